@@ -1,0 +1,1 @@
+"""Skip-Bo agents, and the arena that compares them."""

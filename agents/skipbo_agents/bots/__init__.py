@@ -1,0 +1,1 @@
+"""The compiled bots, from the weakest to the strongest."""

@@ -1,0 +1,118 @@
+"""`greedy`, the baseline. All strength figures are quoted against it, so it never changes."""
+
+from skipbo_agents.compiled import CompiledAgent
+from skipbo_env.kernels.actions import (
+    DISCARDS,
+    HAND,
+    HAND_WILD,
+    PARTNER_DISCARDS,
+    PARTNER_STOCK,
+    PASS,
+    STOCK,
+    discard_action,
+    fits,
+    offered_card,
+    play_action,
+)
+from skipbo_env.kernels.chance import Word
+from skipbo_env.kernels.jit import kernel
+from skipbo_env.kernels.state import NO_CARD, Array, State, States, discard_card, partner
+from skipbo_env.rules import PILES, WILD
+
+NONE = -1
+# Where numbered cards are played from, in the order of preference.
+NUMBER_SOURCES = (
+    *range(DISCARDS, DISCARDS + PILES),
+    *range(PARTNER_DISCARDS, PARTNER_DISCARDS + PILES),
+    HAND,
+)
+
+
+@kernel
+def stock_play(view: State) -> int:
+    for source in (STOCK, PARTNER_STOCK):
+        for build in range(PILES):
+            if fits(offered_card(view, source, build), view.height[build]):
+                return play_action(source, build)
+    return NONE
+
+
+@kernel
+def plays_number(view: State, source: int, build: int) -> bool:
+    return offered_card(view, source, build) == view.height[build] + 1
+
+
+@kernel
+def stock_card(view: State, seat: int) -> int:
+    """The seat's stock card or, once that stock is empty, the partner's."""
+    return view.stock_top[seat if view.stock_left[seat] > 0 else partner(view, seat)]
+
+
+@kernel
+def wild_play(view: State) -> int:
+    """A wild from the hand, if the wilds alone reach the stock card or nothing else is left."""
+    wilds = view.hand[view.mover, WILD]
+    nearest, smallest = 0, view.top
+    for build in range(PILES):
+        gap = (stock_card(view, view.mover) - 1 - view.height[build]) % view.top
+        if gap < smallest:
+            nearest, smallest = build, gap
+    if wilds > 0 and (wilds >= smallest or wilds == view.hand_size[view.mover]):
+        return play_action(HAND_WILD, nearest)
+    return NONE
+
+
+@kernel
+def discard_score(card: int, covered: int) -> int:
+    if covered == NO_CARD:
+        return 12
+    rise = covered - card
+    if rise == 0:
+        return 20
+    if rise == 1:
+        return 18
+    return 8 - rise if rise > 0 else rise
+
+
+@kernel
+def best_discard(view: State) -> int:
+    best, best_score = NONE, -100
+    for card in range(view.top, WILD, -1):
+        for pile in range(PILES if view.hand[view.mover, card] > 0 else 0):
+            score = discard_score(card, discard_card(view, view.mover, pile, 0))
+            if score > best_score:
+                best, best_score = discard_action(card, pile), score
+    return best
+
+
+@kernel
+def choose(view: State) -> int:
+    action = stock_play(view)
+    if action != NONE:
+        return action
+    for source in NUMBER_SOURCES:
+        for build in range(PILES):
+            if plays_number(view, source, build):
+                return play_action(source, build)
+    if view.hand_size[view.mover] == 0:
+        return PASS
+    action = wild_play(view)
+    return action if action != NONE else best_discard(view)
+
+
+@kernel
+def plan(view: State, parameters: Array, seed: Word, out: Array) -> int:
+    out[0] = choose(view)
+    return 1
+
+
+@kernel
+def plan_one(view: States, parameters: Array, seed: Word, out: Array) -> int:
+    return plan(view[0], parameters, seed, out)
+
+
+class Greedy(CompiledAgent):
+    """Plays every numbered card that fits, and wilds only to reach its stock card."""
+
+    name = "greedy"
+    _plan, _plan_one = plan, plan_one

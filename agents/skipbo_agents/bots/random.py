@@ -1,0 +1,32 @@
+"""`random` picks uniformly among the legal actions."""
+
+from skipbo_agents.compiled import CompiledAgent
+from skipbo_env.kernels.actions import ACTIONS, write_mask
+from skipbo_env.kernels.chance import Word, below
+from skipbo_env.kernels.jit import kernel
+from skipbo_env.kernels.many import decision_seed
+from skipbo_env.kernels.state import Array, State, States
+
+
+@kernel
+def plan(view: State, parameters: Array, seed: Word, out: Array) -> int:
+    write_mask(view, view.mover, out)
+    count = 0
+    for action in range(ACTIONS):  # turn the mask into a list, in place
+        legal = out[action]
+        out[count] = action
+        count += legal
+    out[0] = out[below(seed, count)]
+    return 1
+
+
+@kernel
+def plan_one(view: States, parameters: Array, seed: Word, out: Array) -> int:
+    return plan(view[0], parameters, decision_seed(view[0], seed), out)
+
+
+class Random(CompiledAgent):
+    """Picks uniformly among the legal actions."""
+
+    name = "random"
+    _plan, _plan_one = plan, plan_one

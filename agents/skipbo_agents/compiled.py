@@ -1,0 +1,101 @@
+"""Agents whose decisions are kernels, so that they also move inside compiled loops."""
+
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from skipbo_env import BatchEnv, Game, IllegalMoveError, Match, View
+from skipbo_env.checks import seed_or_random
+from skipbo_env.kernels import many
+from skipbo_env.kernels.chance import Word, derive
+from skipbo_env.kernels.jit import kernel
+from skipbo_env.kernels.piles import copy_states
+from skipbo_env.kernels.round import act
+from skipbo_env.kernels.state import Array, States
+from skipbo_env.kernels.views import redact
+
+Played = TypeVar("Played", Game, Match)
+
+_NO_LOG = np.empty((0, 0), np.int8)
+
+
+class CompiledAgent:
+    """A bot with a `plan` kernel. It gets a view, in Python and in compiled code alike."""
+
+    name: ClassVar[str]
+    _plan: ClassVar[Any]  # a many.Plan
+    _plan_one: ClassVar[Any]  # the same on an array of one view, which Python passes faster
+
+    def __init__(self) -> None:
+        self._parameters = np.empty(0, np.float32)
+        self.reset(0)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Seed the bot's own choices. The same seed and view give the same move."""
+        self._seed = np.uint64(seed_or_random(seed))
+        self._expected, self._rest = b"", list[int]()
+
+    def act(self, view: View) -> int:
+        """The next action. A turn's plan is kept for as long as the game follows it."""
+        if not view.legal_actions:
+            raise IllegalMoveError(
+                f"seat {view.seat} has no move now; ask the seat that is to move"
+            )
+        states = view._states
+        if not self._rest or states.tobytes() != self._expected:
+            planned = np.empty(many.MAX_PLAN, np.int8)
+            count = type(self)._plan_one(states, self._parameters, self._seed, planned)
+            self._rest = planned[:count].tolist()
+        action = self._rest.pop(0)
+        if self._rest:
+            ahead = copy_states(states)
+            _look_ahead(ahead, action)
+            self._expected = ahead.tobytes()
+        return action
+
+    def advise(self, batch: BatchEnv) -> Array:
+        """The bot's action in every game of the batch, without stepping any."""
+        states = batch._dealt_tables().states
+        actions = np.empty(len(states), np.int64)
+        seeds = self._next_seeds(len(states))
+        many.advise_loop()(type(self)._plan, self._parameters, states, seeds, actions)
+        return actions
+
+    def rollout(self, game: Played) -> Played:
+        """A copy of the round or match, played to its end by this bot in every seat."""
+        states, players = copy_states(game._states), game.rules.players
+        if game.is_over:
+            return game.copy()
+        in_match = states["is_match"][0]
+        states["is_match"] = isinstance(game, Match)
+        seeds = self._next_seeds(players).reshape(1, players)
+        self._play(states, np.ones((1, players), bool), seeds, np.zeros((1, players), np.int64))
+        states["is_match"] = in_match
+        return game._of(game.rules, states)
+
+    def _play(
+        self, states: States, seated: Array, seeds: Array, counts: Array, log: Array = _NO_LOG
+    ) -> None:
+        """See `many.play_loop`. With `seeds` as given to `reset`, it plays as `act` does."""
+        many.play_loop()(type(self)._plan, self._parameters, states, seated, seeds, counts, log)
+
+    def _next_seeds(self, count: int) -> Array:
+        seeds = np.empty(count + 1, np.uint64)
+        _spread(self._seed, seeds)
+        self._seed = seeds[count]
+        return seeds[:count]
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+@kernel
+def _look_ahead(view: States, action: int) -> None:
+    act(view[0], action)
+    redact(view[0], view[0], view[0].viewer)
+
+
+@kernel
+def _spread(seed: Word, seeds: Array) -> None:
+    for i in range(len(seeds)):
+        seeds[i] = derive(seed, i)

@@ -1,0 +1,204 @@
+"""Many games stepped in one compiled call."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from skipbo_env.checks import flag, one_of, seed_or_random, whole_number
+from skipbo_env.errors import SkipBoError
+from skipbo_env.game import Game, Match
+from skipbo_env.kernels import lockstep
+from skipbo_env.kernels.actions import ACTIONS
+from skipbo_env.kernels.piles import copy_states
+from skipbo_env.kernels.rewards import REWARDS
+from skipbo_env.kernels.state import STATE, Array, States
+from skipbo_env.observations import Encoder, Observation
+from skipbo_env.rules import Rules, resolve_rules
+from skipbo_env.tables import Tables
+from skipbo_env.view import View
+
+MAX_THREADS = 256
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool for each process, since threads don't survive a fork. It starts them on demand."""
+    return ThreadPoolExecutor(MAX_THREADS, "skipbo")
+
+
+class Step:
+    """The batch after a reset or a step, with one row for each game.
+
+    Where a game ended, `rewards`, `terminated` and `truncated` describe it, and the rest describes
+    the new game in its place.
+    """
+
+    def __init__(self, encoder: Encoder, count: int) -> None:
+        named = isinstance(encoder.observation, str)
+        self.observation: Any = encoder.empty(count) if named else None
+        """What the seat to move observes."""
+        self.action_mask = np.empty((count, ACTIONS), np.int8)
+        self.player = np.empty(count, np.int64)
+        """The seat to move."""
+        self.rewards = np.empty((count, encoder.rules.players), np.float32)
+        """By game and seat."""
+        self.terminated = np.empty(count, bool)
+        self.truncated = np.empty(count, bool)
+        """Cut off by `max_turns`, or for a match by `max_rounds`."""
+        self._encoder = encoder
+        self._ended_games: Array = _NO_GAMES
+        self._ended_states: States = _NO_STATES
+
+    def final_observation(self, game: int, seat: int) -> Any:
+        """What a seat observed at the end of a game that ended in this step."""
+        seat = whole_number("seat", seat, 0, self._encoder.rules.players - 1)
+        return self._encoder.one(self._ended(game), seat)
+
+    def final_game(self, game: int) -> Game | Match:
+        """A game that ended in this step, as it ended."""
+        states = copy_states(self._ended(game))
+        return (Match if states["is_match"][0] else Game)._of(self._encoder.rules, states)
+
+    def _ended(self, game: int) -> States:
+        game = whole_number("game", game, 0, len(self.player) - 1)
+        for place in np.flatnonzero(self._ended_games == game):
+            return self._ended_states[place : place + 1]
+        raise SkipBoError(f"game {game} didn't end in this step; check terminated and truncated")
+
+
+_NO_GAMES, _NO_STATES = np.empty(0, np.int64), np.empty(0, STATE)
+
+
+class BatchEnv:
+    """Many games under the same rules. The caller plays every seat, and finished games restart.
+
+    Results don't depend on `threads`. With `reuse_arrays`, each step overwrites and returns the
+    same Step, which saves its memory.
+    """
+
+    def __init__(
+        self,
+        games: int,
+        seed: int | None = None,
+        threads: int = 1,
+        *,
+        rules: Rules | None = None,
+        observation: str | Observation = "planes",
+        reward: str = "win",
+        match: bool = False,
+        pad_seats: bool = False,
+        reuse_arrays: bool = False,
+        **options: Any,
+    ) -> None:
+        self.rules = resolve_rules(rules, options)
+        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self._encoder = Encoder(observation, self.rules, pad_seats)
+        self._reward = REWARDS.index(one_of("reward", reward, REWARDS))
+        self._reuse_arrays = flag("reuse_arrays", reuse_arrays)
+        self._seed = np.array([seed_or_random(seed)], np.uint64)
+        self._tables = Tables(games, self.rules, match)
+        self._episodes = np.full(games, -1, np.int64)
+        # Room for every game to end at once. Pages that are never written cost no memory.
+        self._ended_states, self._ended_games = np.empty(games, STATE), np.empty(games, np.int64)
+        self._no_planes = np.empty((games, 0), np.int8)
+        self._reused: Step | None = None
+        self._dealt = False
+        self.observation_space = self._encoder.space
+        """The space of one row of `Step.observation`."""
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def reset(
+        self, seed: int | None = None, *, games: Sequence[Game | Match] | None = None
+    ) -> Step:
+        """Deal new games, or start from copies of `games`, one for each row."""
+        tables = self._tables
+        chosen = None if seed is None else seed_or_random(seed)
+        if games is not None:
+            if len(games) != len(self):
+                raise SkipBoError(f"expected {len(self)} games, one for each row, not {len(games)}")
+            tables.put(tables.all, games)
+        if chosen is not None:
+            self._seed[0], self._episodes[:] = chosen, -1
+        self._episodes += 1
+        if games is None:
+            lockstep.restart(tables.states, self._seed, self._episodes)
+        self._dealt = True
+        step = self._new_step()
+        step.player[:], step.action_mask[:] = tables.movers, tables.masks(tables.all)
+        step.rewards[:] = step.terminated[:] = step.truncated[:] = 0
+        step._ended_games = _NO_GAMES
+        self._observe(step)
+        return step
+
+    def step(self, actions: Any) -> Step:
+        """One action for each game. An illegal one raises, names its game, and steps none."""
+        tables = self._dealt_tables()
+        numbers = tables.action_numbers(tables.all, actions)
+        step, counters = self._new_step(), np.zeros(lockstep.COUNTERS, np.int64)
+        is_planes = self._encoder.observation == "planes"
+        arguments = (
+            *(counters, tables.states, numbers, self._reward, self._seed, self._episodes),
+            *(self._ended_states, self._ended_games),
+            step.observation if is_planes else self._no_planes,
+            *(step.action_mask, step.player, step.rewards, step.terminated, step.truncated),
+        )
+        for _ in range(self._threads - 1):
+            _pool(os.getpid()).submit(lockstep.step, *arguments)
+        lockstep.step(*arguments)
+        if counters[lockstep.ILLEGAL]:
+            tables.check(tables.all, numbers)
+        ended = counters[lockstep.ENDED]
+        step._ended_games = self._ended_games[:ended].copy()
+        step._ended_states = copy_states(self._ended_states[:ended])
+        if not is_planes:
+            self._observe(step)
+        return step
+
+    @property
+    def seeds(self) -> Array:
+        """The seed of each game in play, from which `Game` or `Match` replays it."""
+        return self._dealt_tables().states["seed"].copy()
+
+    def game(self, game: int) -> Game | Match:
+        """A copy of one game in play."""
+        return self._dealt_tables().game(whole_number("game", game, 0, len(self) - 1))
+
+    def view(self, game: int, seat: int) -> View:
+        return self.game(game).view(seat)
+
+    def _dealt_tables(self) -> Tables:
+        if not self._dealt:
+            raise SkipBoError("no games are dealt yet; call reset() first")
+        return self._tables
+
+    def _new_step(self) -> Step:
+        step = self._reused or Step(self._encoder, len(self._tables))
+        if self._reuse_arrays:
+            self._reused = step
+        return step
+
+    def _observe(self, step: Step) -> None:
+        tables = self._tables
+        if isinstance(self._encoder.observation, Observation):
+            step.observation = tables.observe(self._encoder, tables.all)
+            return
+
+        def write(rows: slice) -> None:
+            games, out = tables.all[rows], step.observation[rows]
+            self._encoder.write(tables.states, games, step.player[rows], out)
+
+        self._on_threads(write)
+
+    def _on_threads(self, work: Callable[[slice], None]) -> None:
+        share = -(-len(self) // self._threads)
+        mine, *others = (slice(first, first + share) for first in range(0, len(self), share))
+        pending = [_pool(os.getpid()).submit(work, rows) for rows in others]
+        work(mine)
+        for future in pending:
+            future.result()

@@ -1,0 +1,49 @@
+"""Checks for values on their way to a kernel, which checks nothing itself."""
+
+import operator
+import secrets
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from skipbo_env.errors import SkipBoError, shorten, unknown
+
+MAX_SEED = 2**64 - 1
+
+
+def as_integer(value: Any) -> int | None:
+    """The value as an int if it is a Python or NumPy integer or a 0-d array of one."""
+    if isinstance(value, bool | np.bool_):
+        return None
+    try:
+        return operator.index(value)
+    except TypeError:
+        return None
+
+
+def whole_number(
+    name: str, value: object, low: int, high: int, error: type[SkipBoError] = SkipBoError
+) -> int:
+    number = as_integer(value)
+    if number is None or not low <= number <= high:
+        raise error(f"{name} must be a whole number from {low} to {high}, not {shorten(value)}")
+    return number
+
+
+def one_of(
+    name: str, value: object, choices: Collection[str], error: type[SkipBoError] = SkipBoError
+) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise error(unknown(name, value, choices))
+    return str(value)
+
+
+def flag(name: str, value: object, error: type[SkipBoError] = SkipBoError) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise error(f"{name} must be true or false, not {shorten(value)}")
+    return bool(value)
+
+
+def seed_or_random(seed: object) -> int:
+    return secrets.randbits(63) if seed is None else whole_number("seed", seed, 0, MAX_SEED)

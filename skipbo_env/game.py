@@ -1,0 +1,183 @@
+"""One round, and a match of rounds."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from skipbo_env.checks import seed_or_random, whole_number
+from skipbo_env.errors import IllegalMoveError
+from skipbo_env.kernels import single
+from skipbo_env.kernels.piles import blank_states, copy_states, seats_in
+from skipbo_env.kernels.state import NOBODY, PLAYING, States
+from skipbo_env.legality import Action, make_action, mask_of
+from skipbo_env.position import read_position, write_position
+from skipbo_env.rules import Rules, resolve_rules
+from skipbo_env.view import View
+
+_ENDINGS = (None, "won", "blocked", "cut_off", "forfeit")  # by status
+
+
+def _deal(rules: Rules, seed: int | None, match: bool) -> States:
+    states = blank_states(1, rules, match)
+    single.start(states, np.uint64(seed_or_random(seed)))
+    return states
+
+
+class Game:
+    """One round. The same rules and seed give the same deal on every version and machine."""
+
+    def __init__(self, rules: Rules | None = None, seed: int | None = None) -> None:
+        self.rules = resolve_rules(rules, {})
+        self._states = _deal(self.rules, seed, match=False)
+
+    @classmethod
+    def _of(cls, rules: Rules, states: States) -> Self:
+        game = cls.__new__(cls)
+        game.rules, game._states = rules, states
+        return game
+
+    @classmethod
+    def from_dict(cls, position: Mapping[str, Any]) -> Self:
+        """The game at a position. It draws nothing, and raises PositionError for a bad one."""
+        return cls._of(*read_position(position))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The position, hidden cards included, ready for JSON."""
+        return write_position(self.rules, self._states)
+
+    def copy(self) -> Self:
+        return self._of(self.rules, copy_states(self._states))
+
+    __copy__ = copy
+
+    @property
+    def current_player(self) -> int:
+        """The seat to move, or the one that moved last once the round is over."""
+        return int(self._states["mover"][0])
+
+    @property
+    def turn(self) -> int:
+        """How many turns are finished. The winning turn counts."""
+        return int(self._states["turn"][0])
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._states["status"][0] != PLAYING)
+
+    @property
+    def ending(self) -> str | None:
+        """`won`, `blocked`, `cut_off` or `forfeit`; None while the round goes on."""
+        return _ENDINGS[self._states["status"][0]]
+
+    @property
+    def winners(self) -> tuple[int, ...]:
+        """The winning seats; empty for a draw or a cut-off."""
+        return seats_in(self._states["winners"][0])
+
+    def legal_actions(self) -> list[int]:
+        return mask_of(self._states, self.current_player).nonzero()[0].tolist()
+
+    def step(self, action: Action) -> None:
+        """Make an action or a Move. An illegal one raises IllegalMoveError and changes nothing."""
+        make_action(self._states, action)
+
+    def forfeit(self, seat: int) -> None:
+        """End the round against a seat: all other sides win."""
+        if self.is_over:
+            raise IllegalMoveError("the game is over; start a new one")
+        single.forfeit(self._states, self._seat(seat))
+
+    def view(self, seat: int) -> View:
+        return View(self.rules, self._states, self._seat(seat))
+
+    def _seat(self, seat: int) -> int:
+        return whole_number("seat", seat, 0, self.rules.players - 1)
+
+
+class Match:
+    """Rounds until the target is reached. The first is dealt as `Game` deals the same seed."""
+
+    def __init__(self, rules: Rules | None = None, seed: int | None = None) -> None:
+        self.rules = resolve_rules(rules, {})
+        self._game = Game._of(self.rules, _deal(self.rules, seed, match=True))
+
+    @classmethod
+    def _of(cls, rules: Rules, states: States) -> Self:
+        match = cls.__new__(cls)
+        states["is_match"] = True
+        match.rules, match._game = rules, Game._of(rules, states)
+        return match
+
+    @classmethod
+    def from_dict(cls, position: Mapping[str, Any]) -> Self:
+        """The match at a position. A lone round's position becomes a match's first round."""
+        return cls._of(*read_position(position))
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.game.to_dict()
+
+    def copy(self) -> Self:
+        return self._of(self.rules, copy_states(self._states))
+
+    __copy__ = copy
+
+    @property
+    def game(self) -> Game:
+        """The round in play, or the last one. A round that you keep stays as it ended."""
+        # Scoring here, not in `step`, also serves callers who step the round itself.
+        if self._game.is_over and self._game._states["match_status"][0] == PLAYING:
+            self._game = self._game.copy()
+            single.finish_round(self._game._states)
+        return self._game
+
+    @property
+    def _states(self) -> States:
+        return self.game._states
+
+    @property
+    def current_player(self) -> int:
+        return self.game.current_player
+
+    @property
+    def round(self) -> int:
+        """How many rounds are finished."""
+        return int(self._states["round"][0])
+
+    @property
+    def totals(self) -> tuple[int, ...]:
+        """By seat. Partners both show their team's total."""
+        return tuple(self._states["totals"][0, : self.rules.players].tolist())
+
+    @property
+    def is_over(self) -> bool:
+        return self.game.is_over
+
+    @property
+    def ending(self) -> str | None:
+        """`won`, `cut_off` or `forfeit`; None while the match goes on."""
+        return _ENDINGS[self._states["match_status"][0]]
+
+    @property
+    def winners(self) -> tuple[int, ...]:
+        return seats_in(self._states["match_winners"][0])
+
+    @property
+    def loser(self) -> int | None:
+        """The seat that lost under penalty points; otherwise None."""
+        loser = int(self._states["loser"][0])
+        return loser if loser != NOBODY and self.rules.scoring == "penalty_points" else None
+
+    def legal_actions(self) -> list[int]:
+        return self.game.legal_actions()
+
+    def step(self, action: Action) -> None:
+        """Make an action. The one that ends a round scores it and deals the next."""
+        self.game.step(action)
+
+    def forfeit(self, seat: int) -> None:
+        """End the match against a seat: all other sides win."""
+        self.game.forfeit(seat)
+
+    def view(self, seat: int) -> View:
+        return self.game.view(seat)

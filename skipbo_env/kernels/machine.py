@@ -1,0 +1,154 @@
+"""The few machine operations that Numba has no words for.
+
+They are written in portable LLVM, and check their bounds under NUMBA_BOUNDSCHECK=1. Arrays given to
+them are flat and contiguous.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+Lanes = Any  # sixteen bytes in one vector register
+WIDTH = 16
+CACHE_LINE = 64
+
+_BYTE, _INT = ir.IntType(8), ir.IntType(32)
+_VECTOR = ir.VectorType(_BYTE, WIDTH)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    pass
+
+
+_LANES = _LanesType("Lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _operation(define: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(define))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: Any) -> Any:
+    """The address of `count` items from `index`."""
+    items = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for edge in (index, builder.add(index, count)):
+            end = builder.add(items.nitems, index.type(1))
+            negative = builder.icmp_signed("<", edge, index.type(0))
+            cgutils.do_boundscheck(context, builder, builder.select(negative, end, edge), end)
+    return builder.gep(items.data, [index])
+
+
+def _vector_address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    address = _address(context, builder, kind, array, index, index.type(WIDTH))
+    return builder.bitcast(address, _VECTOR.as_pointer())
+
+
+def _shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(lanes, lanes, ir.VectorType(_INT, WIDTH)(order))
+
+
+@_operation
+def copy_record(_: Any, target: Any, source: Any) -> Any:
+    """`target = source`, as one block copy."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        size = context.get_constant(types.intp, target.size)
+        cgutils.raw_memmove(builder, args[0], args[1], size, 1)
+
+    return types.void(target, source), generate
+
+
+@_operation
+def copy_bytes(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
+    """`target[to:to + count] = source[start:start + count]`. The two may overlap."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        destination = _address(context, builder, target, args[0], args[1], args[4])
+        origin = _address(context, builder, source, args[2], args[3], args[4])
+        cgutils.raw_memmove(builder, destination, origin, args[4], 1)
+
+    return types.void(target, types.intp, source, types.intp, types.intp), generate
+
+
+@_operation
+def prefetch(_: Any, record: Any, offset: Any) -> Any:
+    """Start to fetch a cache line of a record, which will soon be needed."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = _BYTE.as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [pointer, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = builder.gep(builder.bitcast(args[0], pointer), [args[1]])
+        builder.call(function, [address, _INT(1), _INT(3), _INT(1)])  # to write, soon, data
+
+    return types.void(record, types.intp), generate
+
+
+@_operation
+def atomic_add(_: Any, counters: Any, index: Any, amount: Any) -> Any:
+    """Add to an int64 counter that threads share, and return its value before."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        counter = _address(context, builder, counters, args[0], args[1], args[1].type(1))
+        return builder.atomic_rmw("add", counter, args[2], "seq_cst")
+
+    return types.int64(counters, types.intp, types.int64), generate
+
+
+@_operation
+def load(_: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_vector_address(context, builder, array, *args), align=1)
+
+    return _LANES(array, types.intp), generate
+
+
+@_operation
+def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """Write all sixteen lanes. For a shorter field, write the field after it later."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _vector_address(context, builder, array, *args[:2]), align=1)
+
+    return types.void(array, types.intp, _LANES), generate
+
+
+@_operation
+def cycle(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The lanes a b c d a b c d ..."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = _VECTOR(None)
+        for lane, value in enumerate(args):
+            lanes = builder.insert_element(lanes, builder.trunc(value, _BYTE), _INT(lane))
+        return _shuffle(builder, lanes, [lane % 4 for lane in range(WIDTH)])
+
+    return _LANES(*[types.int64] * 4), generate
+
+
+@_operation
+def spread(_: Any, lanes: Any) -> Any:
+    """The first four lanes, four times each: a a a a b b b b ..."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _shuffle(builder, args[0], [lane // 4 for lane in range(WIDTH)])
+
+    return _LANES(_LANES), generate
+
+
+def _lanewise(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+    def define(_: Any, left: Any, right: Any) -> Any:
+        return _LANES(_LANES, _LANES), lambda context, builder, _, args: combine(builder, *args)
+
+    return _operation(define)
+
+
+equal = _lanewise(lambda builder, a, b: builder.zext(builder.icmp_signed("==", a, b), _VECTOR))
+greater = _lanewise(lambda builder, a, b: builder.zext(builder.icmp_signed(">", a, b), _VECTOR))
+minus = _lanewise(lambda builder, a, b: builder.sub(a, b))
+either = _lanewise(lambda builder, a, b: builder.or_(a, b))

@@ -1,0 +1,178 @@
+"""A state as plain Python values, and back. Lists of cards are bottom first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from skipbo_env.kernels.jit import kernel
+from skipbo_env.kernels.round import block, side_bits, turn_up_stock
+from skipbo_env.kernels.state import (
+    CARDS,
+    CUT_OFF,
+    MAX_CARDS,
+    NOBODY,
+    STATE,
+    WON,
+    Array,
+    State,
+    States,
+    clear_places,
+    discard_depth,
+    place_below,
+    push_discard,
+    recall,
+    remember,
+    side_stock,
+    stock_place,
+    top_place,
+)
+from skipbo_env.rules import PILES, SCORINGS, WILD, Rules
+
+Cards = Sequence[int]
+
+
+def blank_states(count: int, rules: Rules, match: bool) -> States:
+    """States with their rules, and no cards yet."""
+    states = np.zeros(count, STATE)
+    states["players"], states["sides"], states["top"] = rules.players, rules.sides, rules.top
+    states["wilds"], states["copies"] = rules.card_counts[:2]
+    states["stock_size"], states["max_turns"] = rules.stock_size, rules.max_turns
+    states["tops_only"] = rules.visible_discards == "top"
+    states["blocked_draws"] = rules.blocked == "draw"
+    states["scoring"], states["target"] = SCORINGS.index(rules.scoring), rules.target
+    states["is_match"], states["max_rounds"] = match, rules.max_rounds
+    states["viewer"] = states["loser"] = NOBODY
+    return states
+
+
+def copy_states(states: States) -> States:
+    """NumPy copies records field by field, many times slower than as bytes."""
+    return states.view(np.uint8).copy().view(STATE)
+
+
+def seats_in(bits: int) -> tuple[int, ...]:
+    return tuple(seat for seat in range(int(bits).bit_length()) if bits >> seat & 1)
+
+
+def read_hand(state: State, seat: int) -> list[int]:
+    counts = state["hand"][seat, :CARDS].tolist()
+    return [card for card, count in enumerate(counts) for _ in range(count)]
+
+
+def read_stock(game: States, seat: int) -> list[int]:
+    out = np.empty(MAX_CARDS, np.int8)
+    return out[: _list_stock(game, seat, out)].tolist()
+
+
+def read_discards(game: States, seat: int) -> list[list[int]]:
+    out = np.empty(MAX_CARDS, np.int8)
+    return [out[: _list_discards(game, seat, pile, out)].tolist() for pile in range(PILES)]
+
+
+def read_builds(state: State) -> list[list[int]]:
+    piles = zip(state["height"].tolist(), state["build_wilds"].tolist(), strict=True)
+    return [[WILD if wilds >> i & 1 else i + 1 for i in range(height)] for height, wilds in piles]
+
+
+def read_draw(state: State) -> list[int]:
+    return state["pack"][: state["draw_size"]].tolist()
+
+
+def read_completed(state: State) -> list[int]:
+    return state["pack"][::-1][: state["completed_size"]].tolist()
+
+
+def read_history(game: States) -> list[tuple[int, int, int]]:
+    """The seat, action and card of each remembered move, oldest first."""
+    return [_recall(game, ago) for ago in reversed(range(game["history_size"][0]))]
+
+
+def write_seats(game: States, seats: Sequence[tuple[Cards, Cards, Sequence[Cards]]]) -> None:
+    """Give each seat its stock, its hand and its discard piles."""
+    state = game[0]
+    state["stock_left"][: len(seats)] = [len(stock) for stock, _, _ in seats]
+    _clear_places(game)
+    for seat, (stock, hand, piles) in enumerate(seats):
+        _lay_stock(game, seat, np.array(stock, np.int8))
+        state["hand_size"][seat] = len(hand)
+        for card in hand:
+            state["hand"][seat, card] += 1
+            state["off_table"][card] += 1
+        for pile, cards in enumerate(piles):
+            for card in cards:
+                _push_discard(game, seat, pile, card)
+
+
+def write_middle(game: States, builds: Sequence[Cards], draw: Cards, completed: Cards) -> None:
+    state = game[0]
+    for build, cards in enumerate(builds):
+        state["height"][build] = len(cards)
+        state["build_wilds"][build] = sum(1 << i for i, card in enumerate(cards) if card == WILD)
+    state["draw_size"], state["completed_size"] = len(draw), len(completed)
+    state["pack"][: len(draw)] = draw
+    state["pack"][MAX_CARDS - len(completed) :] = completed[::-1]
+    for card in draw:
+        state["off_table"][card] += 1
+
+
+@kernel
+def write_move(game: States, seat: int, action: int, card: int) -> None:
+    remember(game[0], seat, action, card)
+
+
+@kernel
+def judge(game: States) -> None:
+    """Work out how a round that was written from outside stands."""
+    state = game[0]
+    for side in range(state.sides):
+        if side_stock(state, side) == 0:
+            state.status, state.winners = WON, side_bits(state, side)
+            return
+    if state.passes == state.players:
+        block(state)
+    elif state.turn == state.max_turns:
+        state.status = CUT_OFF
+
+
+@kernel
+def _list_stock(game: States, seat: int, out: Array) -> int:
+    state = game[0]
+    left = state.stock_left[seat]
+    for height in range(left):
+        face_down = state.card_at[stock_place(state, seat, height)]
+        out[height] = face_down if height < left - 1 else state.stock_top[seat]
+    return left
+
+
+@kernel
+def _list_discards(game: States, seat: int, pile: int, out: Array) -> int:
+    state = game[0]
+    depth, place = discard_depth(state, seat, pile), top_place(state, seat, pile)
+    for height in range(depth - 1, -1, -1):
+        out[height] = state.card_at[place]
+        place = place_below(state, place)
+    return depth
+
+
+@kernel
+def _clear_places(game: States) -> None:
+    clear_places(game[0])
+
+
+@kernel
+def _lay_stock(game: States, seat: int, cards: Array) -> None:
+    state = game[0]
+    for height in range(len(cards)):
+        state.card_at[stock_place(state, seat, height)] = cards[height]
+        state.off_table[cards[height]] += 1
+    turn_up_stock(state, seat)
+
+
+@kernel
+def _push_discard(game: States, seat: int, pile: int, card: int) -> None:
+    push_discard(game[0], seat, pile, card)
+
+
+@kernel
+def _recall(game: States, ago: int) -> tuple[int, int, int]:
+    return recall(game[0], ago)

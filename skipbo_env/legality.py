@@ -1,0 +1,86 @@
+"""Takes an action from a caller, and says in words why an illegal one is illegal."""
+
+from typing import SupportsIndex
+
+import numpy as np
+
+from skipbo_env.checks import as_integer
+from skipbo_env.errors import IllegalMoveError, shorten
+from skipbo_env.kernels import single
+from skipbo_env.kernels.actions import ACTIONS, FIRST_DISCARD, HAND, PASS
+from skipbo_env.kernels.state import CARDS, PLAYING, Array, States
+from skipbo_env.move import Move
+from skipbo_env.rules import PILES, WILD
+
+Action = SupportsIndex
+
+
+def mask_of(game: States, seat: int) -> Array:
+    mask = np.empty(ACTIONS, np.int8)
+    single.write_mask(game, seat, mask)
+    return mask
+
+
+def move_of(game: States, action: int) -> Move:
+    """An action as a move of the mover, with its card where there is one."""
+    state, card = game[0], CARDS
+    if action // PILES == HAND:
+        card = int(state["height"][action % PILES]) + 1
+    elif action < FIRST_DISCARD:
+        card = single.offered_card(game, action)
+    return Move(action, card if card < CARDS else None, int(state["mover"]))
+
+
+def action_number(game: States, action: object) -> int:
+    """The number of an action, which may yet be illegal."""
+    number = as_integer(action)
+    if number is None or not 0 <= number <= PASS:
+        raise IllegalMoveError(
+            f"an action is a Move or a whole number from 0 to {PASS}, not {shorten(action)}; "
+            "pick one that the action mask allows"
+        )
+    # A move also names its card, which the number leaves to the table.
+    if isinstance(action, Move) and action.card not in (None, move_of(game, number).card):
+        raise refusal(game, action)
+    return number
+
+
+def make_action(game: States, action: object) -> int:
+    """Make the action or raise. Return the next mover, or ROUND_OVER."""
+    if type(action) is not int or not 0 <= action <= PASS:
+        number = action_number(game, action)
+    else:
+        number = action
+    mover = single.step(game, number)
+    if mover == single.ILLEGAL:
+        raise refusal(game, move_of(game, number))
+    return mover
+
+
+def refusal(game: States, move: Move) -> IllegalMoveError:
+    if game["status"][0] != PLAYING:
+        return IllegalMoveError("the game is over; start a new one")
+    return IllegalMoveError(f"{move} (action {move.action}) is illegal: {_reason(game, move)}")
+
+
+def _name(card: int | None) -> str:
+    return "wild" if card == WILD else str(card)
+
+
+def _reason(game: States, move: Move) -> str:
+    state = game[0]
+    if move.pile is None:
+        return "only a player with an empty hand may pass; discard a card to end the turn"
+    needed = f"build pile {move.pile + 1} needs a {state['height'][move.pile] + 1} or a wild"
+    if move.source == "hand":
+        held = move.card is not None and state["hand"][state["mover"], move.card] > 0
+        return needed if held else f"the hand holds no {_name(move.card)}"
+    if "partner" in str(move.source) and state["sides"] == state["players"]:
+        return "this game has no partners"
+    card = move_of(game, move.action).card
+    place = str(move.source).replace("partner_", "partner's ").replace("discard", "discard pile")
+    if card is None:
+        return f"the {place} is empty"
+    if move.card not in (None, card):
+        return f"the {place} shows {_name(card)}, not {_name(move.card)}"
+    return needed

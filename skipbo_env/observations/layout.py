@@ -1,0 +1,23 @@
+"""Describes a flat observation field by field, so that its space and its docs come from one place."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Field(NamedTuple):
+    name: str
+    size: int
+    high: int
+    meaning: str
+
+
+def offsets(fields: Sequence[Field]) -> list[int]:
+    """Where each field starts, and last the total size."""
+    starts = [0]
+    for field in fields:
+        starts.append(starts[-1] + field.size)
+    return starts
+
+
+def highs(fields: Sequence[Field]) -> list[int]:
+    return [field.high for field in fields for _ in range(field.size)]
