@@ -1,0 +1,104 @@
+"""What there is to draw, as plain values. Text, picture and browser all start from here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from skipbo_env.errors import SkipBoError
+from skipbo_env.game import Game, Match
+from skipbo_env.move import Move
+from skipbo_env.rules import Rules
+from skipbo_env.view import View
+
+Drawable: TypeAlias = View | Game | Match
+Cards: TypeAlias = tuple[int | None, ...]  # bottom first; None lies face down
+
+_LONGEST_NAME = 24
+
+
+@dataclass(frozen=True)
+class Seat:
+    name: str
+    stock_top: int | None
+    stock_size: int
+    hand: Cards
+    discards: tuple[Cards, ...]
+    total: int | None  # None outside a match
+
+
+@dataclass(frozen=True)
+class Scene:
+    rules: Rules
+    viewer: int | None  # None if all-seeing
+    mover: int | None  # None once the round is over
+    winners: tuple[int, ...]  # of the round
+    status: str
+    seats: tuple[Seat, ...]
+    builds: tuple[tuple[int, ...], ...]
+    draw_size: int
+    completed_size: int
+    last_move: Move | None
+
+
+def scene_of(shown: Drawable, names: Sequence[str] | None = None) -> Scene:
+    """A view's scene is made from that view alone, so it can't hold a hidden card."""
+    rules = shown.rules
+    if isinstance(shown, View):
+        views, viewer = [shown] * rules.players, shown.seat
+    else:
+        views, viewer = [shown.view(seat) for seat in range(rules.players)], None
+    labels = seat_names(rules.players, names)
+    table = views[0]
+    # Under visible_discards="top", a seat's history is empty just after its own move.
+    history = max((view.history for view in views), key=len)
+    return Scene(
+        rules=rules,
+        viewer=viewer,
+        mover=None if table.is_over else table.current_player,
+        winners=table.winners,
+        status=_status(table, labels),
+        seats=tuple(_seat(view, seat, labels[seat]) for seat, view in enumerate(views)),
+        builds=table.builds,
+        draw_size=table.draw_size,
+        completed_size=len(table.completed),
+        last_move=history[-1] if history else None,
+    )
+
+
+def seat_names(players: int, names: Sequence[str] | None) -> list[str]:
+    """Short, printable and distinct."""
+    if names is None:
+        return [f"seat {seat}" for seat in range(players)]
+    if len(names) != players:
+        raise SkipBoError(f"{players} players need {players} names, not {len(names)}")
+    short = [_shorten(name) or f"seat {seat}" for seat, name in enumerate(names)]
+    return [
+        name if short.count(name) == 1 else f"{name} {short[: seat + 1].count(name)}"
+        for seat, name in enumerate(short)
+    ]
+
+
+def _shorten(name: str) -> str:
+    name = "".join(letter if letter.isprintable() else "?" for letter in name).strip()
+    # The end of a path or of file.py:Class says more than its start.
+    return name if len(name) <= _LONGEST_NAME else "..." + name[3 - _LONGEST_NAME :]
+
+
+def _seat(view: View, seat: int, name: str) -> Seat:
+    known = view.hand if seat == view.seat else ()
+    return Seat(
+        name=name,
+        stock_top=view.stock_tops[seat],
+        stock_size=view.stock_sizes[seat],
+        hand=(*known, *[None] * (view.hand_sizes[seat] - len(known))),
+        discards=view.discards[seat],
+        total=view.totals[seat] if view._state["is_match"] else None,
+    )
+
+
+def _status(view: View, names: Sequence[str]) -> str:
+    if not view.is_over:
+        return f"Turn {view.turn + 1}: {names[view.current_player]} to move"
+    if not view.winners:
+        return "The round ended with no winner"
+    return f"{' and '.join(names[seat] for seat in view.winners)} won the round"
