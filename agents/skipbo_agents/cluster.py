@@ -1,0 +1,100 @@
+"""A Dask cluster, as an executor for work that would otherwise run in local processes."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Any, NamedTuple, TypeVar
+
+from skipbo_env.errors import SkipBoError, shorten
+from skipbo_env.extras import require
+
+T = TypeVar("T")
+
+
+class ClusterError(SkipBoError):
+    """The cluster can't be reached, or can't do our work."""
+
+
+class Cluster(NamedTuple):
+    executor: Executor
+    """Gives `concurrent.futures` futures. Dask reruns the task of a worker that dies."""
+    workers: int
+    """How many tasks the cluster could run at once when we connected."""
+
+
+@contextmanager
+def connect(address: str, timeout: float = 15) -> Iterator[Cluster]:
+    """Connect to the scheduler at `address`, waiting `timeout` seconds for it and for a worker.
+
+    Leaving the block cancels the tasks that have not started. The cluster keeps running.
+    """
+    require("cluster")
+    from distributed import Client
+
+    address = address.strip()
+    try:
+        client: Any = Client(address, timeout=timeout, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise ClusterError(
+            f"no Dask scheduler answers at {shorten(address)}; start one with `dask scheduler`, "
+            "and give the address that it prints, such as tcp://127.0.0.1:8786"
+        ) from error
+    with client:
+        threads = _wait_for_workers(client, address, timeout)
+        _check_versions(client)
+        yield Cluster(_ClusterExecutor(client), threads)
+
+
+def _wait_for_workers(client: Any, address: str, timeout: float) -> int:
+    deadline = time.monotonic() + timeout
+    while not (threads := sum(client.nthreads().values())):
+        if time.monotonic() > deadline:
+            raise ClusterError(
+                f"the scheduler at {address} has no workers; start one with `dask worker {address}`"
+            )
+        time.sleep(0.1)
+    return int(threads)
+
+
+def _check_versions(client: Any) -> None:
+    """`version` is from the standard library, so a machine without our package can run it."""
+    try:
+        found = client.run_on_scheduler(version, "skipbo")
+    except ImportError as error:
+        found = error
+    _check_version("the scheduler", found, version("skipbo"))
+    for worker, found in client.run(version, "skipbo", on_error="return").items():
+        if not isinstance(found, OSError):  # a worker that has just died is no fault
+            _check_version(f"the worker {worker}", found, version("skipbo"))
+
+
+def _check_version(who: str, found: object, wanted: str) -> None:
+    if found != wanted:
+        has = f"skipbo {found}" if isinstance(found, str) else "no skipbo"
+        raise ClusterError(
+            f"{who} has {has}, and this machine has skipbo {wanted}; "
+            "install the same version there and restart it"
+        )
+
+
+class _ClusterExecutor(Executor):
+    def __init__(self, client: Any) -> None:
+        self._executor = client.get_executor(pure=False)
+        self._version = version("skipbo")
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        future: Future[T] = self._executor.submit(_Task(self._version, fn, args, kwargs))
+        return future
+
+
+class _Task:
+    """A call that Dask can't look into: it would rebuild lists, tuples and dataclasses."""
+
+    def __init__(self, wanted: str, function: Callable[..., Any], args: Any, kwargs: Any) -> None:
+        self.wanted, self.function, self.args, self.kwargs = wanted, function, args, kwargs
+
+    def __call__(self) -> Any:
+        _check_version("a worker that joined later", version("skipbo"), self.wanted)
+        return self.function(*self.args, **self.kwargs)

@@ -1,0 +1,88 @@
+"""Results go to standard output; progress, notes and errors go to standard error."""
+
+import codecs
+import io
+import sys
+import time
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from rich import progress as bars
+from rich.console import Console
+from rich.text import Text
+
+# With markup off, a name such as "[bold]" stays text. Style with `rich.text.Text`.
+stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+SECONDS_BETWEEN_LINES = 15  # of progress, where there is no terminal to draw a bar in
+_PLAIN_SIGNS = {
+    "\N{MINUS SIGN}": "-",
+    "\N{EN DASH}": "-",
+    "\N{PLUS-MINUS SIGN}": "+/-",
+    "\N{RIGHTWARDS ARROW}": "->",
+    "\N{HORIZONTAL ELLIPSIS}": "...",
+}
+
+
+def fail(message: str) -> NoReturn:
+    """End the command with one message."""
+    from skipbo_env.files import printable
+
+    lines = "\n".join(map(printable, message.split("\n")))
+    stderr.print(Text.assemble(("error: ", "bold red"), lines))
+    raise SystemExit(1)
+
+
+@contextmanager
+def progress(title: str, total: float | None = None) -> Iterator[Callable[..., None]]:
+    """Show progress, as a bar in a terminal and as an occasional line in a log.
+
+    Yields `update(done, total=None, note="")`, where `done` counts from the start.
+    """
+    bar = bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TimeRemainingColumn(),
+        bars.TextColumn("{task.fields[note]}", markup=False),
+        console=stderr,
+        transient=True,
+        redirect_stdout=stdout.is_terminal,
+        refresh_per_second=4,
+    )
+    task = bar.add_task(title, total=total, note="")
+    last_line = time.monotonic()
+
+    def update(done: float, total: float | None = None, note: str = "") -> None:
+        nonlocal last_line
+        bar.update(task, completed=done, total=total, note=note)
+        if not stderr.is_interactive and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            goal = bar.tasks[0].total
+            count = f"{done:,.0f} of {goal:,.0f}" if goal else f"{done:,.0f}"
+            stderr.print(f"{title}: {count}  {note}".rstrip())
+
+    if stderr.is_interactive:
+        with bar:
+            yield update
+    else:
+        yield update
+
+
+def tolerate_narrow_encodings() -> None:
+    """Windows redirects output in a code page such as cp1252. Write the nearest text there."""
+    codecs.register_error("skipbo_nearest", _nearest)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="skipbo_nearest")
+
+
+def _nearest(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    sign = error.object[error.start]
+    unaccented = unicodedata.normalize("NFKD", sign).encode("ascii", "ignore").decode()
+    return _PLAIN_SIGNS.get(sign, unaccented or "?"), error.start + 1

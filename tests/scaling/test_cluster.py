@@ -1,0 +1,70 @@
+import os
+import time
+from concurrent.futures import as_completed
+from typing import NamedTuple
+
+import pytest
+from fixtures.cluster import DaskCluster, wait_until
+
+from skipbo_agents.cluster import ClusterError, connect
+from skipbo_env import Rules
+
+
+def test_tasks_run_on_both_workers(cluster):
+    def slow_pid():
+        time.sleep(0.1)
+        return os.getpid()
+
+    with connect(cluster.address) as (executor, workers):
+        futures = [executor.submit(slow_pid) for _ in range(8)]
+        assert len({future.result() for future in as_completed(futures)} - {os.getpid()}) == 2
+    assert workers == 2
+
+
+def test_arguments_arrive_as_they_were_sent(cluster):
+    class Pair(NamedTuple):
+        left: object
+        right: object
+
+    with connect(cluster.address) as (executor, _):
+        sent = Pair((len, "abc"), Rules(players=3))  # Dask itself would call this len
+        assert executor.submit(dict, sent=sent).result() == {"sent": sent}
+
+
+def test_the_task_of_a_killed_worker_runs_again(cluster, tmp_path):
+    def hold(number):
+        (tmp_path / str(os.getpid())).touch()
+        while not (tmp_path / "go").exists():
+            time.sleep(0.02)
+        return number
+
+    with connect(cluster.address) as (executor, _):
+        futures = [executor.submit(hold, number) for number in range(4)]
+        wait_until(lambda: len(os.listdir(tmp_path)) == 2)
+        cluster.kill_worker()
+        (tmp_path / "go").touch()
+        assert [future.result() for future in futures] == [0, 1, 2, 3]
+
+
+def test_an_unreachable_scheduler_is_named(closed_address):
+    message = f"no Dask scheduler answers at '{closed_address}'"
+    with pytest.raises(ClusterError, match=message), connect(closed_address, timeout=0.3):
+        pass
+
+
+def test_a_cluster_needs_a_worker_and_each_needs_our_version(tmp_path):
+    older = tmp_path / "older" / "skipbo-0.0.1.dist-info"
+    older.mkdir(parents=True)
+    (older / "METADATA").write_text("Metadata-Version: 2.1\nName: skipbo\nVersion: 0.0.1\n")
+    cluster = DaskCluster(tmp_path)
+    try:
+        cluster.wait_for_workers()
+        with pytest.raises(ClusterError, match="has no workers"), connect(cluster.address, 2):
+            pass
+        cluster.add_worker(PYTHONPATH=str(older.parent))
+        cluster.wait_for_workers()
+        message = r"the worker tcp://127\.0\.0\.1:\d+ has skipbo 0\.0\.1, and this machine"
+        with pytest.raises(ClusterError, match=message), connect(cluster.address):
+            pass
+    finally:
+        cluster.stop()
