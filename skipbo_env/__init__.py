@@ -2,21 +2,27 @@
 
 from skipbo_env.batch import BatchEnv, Step
 from skipbo_env.errors import (
+    CutShortWarning,
+    FileError,
     IllegalMoveError,
     NotationError,
     PositionError,
+    RecordError,
     RulesError,
     SkipBoError,
 )
 from skipbo_env.game import Game, Match
 from skipbo_env.move import Move
 from skipbo_env.observations import Observation, encode
+from skipbo_env.records import Record, read_records, write_records
 from skipbo_env.rules import WILD, Rules
 from skipbo_env.view import View
 
 __all__ = [
     "WILD",
     "BatchEnv",
+    "CutShortWarning",
+    "FileError",
     "Game",
     "IllegalMoveError",
     "Match",
@@ -24,10 +30,14 @@ __all__ = [
     "NotationError",
     "Observation",
     "PositionError",
+    "Record",
+    "RecordError",
     "Rules",
     "RulesError",
     "SkipBoError",
     "Step",
     "View",
     "encode",
+    "read_records",
+    "write_records",
 ]

@@ -24,6 +24,18 @@ class NotationError(IllegalMoveError):
     """The text is not a move."""
 
 
+class FileError(SkipBoError):
+    """The file can't be read or written, or is not in its format."""
+
+
+class RecordError(SkipBoError):
+    """The record is malformed, or does not replay."""
+
+
+class CutShortWarning(UserWarning):
+    """A record file ends in the middle of a game. The whole games before it were read."""
+
+
 def shorten(value: object, limit: int = 60) -> str:
     """A repr that is safe to put in a message, whatever its size."""
     try:

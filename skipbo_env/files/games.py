@@ -1,0 +1,26 @@
+"""Rules files and position files."""
+
+from skipbo_env.files.parse import read_json, read_toml
+from skipbo_env.files.text import MEGABYTE, FilePath, naming
+from skipbo_env.game import Game, Match
+from skipbo_env.rules import Rules
+from skipbo_env.typed import tidy_name, tidy_rules
+
+MAX_POSITION = MEGABYTE
+
+
+def read_rules(path: FilePath) -> Rules:
+    """Rules from TOML. The options may stand under a `[rules]` heading, as they do in a recipe."""
+    table = read_toml(path)
+    if [tidy_name(key) for key in table] == ["rules"]:
+        (table,) = table.values()
+    with naming(path):
+        return tidy_rules(table)
+
+
+def read_position(path: FilePath) -> Game | Match:
+    """The game in a JSON position: a Match if it has the key `match`."""
+    position = read_json(path, MAX_POSITION)
+    with naming(path):
+        game = Game.from_dict(position)
+        return Match.from_dict(position) if game._states["is_match"][0] else game
