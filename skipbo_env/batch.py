@@ -120,14 +120,13 @@ class BatchEnv:
         tables = self._tables
         chosen = None if seed is None else seed_or_random(seed)
         if games is not None:
-            if len(games) != len(self):
-                raise SkipBoError(f"expected {len(self)} games, one for each row, not {len(games)}")
             tables.put(tables.all, games)
         if chosen is not None:
             self._seed[0], self._episodes[:] = chosen, -1
-        self._episodes += 1
         if games is None:
-            lockstep.restart(tables.states, self._seed, self._episodes)
+            lockstep.restart(tables.states, tables.all, self._seed, self._episodes)
+        else:
+            self._episodes += 1
         self._dealt = True
         step = self._new_step()
         step.player[:], step.action_mask[:] = tables.movers, tables.masks(tables.all)

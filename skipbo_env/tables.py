@@ -40,6 +40,9 @@ class Tables:
 
     def put(self, games: Array, given: Sequence[Game | Match]) -> None:
         """Continue from copies of the given games."""
+        if not isinstance(given, Sequence) or len(given) != len(games):
+            got = len(given) if isinstance(given, Sequence) else shorten(given)
+            raise SkipBoError(f"expected a list of {len(games)} games, one for each row, not {got}")
         states = [self._states_of(one) for one in given]
         for game, state in zip(games, states, strict=True):
             self.states[game : game + 1].view(np.uint8)[:] = state.view(np.uint8)
@@ -114,8 +117,11 @@ class Tables:
         """End each game against its mover."""
         many.forfeit(self.states, games)
 
-    def action_numbers(self, games: Array, actions: Any) -> Array:
-        """A caller's actions as int64, which may yet be illegal."""
+    def action_numbers(self, games: Array, actions: Any, strict: bool = True) -> Array:
+        """A caller's actions as int64, which may yet be illegal.
+
+        What is no action at all raises if `strict`, and else becomes -1.
+        """
         if hasattr(actions, "__array__"):
             actions = np.asarray(actions)
         shape = actions.shape if isinstance(actions, np.ndarray) else None
@@ -125,13 +131,15 @@ class Tables:
             got = shorten(actions) if shape is None else f"shape {shape}"
             raise IllegalMoveError(f"expected {len(games)} actions, one for each game, not {got}")
         if isinstance(actions, np.ndarray) and actions.dtype.kind in "iu":
-            return np.require(actions, np.int64, ["C", "A", "W"])
+            return actions.astype(np.int64)
         numbers = np.empty(len(games), np.int64)
         for i, game in enumerate(games):
             try:
                 numbers[i] = action_number(self.states[game : game + 1], actions[i])
             except IllegalMoveError as error:
-                raise _naming(game, error) from None
+                if strict:
+                    raise _naming(game, error) from None
+                numbers[i] = -1
         return numbers
 
     def check(self, games: Array, numbers: Array) -> None:

@@ -115,6 +115,7 @@ def step(
 
 
 @kernel
-def restart(states: States, seed: Array, episodes: Array) -> None:
-    for game in range(len(states)):
+def restart(states: States, games: Array, seed: Array, episodes: Array) -> None:
+    for game in games:
+        episodes[game] += 1
         start(states[game], episode_seed(seed[0], game, episodes[game]))

@@ -1,0 +1,200 @@
+"""Many games, each with one learner in a random seat against opponents."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skipbo_agents.envs import kernels
+from skipbo_agents.envs.lineup import Lineup
+from skipbo_env.checks import one_of, seed_or_random
+from skipbo_env.errors import IllegalMoveError, SkipBoError
+from skipbo_env.game import Game, Match
+from skipbo_env.kernels import lockstep
+from skipbo_env.kernels.rewards import REWARDS
+from skipbo_env.kernels.state import Array
+from skipbo_env.legality import make_action
+from skipbo_env.observations import Encoder, Observation
+from skipbo_env.rules import Rules, resolve_rules
+from skipbo_env.tables import Tables
+
+
+class VersusStep(NamedTuple):
+    """The batch after a step, in new arrays. A finished game has been dealt again."""
+
+    observation: Any
+    action_mask: Array
+    reward: Array
+    """For the learner's action, and for all that the others did before its next."""
+    terminated: Array
+    truncated: Array
+    ended: Array
+    """The games that ended. The fields below have a row for each of them."""
+    final_observation: Any
+    won: Array
+    opponents: list[Any]
+    """Whom the learner met, as named in `opponents`."""
+
+
+class VersusBatch:
+    """One learner in each game. The other seats move between its actions.
+
+    `opponents` is an agent for all other seats, a list with one for each seat in turn after the
+    learner's, or a mapping from either (the list as a tuple) to its share of the games. An agent
+    is anything that `as_agent` takes.
+
+    `step` is `play`, then `restart` for the games that ended, then `observe` and `masks`.
+    """
+
+    def __init__(
+        self,
+        games: int,
+        opponents: Any = "greedy",
+        seed: int | None = None,
+        *,
+        rules: Rules | None = None,
+        observation: str | Observation = "planes",
+        reward: str = "win",
+        match: bool = False,
+        pad_seats: bool = False,
+        illegal: str = "forfeit",
+        **options: Any,
+    ) -> None:
+        self.rules = resolve_rules(rules, options)
+        self._encoder = Encoder(observation, self.rules, pad_seats)
+        self._reward = REWARDS.index(one_of("reward", reward, REWARDS))
+        self._forfeits = one_of("illegal", illegal, ("forfeit", "raise")) == "forfeit"
+        self._tables = Tables(games, self.rules, match)
+        self._lineup = Lineup(opponents, self._tables)
+        self._paid = np.zeros(games)
+        self._illegal = np.empty(games, bool)
+        self._met: list[Any] = [None] * games
+        self._ready = self._warned = False
+        self.seats = np.zeros(games, np.int64)
+        """The learner's seat in each game."""
+        self.observation_space = self._encoder.space
+        """The space of one game's observation."""
+        self._reseed(seed_or_random(seed))
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def _reseed(self, seed: int) -> None:
+        self._seed = np.array([seed], np.uint64)
+        self._episodes = np.full(len(self), -1, np.int64)
+        self._chance, for_opponents = np.random.default_rng(seed).spawn(2)
+        self._lineup.restart(for_opponents)
+
+    def set_opponents(self, opponents: Any) -> None:
+        """Choose the opponents of the games that start from now on."""
+        self._lineup.offer(opponents)
+
+    def reset(
+        self, seed: int | None = None, *, games: Sequence[Game | Match] | None = None
+    ) -> tuple[Any, Array]:
+        """Deal new games, or take the seat to move in copies of `games`.
+
+        Return the observations and the masks.
+        """
+        tables = self._tables
+        chosen = None if seed is None else seed_or_random(seed)
+        if games is not None:
+            tables.put(tables.all, games)
+        if chosen is not None:
+            self._reseed(chosen)
+        if games is None:
+            self.restart(tables.all)
+        else:
+            self._seat(tables.all, tables.movers)
+            self._paid[:] = tables.earned(tables.all, self._reward)[tables.all, self.seats]
+            self._ready = True
+        return self.observe(), self.masks()
+
+    def step(self, actions: Any) -> VersusStep:
+        rewards, terminated, truncated = self.play(actions)
+        ended = (terminated | truncated).nonzero()[0]
+        final, won = self.observe(ended), self.won(ended)
+        met = [self._met[game] for game in ended.tolist()]
+        self.restart(ended)
+        return VersusStep(
+            self.observe(), self.masks(), rewards, terminated, truncated, ended, final, won, met
+        )
+
+    def play(self, actions: Any) -> tuple[Array, Array, Array]:
+        """One action in each game, and the replies. A game that is over stays so.
+
+        Return the learner's rewards, and which games are terminated and which truncated.
+        """
+        tables = self._ready_tables()
+        numbers = tables.action_numbers(tables.all, actions, strict=not self._forfeits)
+        if kernels.mark_illegal(tables.states, numbers, self._illegal):
+            self._refuse(self._illegal.nonzero()[0], actions, numbers)
+        kernels.move(tables.states, numbers)
+        self._ready = False  # until the opponents have moved: one of them may raise
+        self._lineup.play()
+        self._ready, count = True, len(numbers)
+        results = np.empty(count, np.float32), np.empty(count, bool), np.empty(count, bool)
+        kernels.settle(tables.states, self.seats, self._reward, self._paid, *results)
+        return results
+
+    def _refuse(self, games: Array, actions: Any, numbers: Array) -> None:
+        tables = self._tables
+        if not self._forfeits:
+            tables.check(games, numbers[games])
+        if not self._warned:
+            self._warned = True
+            try:
+                make_action(tables.copy_of(games[:1]), actions[int(games[0])])
+            except IllegalMoveError as error:
+                warnings.warn(f"{error}. {_MASK_ADVICE}", stacklevel=2)
+        tables.forfeit(games)
+
+    def restart(self, games: Array) -> None:
+        """Deal these games again, and play each up to the learner's first move."""
+        tables, self._ready = self._tables, False
+        # A round may end before that move. Seat 0 always gets one, so this loop ends.
+        while len(games):
+            lockstep.restart(tables.states, games, self._seed, self._episodes)
+            self._seat(games, self._chance.integers(self.rules.players, size=len(games)))
+            self._paid[games] = 0
+            self._lineup.play()
+            games = games[tables.is_over[games]]
+        self._ready = True
+
+    def _seat(self, games: Array, seats: Array) -> None:
+        self.seats[games] = seats
+        for game, met in zip(games.tolist(), self._lineup.seat(games, seats), strict=True):
+            self._met[game] = met
+
+    def observe(self, games: Array | None = None) -> Any:
+        """What the learner observes in these games, or in all."""
+        tables = self._ready_tables()
+        if games is None:
+            return self._encoder.many(tables.states, tables.all, self.seats)
+        games = tables.all[games]
+        return self._encoder.many(tables.states, games, self.seats[games])
+
+    def masks(self) -> Array:
+        return self._ready_tables().masks(self._tables.all)
+
+    def won(self, games: Array) -> Array:
+        """Whether the learner is among the winners of these games."""
+        won: Array = self._tables.winners[games, self.seats[games]]
+        return won
+
+    def game(self, game: int) -> Game | Match:
+        """A copy of one game."""
+        return self._ready_tables().game(int(self._tables.all[game]))
+
+    def _ready_tables(self) -> Tables:
+        if not self._ready:
+            raise SkipBoError("no game is in play; call reset() first")
+        return self._tables
+
+
+_MASK_ADVICE = (
+    "The learner forfeits this game, and any other with an illegal action. Use the mask: with "
+    "sb3-contrib, train MaskablePPO, call model.predict(observation, action_masks=...), and "
+    "evaluate with MaskableEvalCallback, not EvalCallback"
+)
