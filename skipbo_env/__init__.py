@@ -1,5 +1,6 @@
 """The card game Skip-Bo: its rules, and environments for reinforcement learning."""
 
+from skipbo_env.aec import env
 from skipbo_env.batch import BatchEnv, Step
 from skipbo_env.errors import (
     CutShortWarning,
@@ -15,6 +16,7 @@ from skipbo_env.game import Game, Match
 from skipbo_env.move import Move
 from skipbo_env.observations import Observation, encode
 from skipbo_env.records import Record, read_records, write_records
+from skipbo_env.registry import register as _register
 from skipbo_env.rules import WILD, Rules
 from skipbo_env.view import View
 
@@ -38,6 +40,9 @@ __all__ = [
     "Step",
     "View",
     "encode",
+    "env",
     "read_records",
     "write_records",
 ]
+
+_register()

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from skipbo_env.checks import flag, one_of, seed_or_random, whole_number
 from skipbo_env.errors import SkipBoError
@@ -16,7 +17,7 @@ from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.piles import copy_states
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.kernels.state import STATE, Array, States
-from skipbo_env.observations import Encoder, Observation
+from skipbo_env.observations import Encoder, Observation, all_seeing
 from skipbo_env.rules import Rules, resolve_rules
 from skipbo_env.tables import Tables
 from skipbo_env.view import View
@@ -57,6 +58,11 @@ class Step:
         """What a seat observed at the end of a game that ended in this step."""
         seat = whole_number("seat", seat, 0, self._encoder.rules.players - 1)
         return self._encoder.one(self._ended(game), seat)
+
+    def final_state(self, game: int) -> Array:
+        """The all-seeing state at the end of a game that ended in this step."""
+        state: Array = all_seeing.encode_states(self._ended(game), self._encoder.seats)[0]
+        return state
 
     def final_game(self, game: int) -> Game | Match:
         """A game that ended in this step, as it ended."""
@@ -159,9 +165,18 @@ class BatchEnv:
             self._observe(step)
         return step
 
+    def state(self) -> Array:
+        """The all-seeing state of each game, hidden cards included, for a centralised critic."""
+        return all_seeing.encode_states(self._dealt_tables().states, self._encoder.seats)
+
+    @cached_property
+    def state_space(self) -> Box:
+        """The space of one row of `state()`."""
+        return all_seeing.space(self._encoder.seats)
+
     @property
     def seeds(self) -> Array:
-        """The seed of each game in play, from which `Game` or `Match` replays it."""
+        """The seed of each game that the batch dealt, from which `Game` or `Match` replays it."""
         return self._dealt_tables().states["seed"].copy()
 
     def game(self, game: int) -> Game | Match:

@@ -53,7 +53,11 @@ class Tables:
         if given.is_over:
             raise SkipBoError("that game is over; start from one that is still being played")
         if given.rules != self.rules:
-            raise SkipBoError(f"that game has other rules: {given.rules}, not {self.rules}")
+            ours = self.rules.to_dict()
+            other = [f"{k}={v!r}" for k, v in given.rules.to_dict().items() if v != ours[k]]
+            raise SkipBoError(
+                f"that game has other rules: {', '.join(other)}; make the environment with them"
+            )
         states = copy_states(given._states)
         states["is_match"] = self.match
         if not self.match:

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Space
+from gymnasium.spaces import Box, Space
 from gymnasium.vector.utils import concatenate, create_empty_array
 
 from skipbo_env.checks import flag, one_of
@@ -31,7 +31,25 @@ class Observation:
     function: Callable[[View], Any]
     space: Space[Any]
 
+    def __post_init__(self) -> None:
+        if not callable(self.function) or not isinstance(self.space, Space):
+            raise SkipBoError("an Observation takes a function of the view, then a Gymnasium space")
 
+    def _of(self, view: View) -> Any:
+        result = self.function(view)
+        if not isinstance(self.space, Box):
+            return result
+        # A copy in the space's type, so that one game and a batch give the same bits.
+        array = np.array(result, self.space.dtype)
+        if array.shape != self.space.shape:
+            raise SkipBoError(
+                f"the observation has shape {array.shape}, and its space has {self.space.shape}; "
+                "make the function and the space agree"
+            )
+        return array
+
+
+@cache
 def _module(name: str) -> ModuleType:
     return import_module(f"{__name__}.{name}")
 
@@ -45,7 +63,7 @@ class Encoder:
         self.space: Space[Any]
         if isinstance(observation, Observation):
             self.space = observation.space
-        elif callable(observation):
+        elif callable(observation) or isinstance(observation, tuple):
             raise SkipBoError("an observation needs its space: pass Observation(function, space)")
         else:
             self.space = _module(one_of("observation", observation, OBSERVATIONS)).space(self.seats)
@@ -64,8 +82,8 @@ class Encoder:
 
     def one(self, game: States, viewer: int) -> Any:
         if isinstance(self.observation, Observation):
-            return self.observation.function(View(self.rules, game, viewer))
-        return self.many(game, _ONLY_GAME, np.array([viewer], np.int64))[0]
+            return self.observation._of(View(self.rules, game, viewer))
+        return self.many(game, _SEATS[0], _SEATS[viewer])[0]
 
     def empty(self, count: int) -> Array:
         return np.empty((count, *(self.space.shape or ())), self.space.dtype)
@@ -75,11 +93,13 @@ class Encoder:
         _module(str(self.observation)).write_many(states, games, viewers, out)
 
 
-_ONLY_GAME = np.zeros(1, np.int64)
+_SEATS = [np.array([seat], np.int64) for seat in range(MAX_PLAYERS)]
 _named_encoder = cache(Encoder)
 
 
 def encode(view: View, observation: str | Observation = "planes", pad_seats: bool = False) -> Any:
     """The observation that every environment gives for this view."""
+    if not isinstance(view, View):
+        raise SkipBoError(f"encode takes a view, such as game.view(0), not a {type(view).__name__}")
     make = _named_encoder if isinstance(observation, str) else Encoder
     return make(observation, view.rules, pad_seats).one(view._states, view.seat)

@@ -9,6 +9,7 @@ import numpy as np
 from skipbo_agents.envs import kernels
 from skipbo_agents.envs.lineup import Lineup
 from skipbo_env.checks import one_of, seed_or_random
+from skipbo_env.display import Display
 from skipbo_env.errors import IllegalMoveError, SkipBoError
 from skipbo_env.game import Game, Match
 from skipbo_env.kernels import lockstep
@@ -93,10 +94,14 @@ class VersusBatch:
     def reset(
         self, seed: int | None = None, *, games: Sequence[Game | Match] | None = None
     ) -> tuple[Any, Array]:
-        """Deal new games, or take the seat to move in copies of `games`.
+        """`start`, and return the observations and the masks."""
+        self.start(seed, games=games)
+        return self.observe(), self.masks()
 
-        Return the observations and the masks.
-        """
+    def start(
+        self, seed: int | None = None, *, games: Sequence[Game | Match] | None = None
+    ) -> None:
+        """Deal new games, or take the seat to move in copies of `games`."""
         tables = self._tables
         chosen = None if seed is None else seed_or_random(seed)
         if games is not None:
@@ -109,7 +114,6 @@ class VersusBatch:
             self._seat(tables.all, tables.movers)
             self._paid[:] = tables.earned(tables.all, self._reward)[tables.all, self.seats]
             self._ready = True
-        return self.observe(), self.masks()
 
     def step(self, actions: Any) -> VersusStep:
         rewards, terminated, truncated = self.play(actions)
@@ -175,6 +179,10 @@ class VersusBatch:
         games = tables.all[games]
         return self._encoder.many(tables.states, games, self.seats[games])
 
+    def observe_one(self, game: int) -> Any:
+        states = self._ready_tables().states
+        return self._encoder.one(states[game : game + 1], int(self.seats[game]))
+
     def masks(self) -> Array:
         return self._ready_tables().masks(self._tables.all)
 
@@ -186,6 +194,13 @@ class VersusBatch:
     def game(self, game: int) -> Game | Match:
         """A copy of one game."""
         return self._ready_tables().game(int(self._tables.all[game]))
+
+    def show(self, game: int, display: Display) -> Any:
+        seat = int(self.seats[game])
+        names = [
+            "learner" if other == seat else f"seat {other}" for other in range(self.rules.players)
+        ]
+        return display.show(self.game(game), seat, names)
 
     def _ready_tables(self) -> Tables:
         if not self._ready:

@@ -1,0 +1,83 @@
+"""`SkipBo-v0`, the Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from skipbo_agents.envs.versus import VersusBatch
+from skipbo_env.checks import seed_or_random
+from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display
+from skipbo_env.errors import IllegalMoveError
+from skipbo_env.game import Game, Match
+from skipbo_env.kernels.actions import ACTIONS
+from skipbo_env.kernels.state import Array
+from skipbo_env.options import start_position
+
+
+class SkipBoEnv(gymnasium.Env[Any, Any]):
+    """One learner against opponents, from a random seat. The options are `VersusBatch`'s."""
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        opponents: Any = "greedy",
+        *,
+        render_mode: str | None = None,
+        render_view: int | str | None = None,
+        **options: Any,
+    ) -> None:
+        self._batch = VersusBatch(1, opponents, **options)
+        self.rules = self._batch.rules
+        self._display = Display(render_mode, render_view, self.rules)
+        self.render_mode = render_mode
+        self.observation_space = self._batch.observation_space
+        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self._over = False
+
+    @property
+    def seat(self) -> int:
+        """The learner's seat in this episode."""
+        return int(self._batch.seats[0])
+
+    @property
+    def game(self) -> Game | Match:
+        """The round in play, or the match. Read it freely, but step only a `copy()`."""
+        tables = self._batch._ready_tables()
+        return (Match if tables.match else Game)._of(self.rules, tables.states)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """With `options["position"]`, the learner takes the seat that is to move there."""
+        position = start_position(options, self.rules)
+        self._batch.start(seed, games=None if position is None else [position])
+        super().reset(seed=None if seed is None else seed_or_random(seed))
+        self._over = False
+        return self._show()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """The learner's action, and all that the others do before its next."""
+        if self._over:
+            raise IllegalMoveError("the game is over; call reset()")
+        rewards, terminated, truncated = (row.item() for row in self._batch.play([action]))
+        observation, info = self._show()
+        if terminated or truncated:
+            self._over, info["is_success"] = True, self.seat in self.game.winners
+        return observation, rewards, terminated, truncated, info
+
+    def _show(self) -> tuple[Any, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        info = {"action_mask": self._batch.masks()[0], "seat": self.seat}
+        return self._batch.observe_one(0), info
+
+    def action_masks(self) -> Array:
+        """Which actions are legal, as booleans, under the name that sb3-contrib looks for."""
+        mask: Array = self._batch.masks()[0].view(np.bool_)
+        return mask
+
+    def render(self) -> Any:
+        """The table as the learner sees it, unless `render_view` says otherwise."""
+        return self._batch.show(0, self._display)

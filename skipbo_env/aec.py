@@ -1,0 +1,226 @@
+"""The PettingZoo environment."""
+
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from skipbo_env.checks import one_of, seed_or_random
+from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display
+from skipbo_env.errors import IllegalMoveError, SkipBoError, unknown
+from skipbo_env.game import Game, Match
+from skipbo_env.kernels import lockstep, single
+from skipbo_env.kernels.actions import ACTIONS
+from skipbo_env.kernels.rewards import REWARDS, WIN
+from skipbo_env.kernels.state import Array
+from skipbo_env.legality import Action, make_action, mask_of
+from skipbo_env.observations import Encoder, Observation, all_seeing, planes
+from skipbo_env.options import start_position
+from skipbo_env.rules import Rules, resolve_rules
+from skipbo_env.tables import Tables
+
+_INT8 = np.dtype(np.int8)
+
+
+class SkipBoAEC(AECEnv):  # type: ignore[misc]
+    """Skip-Bo for 2 to 6 agents. A turn is several actions in a row by one of them.
+
+    The rules are a `Rules`, or its fields as keywords. The class checks order and bounds itself,
+    since each of PettingZoo's wrappers would cost more than the step does.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "skipbo_v0",
+        "render_modes": list(RENDER_MODES),
+        "render_fps": RENDER_FPS,
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        *,
+        rules: Rules | None = None,
+        observation: str | Observation = "planes",
+        reward: str = "win",
+        match: bool = False,
+        pad_seats: bool = False,
+        illegal: str = "raise",
+        render_mode: str | None = None,
+        render_view: int | str | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__()
+        self.rules = resolve_rules(rules, options)
+        self._encoder = Encoder(observation, self.rules, pad_seats)
+        self._reward = REWARDS.index(one_of("reward", reward, REWARDS))
+        self._forfeits = one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
+        self._display = Display(render_mode, render_view, self.rules)
+        self._dealer = Tables(1, self.rules, match)
+        self._planes = (self._encoder.space.shape or (0,))[0] if observation == "planes" else 0
+        self.render_mode = render_mode
+        self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        mask = spaces.Box(0, 1, (ACTIONS,), np.int8)
+        seen = spaces.Dict(observation=self._encoder.space, action_mask=mask)
+        self.observation_spaces = {agent: deepcopy(seen) for agent in self._seats}
+        self.action_spaces: dict[str, spaces.Space[Any]] = {
+            agent: spaces.Discrete(ACTIONS) for agent in self._seats
+        }
+        self.agents: list[str] = []
+        self._game: Game | Match | None = None
+        self._playing = False
+        self._reseed(None)
+
+    def _reseed(self, seed: int | None) -> None:
+        self._seed = np.array([seed_or_random(seed)], np.uint64)
+        self._episodes = np.array([-1], np.int64)
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[self._known(agent)]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[self._known(agent)]
+
+    def _known(self, agent: str) -> str:
+        return agent if agent in self._seats else one_of("agent", agent, self._seats)
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        return all_seeing.space(self._encoder.seats)
+
+    @property
+    def game(self) -> Game | Match:
+        """The round in play, or the match. Read it freely, but step only a `copy()`."""
+        if self._game is None:
+            raise SkipBoError("no game is dealt yet; call reset() first")
+        return self._game
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Deal as `Game` deals this seed, or start from `options["position"]`.
+
+        Without a seed, the next deal follows from the last seed given.
+        """
+        dealer, position = self._dealer, start_position(options, self.rules)
+        if position is not None:
+            dealer.put(dealer.all, [position])
+        if seed is not None:
+            self._reseed(seed)
+        if position is None:
+            lockstep.restart(dealer.states, dealer.all, self._seed, self._episodes)
+        self._game = dealer.game(0)
+        self._states, self._playing = self._game._states, True
+        self.agents = self.possible_agents.copy()
+        self.agent_selection = self.agents[self._game.current_player]
+        self._paid = self._earned()
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        if self.render_mode == "human":
+            self.render()
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        self._check_dealt()
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        """Any seat may look at any time. The mask is all 0 unless it is that seat's move."""
+        seat = self._seats.get(agent)
+        if seat is None or self._game is None:
+            self._check_dealt()
+            raise SkipBoError(unknown("agent", agent, self._seats))
+        if self._planes:
+            observation, mask = np.empty(self._planes, _INT8), np.empty(ACTIONS, _INT8)
+            planes.write_with_mask(self._states, seat, observation, mask)
+        else:
+            observation, mask = self._encoder.one(self._states, seat), mask_of(self._states, seat)
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self._playing:
+            self._check_agents_left()
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def step(self, action: Action | None) -> None:
+        """An illegal action raises and changes nothing, or with `illegal="forfeit"` loses."""
+        if not self._playing:
+            self._retire(action)
+            return
+        try:
+            mover = make_action(self._states, int(action) if type(action) is np.int64 else action)
+        except IllegalMoveError:
+            if not self._forfeits:
+                raise
+            self.game.forfeit(self.game.current_player)
+            mover = single.ROUND_OVER
+        if mover == single.ROUND_OVER:
+            mover = self._finish_round()
+        if self._reward != WIN or not self._playing:  # `win` pays nothing before the end
+            self._pay()
+        self.agent_selection = self.possible_agents[mover]
+        if self.render_mode == "human":
+            self.render()
+
+    def _finish_round(self) -> int:
+        game = self.game
+        self._states = game._states  # a match scores the round here, and deals the next
+        if game.is_over:
+            self._playing = False
+            self.truncations = dict.fromkeys(self.agents, game.ending == "cut_off")
+            self.terminations = dict.fromkeys(self.agents, game.ending != "cut_off")
+        return game.current_player
+
+    def _earned(self) -> list[float]:
+        return [single.earned(self._states, seat, self._reward) for seat in self._seats.values()]
+
+    def _pay(self) -> None:
+        before, self._paid = self._paid, self._earned()
+        self.rewards = {name: self._paid[seat] - before[seat] for name, seat in self._seats.items()}
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._accumulate_rewards()
+
+    def _retire(self, action: Action | None) -> None:
+        self._check_agents_left()
+        if action is not None:
+            raise IllegalMoveError(
+                f"the game is over, so the only action left to {self.agent_selection} is None"
+            )
+        self._was_dead_step(None)
+
+    def _check_dealt(self) -> None:
+        _ = self.game
+
+    def _check_agents_left(self) -> None:
+        self._check_dealt()
+        if not self.agents:
+            raise SkipBoError("the game is over and every agent has left; call reset()")
+
+    def state(self) -> Array:
+        """The all-seeing state, hidden cards included, for a centralised critic."""
+        state: Array = all_seeing.encode_states(self.game._states, self._encoder.seats)[0]
+        return state
+
+    def render(self) -> Any:
+        """The table as the selected agent sees it, unless `render_view` says otherwise."""
+        game = self.game
+        return self._display.show(game, self._seats[self.agent_selection], self.possible_agents)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+env = SkipBoAEC

@@ -1,0 +1,39 @@
+"""The `options` of an environment's `reset`."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from skipbo_env.errors import SkipBoError, shorten, unknown
+from skipbo_env.game import Game, Match
+from skipbo_env.rules import Rules
+
+# Rules that don't bear on where the cards lie. A position may leave them to the environment.
+_OF_PLAY = ("visible_discards", "blocked", "max_turns", "scoring", "target", "max_rounds")
+
+
+def start_position(options: Mapping[str, Any] | None, rules: Rules) -> Game | Match | None:
+    """The game that `options["position"]` gives, if any."""
+    if options is None:
+        return None
+    if not isinstance(options, Mapping):
+        raise SkipBoError(
+            f'options must be a dict, as in {{"position": ...}}, not {shorten(options)}'
+        )
+    if "seats" in options:
+        raise SkipBoError('these options are a position; pass options={"position": position}')
+    # Wrappers and checkers pass options of their own, so refuse only a slip of the pen.
+    for key in options:
+        if key != "position" and get_close_matches(str(key).lower(), ["position"], cutoff=0.8):
+            raise SkipBoError(unknown("option", key, ["position"]))
+    position = options.get("position")
+    if position is None or isinstance(position, Game | Match):
+        return position
+    game = Game.from_dict(position)
+    if game.rules == rules or (game.rules.players, game.rules.sides) != (
+        rules.players,
+        rules.sides,
+    ):
+        return game
+    ours = {name: getattr(rules, name) for name in _OF_PLAY}
+    return Game.from_dict({**position, "rules": {**ours, **position.get("rules", {})}})
