@@ -1,0 +1,75 @@
+# Each target sets up what it needs in .venv. `make help` lists them.
+
+PYTHON ?= python3
+VENV ?= .venv
+SEED ?= 0
+RUN ?= runs/demo-$(SEED)
+# On Linux, TORCH=cpu takes torch's small CPU build in place of the CUDA build of several GB.
+TORCH ?= default
+
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# Its tests step the kernels. Numba checks no array bounds unless it is told to.
+KERNEL_TESTS := tests/rules
+
+# With --no-compile, only the modules in use get compiled, on first import. Let Python keep them.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: help demo setup test lint format test-bounds test-notebook test-install test-lowest pins
+
+help:
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
+
+demo: $(VENV)/installed-all ## Train an agent, and score it against two bots
+	$(BIN)/skipbo train quick --seed $(SEED) --out "$(RUN)" $$(test -d "$(RUN)" && echo --resume)
+	$(BIN)/skipbo eval "$(RUN)" random --games 2000 --seed 1
+	$(BIN)/skipbo eval "$(RUN)" greedy --games 2000 --seed 1
+	@echo
+	@echo "Your agent is in $(RUN). Run '. $(BIN)/activate', then try:"
+	@echo "  skipbo play $(RUN)"
+	@echo "  skipbo benchmark $(RUN)"
+	@echo "  skipbo train selfplay --out runs/selfplay"
+
+setup: $(VENV)/installed-dev ## Install the project and its tools, at the pinned versions
+
+test: setup ## Run the tests
+	$(BIN)/pytest --quiet --numprocesses auto --dist loadfile
+
+lint: setup ## Check style, types and the layers
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+format: setup ## Format the code
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+
+test-bounds: setup ## Run the kernels' tests with array bounds checked
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --quiet $(KERNEL_TESTS)
+
+test-notebook: setup ## Run the example notebook
+	$(BIN)/pytest --quiet -m notebook tests/docs
+
+test-install: setup ## Install from a wheel, an sdist and a git URL, and use the result
+	$(BIN)/pytest --quiet -m install tests/install
+
+pins: setup ## Write the versions in .venv to constraints.txt
+	{ echo "# The versions that make installs and CI tests. Written by 'make pins'."; \
+	  $(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//'; } > constraints.txt
+	touch $(VENV)/installed-*
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+	  { echo "This needs Python 3.11 or later. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)"; exit 1; }
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+$(VENV)/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV). This takes a minute or more, once."
+ifeq ($(TORCH),cpu)
+	$(PIP) --no-deps torch --index-url https://download.pytorch.org/whl/cpu
+else ifeq ($(shell uname),Linux)
+	@echo "With no NVIDIA GPU, 'make $(MAKECMDGOALS) TORCH=cpu' saves a download of several GB."
+endif
+	$(PIP) --editable ".[$*]"
+	@touch $@
