@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from skipbo_cli.output import fail, tolerate_narrow_encodings
+from skipbo_cli.output import fail, plain_warnings, tolerate_narrow_encodings
 
 # Each command, in the order of the help, and its module in `commands`. The module has a
 # function of its own name.
@@ -43,7 +43,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command line, by default the process's own, and exit with its status."""
     tolerate_narrow_encodings()
     try:
-        app(arguments, prog_name="skipbo")
+        with plain_warnings():
+            app(arguments, prog_name="skipbo")
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except ValueError as error:

@@ -111,12 +111,8 @@ def with_rules(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _rules_from(rules_file: Path | None = None, **flags: object) -> "Rules":
-    from skipbo_env.files import read_rules, read_toml
-    from skipbo_env.typed import tidy_name, tidy_rules
+def _rules_from(rules_file: Path | None = None, **flags: Any) -> "Rules":
+    from skipbo_env.files import read_rules
+    from skipbo_env.typed import tidy_rules
 
-    if rules_file is None:
-        return tidy_rules(flags)
-    read_rules(rules_file)  # so that a fault in the file is reported with the file's name
-    written = {tidy_name(key): value for key, value in read_toml(rules_file).items()}
-    return tidy_rules({**written, **flags})
+    return tidy_rules(flags) if rules_file is None else read_rules(rules_file, **flags)

@@ -5,9 +5,10 @@ import io
 import sys
 import time
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from rich import progress as bars
 from rich.console import Console
@@ -29,11 +30,34 @@ _PLAIN_SIGNS = {
 
 def fail(message: str) -> NoReturn:
     """End the command with one message."""
+    _say("error", "bold red", message)
+    raise SystemExit(1)
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Print our own warnings as a message, without a line of source code."""
+    show_others = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *rest: Any, **more: Any) -> None:
+        if category.__module__.startswith("skipbo_"):
+            _say("warning", "bold yellow", str(message))
+        else:
+            show_others(message, category, *rest, **more)
+
+    warnings.showwarning = show
+    try:
+        yield
+    finally:
+        warnings.showwarning = show_others
+
+
+def _say(label: str, style: str, message: str) -> None:
     from skipbo_env.files import printable
 
-    lines = "\n".join(map(printable, message.split("\n")))
-    stderr.print(Text.assemble(("error: ", "bold red"), lines))
-    raise SystemExit(1)
+    stderr.print(
+        Text.assemble((f"{label}: ", style), "\n".join(map(printable, message.split("\n"))))
+    )
 
 
 @contextmanager

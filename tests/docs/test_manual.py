@@ -1,0 +1,70 @@
+"""The manual says what the product does: its code runs, its flags exist and its links lead."""
+
+import re
+from pathlib import Path
+
+import pytest
+import typer
+
+from skipbo_cli.main import app
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+# In a block, after any variables, or between backticks. A comment or a pipe ends the command.
+COMMAND = re.compile(r"(?:^(?:\$ |\w+=\S+ )*|`)skipbo ([a-z]+)([^`#|\n]*)", re.MULTILINE)
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def python_blocks(page):
+    """Each is padded, so that a traceback gives the line in the page."""
+    text = text_of(page)
+    blocks = (block for block in BLOCK.finditer(text) if block[1] == "python")
+    return ["\n" * text.count("\n", 0, block.start(2)) + block[2] for block in blocks]
+
+
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=[page.name for page in pages])
+
+
+@each([page for page in PAGES if python_blocks(page)])
+def test_the_python_blocks_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for block in python_blocks(page):
+        exec(compile(block, page, "exec"), namespace)
+
+
+@each(PAGES)
+def test_the_commands_and_their_flags_exist(page):
+    commands = typer.main.get_command(app).commands
+    for name, rest in COMMAND.findall(text_of(page).replace("\\\n", " ")):
+        assert name in commands
+        known = {flag for each in commands[name].params for flag in each.opts + each.secondary_opts}
+        assert set(re.findall(r"(?<![\w-])--[a-z-]+", rest)) <= known | {"--help"}, name + rest
+
+
+@each(PAGES)
+def test_the_make_targets_exist(page):
+    targets = re.findall(r"^([a-z-]+):", text_of(ROOT / "Makefile"), re.MULTILINE)
+    code = "\n".join(block[2] for block in BLOCK.finditer(text_of(page)))
+    named = re.findall(r"^make ([a-z-]+)", code, re.MULTILINE)
+    assert {*named, *re.findall(r"`make ([a-z-]+)", text_of(page))} <= set(targets)
+
+
+@each(PAGES)
+def test_links_within_the_project_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor and target.suffix == ".md":
+            headings = re.findall(r"^#+ (.*)", prose_of(target), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
+
+
+def prose_of(page):
+    return BLOCK.sub("", text_of(page))
