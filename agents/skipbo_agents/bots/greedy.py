@@ -1,6 +1,7 @@
 """`greedy`, the baseline. All strength figures are quoted against it, so it never changes."""
 
 from skipbo_agents.compiled import CompiledAgent
+from skipbo_agents.search.reach import stock_card
 from skipbo_env.kernels.actions import (
     DISCARDS,
     HAND,
@@ -16,7 +17,7 @@ from skipbo_env.kernels.actions import (
 )
 from skipbo_env.kernels.chance import Word
 from skipbo_env.kernels.jit import kernel
-from skipbo_env.kernels.state import NO_CARD, Array, State, States, discard_card, partner
+from skipbo_env.kernels.state import NO_CARD, Array, State, States, discard_card
 from skipbo_env.rules import PILES, WILD
 
 NONE = -1
@@ -40,12 +41,6 @@ def stock_play(view: State) -> int:
 @kernel
 def plays_number(view: State, source: int, build: int) -> bool:
     return offered_card(view, source, build) == view.height[build] + 1
-
-
-@kernel
-def stock_card(view: State, seat: int) -> int:
-    """The seat's stock card or, once that stock is empty, the partner's."""
-    return view.stock_top[seat if view.stock_left[seat] > 0 else partner(view, seat)]
 
 
 @kernel
