@@ -7,6 +7,7 @@ from typing import Any
 from skipbo_env.errors import SkipBoError, shorten, unknown
 from skipbo_env.game import Game, Match
 from skipbo_env.rules import Rules
+from skipbo_env.typed import tidy_name
 
 # Rules that don't bear on where the cards lie. A position may leave them to the environment.
 _OF_PLAY = ("visible_discards", "blocked", "max_turns", "scoring", "target", "max_rounds")
@@ -36,4 +37,6 @@ def start_position(options: Mapping[str, Any] | None, rules: Rules) -> Game | Ma
     ):
         return game
     ours = {name: getattr(rules, name) for name in _OF_PLAY}
-    return Game.from_dict({**position, "rules": {**ours, **position.get("rules", {})}})
+    tidy = {tidy_name(key): value for key, value in position.items()}
+    given = {tidy_name(key): value for key, value in tidy["rules"].items()}
+    return Game.from_dict({**tidy, "rules": ours | given})

@@ -1,6 +1,6 @@
 """Who sits where in each game of a batch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -12,19 +12,22 @@ from skipbo_env.errors import SkipBoError, shorten
 from skipbo_env.kernels.state import Array
 from skipbo_env.tables import Tables
 
+SEEDS = 2**32  # every generator accepts these, NumPy's legacy one included
+
 
 class Lineup:
     """Draws each game's opponents, and has them move."""
 
     def __init__(self, opponents: Any, tables: Tables) -> None:
         self._tables = tables
-        self._opponents: dict[int, Opponent] = {}
         shape = (len(tables), tables.rules.players)
+        self._opponents: dict[int, Opponent] = {}
         self._numbers = np.full(shape, LEARNER, np.int64)  # keys of `_opponents`
-        self._seeds = np.zeros(shape, np.uint64)
-        self._due = np.empty(len(tables), np.int64)
         self._seated: dict[int, Array] = {}
-        self._chance = np.random.default_rng(0)
+        self._due = np.empty(len(tables), np.int64)
+        self.met: list[Any] = [None] * len(tables)
+        self.seeds = np.zeros(shape, np.uint64)
+        self.shared_seed = 0  # for an agent that plays many games at once
         self.offer(opponents)
 
     def offer(self, opponents: Any) -> None:
@@ -32,12 +35,13 @@ class Lineup:
         pool = opponents if isinstance(opponents, Mapping) else None
         shares = np.ones(1) if pool is None else _shares(pool)
         choices = [opponents] if pool is None else list(pool)
-        fields = np.array([[LEARNER, *map(self._number, self._by_seat(one))] for one in choices])
-        self._choices, self._fields, self._limits = choices, fields, np.cumsum(shares)[:-1]
-        needed = {*fields.ravel().tolist(), *np.unique(self._numbers).tolist()}
+        self._fields = np.array([self._field(choice) for choice in choices])
+        self._choices, self._limits = choices, np.cumsum(shares)[:-1]
+        needed = {*self._fields.ravel().tolist(), *np.unique(self._numbers).tolist()}
         self._opponents = {n: one for n, one in self._opponents.items() if n in needed}
 
-    def _by_seat(self, choice: Any) -> list[Any]:
+    def _field(self, choice: Any) -> list[int]:
+        """The players' numbers, in turn order from the learner."""
         others = self._tables.rules.players - 1
         agents = list(choice) if isinstance(choice, list | tuple) else [choice]
         if len(agents) not in (1, others):
@@ -46,42 +50,43 @@ class Lineup:
                 f"{len(agents)}; give one agent for all seats, a list with one for each, or "
                 "shares to draw from, such as {'greedy': 3, 'random': 1}"
             )
-        return agents * (others // len(agents))
+        return [LEARNER, *map(self._number, agents * (others // len(agents)))]
 
     def _number(self, given: Any) -> int:
         for number, known in self._opponents.items():
             if known.given is given or (isinstance(given, str) and known.given == given):
                 return number
         opponent = make_opponent(given, self._tables)
-        opponent.restart(int(self._draw_seeds(())))
+        opponent.restart(self.shared_seed)
         number = next(n for n in count() if n not in self._opponents)
         self._opponents[number] = opponent
         return number
 
-    def restart(self, chance: np.random.Generator) -> None:
-        """`chance` must be unrelated to the deals, since agents get their seeds from it."""
-        self._chance = chance
+    def restart(self, shared_seed: int) -> None:
+        self.shared_seed = shared_seed
         for opponent in self._opponents.values():
-            opponent.restart(int(self._draw_seeds(())))
+            opponent.restart(shared_seed)
 
-    def _draw_seeds(self, shape: tuple[int, ...]) -> Array:
-        # Every generator accepts 32 bits, NumPy's legacy one included.
-        return self._chance.integers(2**32, size=shape, dtype=np.uint64)
+    def draw(self, games: Array, learners: Array, chance: np.random.Generator) -> None:
+        """Seat opponents around the learners. `chance` must be unrelated to the deals."""
+        drawn = np.searchsorted(self._limits, chance.random(len(games)), side="right")
+        self.seeds[games] = chance.integers(SEEDS, size=(len(games), self.seeds.shape[1]))
+        for game, choice in zip(games.tolist(), drawn.tolist(), strict=True):
+            self.met[game] = self._choices[choice]
+        self._seat(games, learners, self._fields[drawn])
 
-    def seat(self, games: Array, learners: Array) -> list[Any]:
-        """Draw opponents for new games, around the learner's seats. Return them as given."""
+    def restore(self, met: Sequence[Any], learners: Array, seeds: Array) -> None:
+        fields = np.array([self._field(choice) for choice in met])
+        self.met, self.seeds[:] = list(met), seeds
+        self._seat(self._tables.all, learners, fields)
+
+    def _seat(self, games: Array, learners: Array, fields: Array) -> None:
         players = self._tables.rules.players
-        drawn = np.searchsorted(self._limits, self._chance.random(len(games)), side="right")
-        after_learner = (np.arange(players) - learners[:, None]) % players
-        numbers, seeds = (
-            self._fields[drawn[:, None], after_learner],
-            self._draw_seeds(after_learner.shape),
-        )
-        self._numbers[games], self._seeds[games] = numbers, seeds
+        numbers = np.take_along_axis(fields, (np.arange(players) - learners[:, None]) % players, 1)
+        self._numbers[games] = numbers
         self._seated.clear()
         for number, opponent in self._opponents.items():
-            opponent.sit_down(games, numbers == number, seeds)
-        return [self._choices[choice] for choice in drawn.tolist()]
+            opponent.sit_down(games, numbers == number, self.seeds[games])
 
     def play(self) -> None:
         """Let the opponents move, until each game waits for the learner or is over."""
@@ -89,7 +94,7 @@ class Lineup:
             if number not in self._seated:
                 self._seated[number] = self._numbers == number
             games = (self._due == number).nonzero()[0]
-            self._opponents[number].move(games, self._seated[number], self._seeds)
+            self._opponents[number].move(games, self._seated[number], self.seeds)
 
 
 def _shares(pool: Mapping[Any, Any]) -> Array:

@@ -6,9 +6,9 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from skipbo_agents import as_agent
-from skipbo_agents.compiled import CompiledAgent
-from skipbo_env.errors import IllegalMoveError, SkipBoError, shorten
+from skipbo_agents.loading import as_agent
+from skipbo_agents.loading.agent import is_batched, is_compiled, name_of
+from skipbo_env.errors import IllegalMoveError, SkipBoError
 from skipbo_env.kernels.state import Array
 from skipbo_env.legality import action_number
 from skipbo_env.observations import Encoder
@@ -38,7 +38,7 @@ class Opponent:
             raise self._blame(error) from None
 
     def _blame(self, error: IllegalMoveError) -> IllegalMoveError:
-        return IllegalMoveError(f"the opponent {shorten(self.given)} made a bad move: {error}")
+        return IllegalMoveError(f"the opponent {name_of(self.agent)} made a bad move: {error}")
 
 
 class _Compiled(Opponent):
@@ -84,7 +84,7 @@ class _OneByOne(Opponent):
             return copy.deepcopy(self.agent)
         except Exception as error:
             raise SkipBoError(
-                f"the opponent {shorten(self.given)} has reset(), so each game needs a copy of it, "
+                f"the opponent {name_of(self.agent)} has reset(), so each game needs a copy of it, "
                 f"and copy.deepcopy failed: {error}; give its class a __deepcopy__ method"
             ) from error
 
@@ -107,9 +107,8 @@ _ORIGINALS: WeakValueDictionary[int, Opponent] = WeakValueDictionary()
 
 def make_opponent(given: Any, tables: Tables) -> Opponent:
     agent = as_agent(given)
-    # A subclass with its own `act` means to be asked, not to have its parent's kernel run.
-    if isinstance(agent, CompiledAgent) and type(agent).act is CompiledAgent.act:
+    if is_compiled(agent):
         return _Compiled(given, agent, tables)
-    if hasattr(agent, "act_batch") and getattr(agent, "observation", None) is not None:
+    if is_batched(agent):
         return _Batched(given, agent, tables)
     return _OneByOne(given, agent, tables)

@@ -1,24 +1,27 @@
 """Many games, each with one learner in a random seat against opponents."""
 
+import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skipbo_agents.envs import kernels
-from skipbo_agents.envs.lineup import Lineup
+from skipbo_agents.envs.lineup import SEEDS, Lineup
 from skipbo_env.checks import one_of, seed_or_random
 from skipbo_env.display import Display
 from skipbo_env.errors import IllegalMoveError, SkipBoError
 from skipbo_env.game import Game, Match
 from skipbo_env.kernels import lockstep
 from skipbo_env.kernels.rewards import REWARDS
-from skipbo_env.kernels.state import Array
+from skipbo_env.kernels.state import STATE, Array
 from skipbo_env.legality import make_action
 from skipbo_env.observations import Encoder, Observation
 from skipbo_env.rules import Rules, resolve_rules
 from skipbo_env.tables import Tables
+
+_LAYOUT = f"{sys.byteorder} {STATE.descr}".encode()
 
 
 class VersusStep(NamedTuple):
@@ -70,7 +73,6 @@ class VersusBatch:
         self._lineup = Lineup(opponents, self._tables)
         self._paid = np.zeros(games)
         self._illegal = np.empty(games, bool)
-        self._met: list[Any] = [None] * games
         self._ready = self._warned = False
         self.seats = np.zeros(games, np.int64)
         """The learner's seat in each game."""
@@ -84,8 +86,14 @@ class VersusBatch:
     def _reseed(self, seed: int) -> None:
         self._seed = np.array([seed], np.uint64)
         self._episodes = np.full(len(self), -1, np.int64)
-        self._chance, for_opponents = np.random.default_rng(seed).spawn(2)
-        self._lineup.restart(for_opponents)
+        # For seats and agents' seeds. It is unrelated to the generator that deals.
+        self._chance = np.random.Generator(np.random.SFC64(seed))
+        self._lineup.restart(int(self._chance.integers(SEEDS)))
+
+    @property
+    def opponents(self) -> list[Any]:
+        """By game: whom the learner is playing, as named in the constructor's `opponents`."""
+        return self._lineup.met.copy()
 
     def set_opponents(self, opponents: Any) -> None:
         """Choose the opponents of the games that start from now on."""
@@ -119,7 +127,7 @@ class VersusBatch:
         rewards, terminated, truncated = self.play(actions)
         ended = (terminated | truncated).nonzero()[0]
         final, won = self.observe(ended), self.won(ended)
-        met = [self._met[game] for game in ended.tolist()]
+        met = [self._lineup.met[game] for game in ended.tolist()]
         self.restart(ended)
         return VersusStep(
             self.observe(), self.masks(), rewards, terminated, truncated, ended, final, won, met
@@ -168,8 +176,7 @@ class VersusBatch:
 
     def _seat(self, games: Array, seats: Array) -> None:
         self.seats[games] = seats
-        for game, met in zip(games.tolist(), self._lineup.seat(games, seats), strict=True):
-            self._met[game] = met
+        self._lineup.draw(games, seats, self._chance)
 
     def observe(self, games: Array | None = None) -> Any:
         """What the learner observes in these games, or in all."""
@@ -201,6 +208,45 @@ class VersusBatch:
             "learner" if other == seat else f"seat {other}" for other in range(self.rules.players)
         ]
         return display.show(self.game(game), seat, names)
+
+    def snapshot(self) -> dict[str, Array]:
+        """Plain arrays from which `restore` goes on exactly. Agents' own memories are left out."""
+        chance = self._chance.bit_generator.state
+        words = [*chance["state"]["state"].tolist(), chance["has_uint32"], chance["uinteger"]]
+        return {
+            "layout": np.frombuffer(_LAYOUT, np.uint8).copy(),
+            "states": self._ready_tables().states.view(np.uint8).copy(),
+            "seeds": np.array([self._seed[0], self._lineup.shared_seed], np.uint64),
+            "chance": np.array(words, np.uint64),
+            "episodes": self._episodes.copy(),
+            "seats": self.seats.copy(),
+            "paid": self._paid.copy(),
+            "agent_seeds": self._lineup.seeds.copy(),
+        }
+
+    def restore(self, snapshot: Mapping[str, Array], opponents: Sequence[Any]) -> None:
+        """Go on from the `snapshot()` and the `opponents` of a batch with the same options.
+
+        If another release wrote it with another layout of the state, its games are dealt anew.
+        """
+        if snapshot["agent_seeds"].shape != self._lineup.seeds.shape or len(opponents) != len(self):
+            raise SkipBoError("the snapshot is of a batch with another number of games or players")
+        self._seed[0], self._episodes[:] = snapshot["seeds"][0], snapshot["episodes"]
+        self._lineup.restart(int(snapshot["seeds"][1]))
+        *words, has_half, half = snapshot["chance"].tolist()
+        self._chance.bit_generator.state = {
+            "bit_generator": "SFC64",
+            "state": {"state": np.array(words, np.uint64)},
+            "has_uint32": has_half,
+            "uinteger": half,
+        }
+        if snapshot["layout"].tobytes() != _LAYOUT:
+            self.restart(self._tables.all)
+            return
+        self._tables.states.view(np.uint8)[:] = snapshot["states"]
+        self.seats[:], self._paid[:] = snapshot["seats"], snapshot["paid"]
+        self._lineup.restore(opponents, self.seats, snapshot["agent_seeds"])
+        self._ready = True
 
     def _ready_tables(self) -> Tables:
         if not self._ready:
