@@ -1,0 +1,134 @@
+import copy
+import pickle
+from functools import partial
+
+import gymnasium
+import numpy as np
+import pytest
+from env_helpers import eager
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from helpers import PASS, discard, play, position
+
+from skipbo_env import Game, IllegalMoveError, Observation, SkipBoError, encode
+
+make = partial(gymnasium.make, "SkipBo-v0")
+make_vec = partial(gymnasium.make_vec, "SkipBo-v0")
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def finish(gym):
+    chance, steps = np.random.default_rng(0), []
+    while not steps or not any(steps[-1][2:4]):
+        steps.append(gym.step(eager(gym.action_masks(), chance)))
+    return steps
+
+
+@pytest.mark.parametrize("options", [{}, {"players": 4, "observation": "cards", "match": True}])
+def test_gymnasium_accepts_it(options):
+    with pytest.warns(UserWarning, match="The learner forfeits"):
+        check_env(make(**options))
+
+
+def test_a_seed_deals_as_game_does_and_picks_the_seat():
+    gym, seats = make(), set()
+    for seed in range(8):
+        observation, info = gym.reset(seed=np.int64(seed))
+        game = Game(seed=seed)
+        for move in gym.game.view(0).history:
+            game.step(move)
+        view = game.view(info["seat"])
+        assert np.array_equal(observation, encode(view))
+        assert np.array_equal(info["action_mask"], view.action_mask)
+        assert np.array_equal(gym.action_masks(), view.action_mask)
+        seats.add(gym.seat)
+    assert seats == {0, 1}
+
+
+@pytest.mark.parametrize(("action", "won"), [(play("stock"), True), (discard(7), False)])
+def test_a_finished_game_reports_success(action, won):
+    gym = make()
+    gym.reset(options={"position": position(hand=[7], stock=[1], seats={1: {"stock": [1]}})})
+    observation, reward, terminated, truncated, info = gym.step(action)
+    assert (reward, terminated, truncated) == (1 if won else -1, True, False)
+    assert info["is_success"] is won
+    assert np.array_equal(observation, encode(gym.game.view(0)))
+    with pytest.raises(IllegalMoveError, match="call reset"):
+        gym.step(0)
+
+
+@pytest.mark.parametrize("action", [PASS, -1, 1000, 1.5, None])
+def test_an_illegal_action_forfeits_and_only_the_first_warns(action):
+    gym = make()
+    gym.reset(seed=0)
+    with pytest.warns(UserWarning, match=r"action_masks=.*MaskableEvalCallback"):
+        assert gym.step(action)[1:4] == (-1, True, False)
+    gym.reset()
+    assert gym.step(action)[4]["is_success"] is False
+
+
+def test_a_step_before_reset_says_so():
+    with pytest.raises(SkipBoError, match="call reset"):
+        make().step(0)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda gym: pickle.loads(pickle.dumps(gym))])
+def test_a_copy_goes_on_alike(clone):
+    gym = make(opponents="random", stock_size=3)
+    gym.reset(seed=1)
+    other = clone(gym)
+    assert data_equivalence(finish(other), finish(gym))
+
+
+def test_a_users_observation_reaches_both_environments():
+    space = gymnasium.spaces.Dict(seat=gymnasium.spaces.Discrete(2))
+    own = Observation(lambda view: {"seat": view.seat}, space)
+    observation, info = make(observation=own).reset()
+    assert observation == {"seat": info["seat"]}
+    observations, infos = make_vec(5, observation=own).reset()
+    assert np.array_equal(observations["seat"], infos["seat"])
+
+
+def test_a_vector_of_one_plays_as_the_single_environment():
+    gym, vector = make(stock_size=4), make_vec(1, stock_size=4)
+    assert not isinstance(vector.unwrapped, gymnasium.vector.SyncVectorEnv)
+    assert np.array_equal(vector.reset(seed=2)[0][0], gym.reset(seed=2)[0])
+    chance, over, episodes = np.random.default_rng(0), False, 0
+    while episodes < 3:
+        actions = eager(vector.action_masks(), chance)
+        expected = (gym.reset()[0], 0, False, False) if over else gym.step(actions[0])[:4]
+        *results, infos = vector.step(actions)
+        assert all(
+            np.array_equal(rows[0], row) for rows, row in zip(results, expected, strict=True)
+        )
+        assert results[0] in vector.observation_space
+        assert infos["action_mask"].any()
+        over = expected[2]
+        episodes += over
+        assert ("is_success" in infos) == over
+
+
+@pytest.mark.skipif(not hasattr(gymnasium.vector, "AutoresetMode"), reason="needs Gymnasium 1.1")
+def test_the_vector_can_restart_in_the_same_step():
+    game = position(hand=[7], stock=[1])
+    vector = make_vec(2, autoreset_mode=gymnasium.vector.AutoresetMode.SAME_STEP)
+    vector.reset(options={"position": game})
+    observations, rewards, terminated, _, infos = vector.step([play("stock"), discard(7)])
+    game.step(play("stock"))
+    assert rewards.tolist() == [1, 0]
+    assert terminated.tolist() == infos["_final_obs"].tolist() == [True, False]
+    assert infos["final_info"]["is_success"].tolist() == [True, False]
+    assert np.array_equal(infos["final_obs"][0], encode(game.view(0)))
+    assert not np.array_equal(infos["final_obs"][0], observations[0])
+
+
+def test_gymnasiums_vector_wrappers_count_the_episodes():
+    wrappers = gymnasium.wrappers.vector
+    counted = wrappers.RecordEpisodeStatistics(make_vec(4, stock_size=2))
+    vector, chance, endings = wrappers.DictInfoToList(counted), np.random.default_rng(0), []
+    infos = vector.reset(seed=0)[1]
+    for _ in range(80):
+        infos = vector.step(eager([info["action_mask"] for info in infos], chance))[4]
+        endings += [
+            (info["episode"]["r"], info["is_success"]) for info in infos if "episode" in info
+        ]
+    assert set(endings) == {(1, True), (-1, False)}
