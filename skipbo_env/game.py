@@ -11,7 +11,7 @@ from skipbo_env.kernels import single
 from skipbo_env.kernels.piles import blank_states, copy_states, seats_in
 from skipbo_env.kernels.state import NOBODY, PLAYING, States
 from skipbo_env.legality import Action, make_action, mask_of
-from skipbo_env.position import read_position, write_position
+from skipbo_env.position import dump_position, load_position
 from skipbo_env.rules import Rules, resolve_rules
 from skipbo_env.view import View
 
@@ -40,11 +40,11 @@ class Game:
     @classmethod
     def from_dict(cls, position: Mapping[str, Any]) -> Self:
         """The game at a position. It draws nothing, and raises PositionError for a bad one."""
-        return cls._of(*read_position(position))
+        return cls._of(*load_position(position))
 
     def to_dict(self) -> dict[str, Any]:
         """The position, hidden cards included, ready for JSON."""
-        return write_position(self.rules, self._states)
+        return dump_position(self.rules, self._states)
 
     def copy(self) -> Self:
         return self._of(self.rules, copy_states(self._states))
@@ -94,6 +94,16 @@ class Game:
     def _seat(self, seat: int) -> int:
         return whole_number("seat", seat, 0, self.rules.players - 1)
 
+    def __repr__(self) -> str:
+        return f"<Game of {self.rules.players}: {self.view(self.current_player)._standing}>"
+
+    def __str__(self) -> str:
+        """The table as the mover sees it. `render.render_text(game)` shows every hand."""
+        return str(self.view(self.current_player))
+
+    def _repr_png_(self) -> bytes:
+        return self.view(self.current_player)._repr_png_()
+
 
 class Match:
     """Rounds until the target is reached. The first is dealt as `Game` deals the same seed."""
@@ -112,7 +122,7 @@ class Match:
     @classmethod
     def from_dict(cls, position: Mapping[str, Any]) -> Self:
         """The match at a position. A lone round's position becomes a match's first round."""
-        return cls._of(*read_position(position))
+        return cls._of(*load_position(position))
 
     def to_dict(self) -> dict[str, Any]:
         return self.game.to_dict()
@@ -181,3 +191,18 @@ class Match:
 
     def view(self, seat: int) -> View:
         return self.game.view(seat)
+
+    def __repr__(self) -> str:
+        return f"<Match of {self.rules.players}: {self._standing}, totals {self.totals}>"
+
+    def __str__(self) -> str:
+        return f"Match, {self.rules.scoring} to {self.rules.target}: {self._standing}\n{self.game}"
+
+    def _repr_png_(self) -> bytes:
+        return self.game._repr_png_()
+
+    @property
+    def _standing(self) -> str:
+        if self.is_over:
+            return f"ended in round {self.round}, winners {self.winners}"
+        return f"round {self.round + 1}"

@@ -71,7 +71,7 @@ def _reason(game: States, move: Move) -> str:
     state = game[0]
     if move.pile is None:
         return "only a player with an empty hand may pass; discard a card to end the turn"
-    needed = f"build pile {move.pile + 1} needs a {state['height'][move.pile] + 1} or a wild"
+    needed = f"build pile {move.pile + 1} needs {state['height'][move.pile] + 1} or a wild"
     if move.source == "hand":
         held = move.card is not None and state["hand"][state["mover"], move.card] > 0
         return needed if held else f"the hand holds no {_name(move.card)}"

@@ -15,7 +15,7 @@ from skipbo_env.checks import whole_number
 from skipbo_env.errors import IllegalMoveError, NotationError, shorten
 from skipbo_env.kernels import actions
 from skipbo_env.kernels.state import CARDS
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.rules import MAX_PLAYERS, PILES, WILD
 
 Kind = Literal["play", "discard", "pass"]
 Source = Literal["stock", "hand", "discard", "partner_stock", "partner_discard"]
@@ -42,6 +42,22 @@ def card_label(card: int) -> str:
     return "W" if card == WILD else str(card)
 
 
+def _card_of(action: int, given: object) -> int | None:
+    """The card that the action itself names, if any, checked against the one given."""
+    card = None if given is None else whole_number("a card", given, 0, CARDS - 1, IllegalMoveError)
+    if action // PILES == actions.HAND and card in (None, WILD):
+        raise IllegalMoveError(f"action {action} plays a number from the hand; give that number")
+    if action == actions.PASS:
+        named = None
+    elif action >= actions.FIRST_DISCARD:
+        named = (action - actions.FIRST_DISCARD) // PILES
+    else:
+        named = WILD if action // PILES == actions.HAND_WILD else card
+    if card not in (None, named):
+        raise IllegalMoveError(f"action {action} does not move card {card}; leave the card out")
+    return named
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Move:
     """One action in words. It is accepted wherever an action is, and `int(move)` is its number.
@@ -57,17 +73,11 @@ class Move:
 
     def __post_init__(self) -> None:
         action = whole_number("an action", self.action, 0, actions.PASS, IllegalMoveError)
-        card = self.card
-        if card is not None:
-            card = whole_number("a card", card, 0, CARDS - 1, IllegalMoveError)
-        elif actions.FIRST_DISCARD <= action < actions.PASS:
-            card = (action - actions.FIRST_DISCARD) // PILES
-        elif action // PILES == actions.HAND_WILD:
-            card = WILD
-        elif action // PILES == actions.HAND:
-            raise IllegalMoveError(f"action {action} plays a number from the hand; give its card")
         object.__setattr__(self, "action", action)
-        object.__setattr__(self, "card", card)
+        object.__setattr__(self, "card", _card_of(action, self.card))
+        if self.seat is not None:
+            seat = whole_number("a seat", self.seat, 0, MAX_PLAYERS - 1, IllegalMoveError)
+            object.__setattr__(self, "seat", seat)
 
     @classmethod
     def parse(cls, text: str) -> "Move":

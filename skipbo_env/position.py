@@ -1,5 +1,6 @@
 """The position format: a state as JSON values, and the checks on the way back."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skipbo_env.checks import MAX_SEED, flag, whole_number
-from skipbo_env.errors import NotationError, PositionError, RulesError, shorten, unknown
+from skipbo_env.errors import NotationError, PositionError, RulesError, shorten
 from skipbo_env.kernels import piles, single
 from skipbo_env.kernels.state import (
     CARDS,
@@ -20,14 +21,16 @@ from skipbo_env.kernels.state import (
     States,
 )
 from skipbo_env.move import Move, card_label
-from skipbo_env.rules import HAND_SIZE, MAX_COUNT, PILES, WILD, Rules
+from skipbo_env.rules import HAND_SIZE, PILES, WILD, Rules
+from skipbo_env.typed import check_version, tidy_flag, tidy_keys, tidy_name, tidy_number, tidy_rules
 
 VERSION = 1
 _REQUIRED = ("rules", "current_player", "builds", "draw", "completed", "seats")
 _OPTIONAL = ("version", "turn", "passes", "generator", "history", "stock_pool", "forfeit", "match")
+_HEX = re.compile(r" *0x[0-9a-f]{1,16} *", re.IGNORECASE)
 
 
-def write_position(rules: Rules, game: States) -> dict[str, Any]:
+def dump_position(rules: Rules, game: States) -> dict[str, Any]:
     state, seats = game[0], range(rules.players)
     position = {
         "version": VERSION,
@@ -78,19 +81,15 @@ def _write_word(word: int) -> str:
     return f"0x{int(word):016x}"
 
 
-def read_position(position: Any) -> tuple[Rules, States]:
-    if isinstance(position, Mapping):  # a later version's new keys must not hide the real cause
-        version = _number("version", position.get("version", VERSION), MAX_COUNT, low=1)
-        if version > VERSION:
-            raise PositionError(
-                f"this position has version {version}, and this release reads up to {VERSION}; "
-                "upgrade skipbo"
-            )
-    _check_keys("the position", position, _REQUIRED, _OPTIONAL)
+def load_position(position: Any) -> tuple[Rules, States]:
+    check_version("position", position, VERSION, PositionError)
+    if isinstance(position, Mapping) and "actions" in position:
+        raise PositionError("this is the record of a game, not a position")
+    position = _table("the position", position, _REQUIRED, _OPTIONAL)
     try:
-        rules = Rules.from_dict(position["rules"])
+        rules = tidy_rules(position["rules"])
     except RulesError as error:
-        raise PositionError(f"the position's rules: {error}") from None
+        raise PositionError(str(error)) from None
     game = piles.blank_states(1, rules, match="match" in position)
     _read_cards(position, rules, game)
     state, last_seat = game[0], rules.players - 1
@@ -116,7 +115,7 @@ def _read_cards(position: Mapping[str, Any], rules: Rules, game: States) -> None
 
     def cards(name: str, value: Any, most: int = MAX_CARDS) -> list[int]:
         listed = _list(name, value, most, "cards")
-        result = [_number(f"a card in {name}", card, rules.top) for card in listed]
+        result = [_card(name, card, rules.top) for card in listed]
         found.update(result)
         return result
 
@@ -130,8 +129,8 @@ def _read_cards(position: Mapping[str, Any], rules: Rules, game: States) -> None
             raise PositionError(f"builds[{i}] is {build}; it must rise from 1, with 0 for a wild")
     draw, completed = cards("draw", position["draw"]), cards("completed", position["completed"])
     seats = []
-    for i, seat in enumerate(_exactly("seats", position["seats"], rules.players, "seats")):
-        _check_keys(f"seats[{i}]", seat, ("stock", "hand", "discards"))
+    for i, given in enumerate(_exactly("seats", position["seats"], rules.players, "seats")):
+        seat = _table(f"seats[{i}]", given, ("stock", "hand", "discards"))
         stock = cards(f"seats[{i}].stock", seat["stock"], rules.stock_size)
         hand = cards(f"seats[{i}].hand", seat["hand"], HAND_SIZE)
         seats.append((stock, hand, four_piles(f"seats[{i}].discards", seat["discards"])))
@@ -165,19 +164,30 @@ def _read_history(history: Any, rules: Rules, game: States) -> None:
         except NotationError as error:
             raise PositionError(f"history[{i}]: {error}") from None
         seat = _number(f"the seat in history[{i}]", seat, rules.players - 1)
+        if move.kind != "pass" and (move.card is None or move.card > rules.top):
+            raise PositionError(f"history[{i}] is {move}; name a card of this deck, as in S(7)>B1")
+        if "partner" in str(move.source) and not rules.partners:
+            raise PositionError(f"history[{i}] is {move}, but this game has no partners")
         piles.write_move(game, seat, move.action, NO_CARD if move.card is None else move.card)
 
 
 def _read_stock_pool(pool: Any, rules: Rules, state: State) -> None:
+    """A pool is not compared with the hidden cards, so that those can be rearranged freely."""
     state["recycled"] = True
+    face_down = sum(max(left - 1, 0) for left in state["stock_left"].tolist())
     for seat, counts in enumerate(_exactly("stock_pool", pool, rules.players, "seats")):
         name = f"stock_pool[{seat}]"
         for card, count in enumerate(_exactly(name, counts, rules.top + 1, "counts")):
             state["stock_pool"][seat, card] = _number(name, count, rules.card_counts[card])
+        if (pooled := int(state["stock_pool"][seat].sum())) < face_down:
+            raise PositionError(
+                f"{name} allows {pooled} face-down stock cards, but there are {face_down}; "
+                "remove 'stock_pool'"
+            )
 
 
 def _read_match(match: Any, rules: Rules, game: States) -> None:
-    _check_keys("match", match, ("totals",), ("round", "seed", "scored"))
+    match = _table("match", match, ("totals",), ("round", "seed", "scored"))
     state = game[0]
     listed = _exactly("match.totals", match["totals"], rules.players, "totals")
     most = rules.target - (rules.scoring != "penalty_points")
@@ -187,7 +197,7 @@ def _read_match(match: Any, rules: Rules, game: States) -> None:
     state["totals"][: rules.players] = totals
     state["round"] = _number("match.round", match.get("round", 0), rules.max_rounds - 1)
     state["seed"] = _read_word("match.seed", match.get("seed", 0))
-    if flag("match.scored", match.get("scored", False), PositionError):
+    if flag("match.scored", tidy_flag(match.get("scored", False)), PositionError):
         if state["status"] != PLAYING:
             single.finish_round(game)
         if state["match_status"] == PLAYING:
@@ -195,16 +205,21 @@ def _read_match(match: Any, rules: Rules, game: States) -> None:
 
 
 def _read_word(name: str, value: Any) -> np.uint64:
-    if isinstance(value, str):
-        try:
-            value = int(value[:100], 0)
-        except ValueError:
-            raise PositionError(f"{name} must be a number, not {shorten(value)}") from None
+    if isinstance(value, str) and _HEX.fullmatch(value):
+        value = int(value, 16)
     return np.uint64(_number(name, value, MAX_SEED))
 
 
-def _number(name: str, value: Any, high: int, low: int = 0) -> int:
-    return whole_number(name, value, low, high, PositionError)
+def _number(name: str, value: Any, high: int) -> int:
+    return whole_number(name, tidy_number(value), 0, high, PositionError)
+
+
+def _card(pile: str, value: Any, top: int) -> int:
+    if type(value) is int and 0 <= value <= top:
+        return value
+    if isinstance(value, str) and tidy_name(value) == "w":
+        return WILD
+    return _number(f"a card in {pile}", value, top)
 
 
 def _list(name: str, value: Any, most: int, items: str) -> Sequence[Any]:
@@ -224,16 +239,11 @@ def _exactly(name: str, value: Any, count: int, items: str) -> Sequence[Any]:
     return listed
 
 
-def _check_keys(
+def _table(
     name: str, value: Any, required: Sequence[str], optional: Sequence[str] = ()
-) -> None:
-    if not isinstance(value, Mapping):
-        raise PositionError(
-            f"{name} must be a table with {', '.join(required)}, not {shorten(value)}"
-        )
-    for key in value:
-        if key not in required and key not in optional:
-            raise PositionError(f"{name}: {unknown('key', key, [*required, *optional])}")
+) -> dict[str, Any]:
+    table = tidy_keys(value, [*required, *optional], name, PositionError)
     for key in required:
-        if key not in value:
+        if key not in table:
             raise PositionError(f"{name} lacks the key {key!r}; add it")
+    return table

@@ -159,8 +159,8 @@ def read_records(path: FilePath) -> Iterator[Record]:
 
     A file that was cut short gives its whole games, and then a CutShortWarning.
     """
-    lines, whole = read_lines(path), 0
-    for number, line in lines:
+    lines = read_lines(path)
+    for whole, (number, line) in enumerate(lines):
         with naming(f"{path}, line {number}"):
             try:
                 record = _read_record(parse_json(line))
@@ -175,7 +175,6 @@ def read_records(path: FilePath) -> Iterator[Record]:
                 )
                 warnings.warn(lost, CutShortWarning, stacklevel=2)
                 return
-        whole += 1
         yield record
 
 

@@ -122,7 +122,8 @@ class Rules:
         preset: dict[str, Any] = {"stock_size": 10}
         if one_of("preset", name, PRESETS, RulesError) == "mattel":
             preset = {"stock_size": 30 if players <= 4 else 20, "scoring": "mattel"}
-        return cls.from_dict({"players": players, **preset, **options})
+        given = {key: value for key, value in options.items() if value is not None}
+        return cls.from_dict({"players": players, **options, **preset, **given})
 
     @classmethod
     def from_dict(cls, options: Mapping[str, Any]) -> "Rules":

@@ -168,3 +168,23 @@ class View:
         game = np.empty(1, STATE)
         single.sample(game, self._states, np.uint64(seed_or_random(seed)))
         return Game._of(self.rules, game)
+
+    def __repr__(self) -> str:
+        return f"<View from seat {self.seat}: {self._standing}>"
+
+    def __str__(self) -> str:
+        from skipbo_env.render import render_text  # which imports this module
+
+        return render_text(self)
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows."""
+        from skipbo_env.render import render_png
+
+        return render_png(self)
+
+    @property
+    def _standing(self) -> str:
+        if self.is_over:
+            return f"ended on turn {self.turn}, winners {self.winners}"
+        return f"turn {self.turn + 1}, seat {self.current_player} to move"
