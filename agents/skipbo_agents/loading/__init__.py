@@ -24,7 +24,7 @@ def load(spec: str | os.PathLike[str]) -> Agent:
     """
     if not isinstance(spec, str | os.PathLike):
         raise AgentError(f"load takes a name or a path, not {shorten(spec)}; see as_agent")
-    return build(parse(spec))
+    return maker(parse(spec))()
 
 
 def as_agent(given: object) -> Agent:
@@ -36,21 +36,21 @@ def as_agent(given: object) -> Agent:
     return _adapt(given)
 
 
-def build(spec: Spec) -> Agent:
+def maker(spec: Spec) -> Callable[[], Agent]:
+    """Import what the spec needs, and return what makes its agent."""
     if spec.kind == "weights":
         from skipbo_agents.weights import load_agent
 
-        return load_agent(Path(spec.source))
+        return partial(load_agent, Path(spec.source))
     if spec.kind == "zip":
-        return torch_loader("zip")(Path(spec.source))
-    if spec.kind == "shipped":
-        return _adapt(_call(shipped.maker(spec.source), spec.source, *spec.args, **spec.kwargs))
-    found = code.find(spec)
-    if _makes_agents(found, spec):
-        return _adapt(_call(found, spec.attribute, *spec.args, **spec.kwargs))
+        return partial(torch_loader("zip"), Path(spec.source))
+    found = shipped.maker(spec.source) if spec.kind == "shipped" else code.find(spec)
+    if spec.kind == "shipped" or _makes_agents(found, spec):
+        name = spec.attribute or spec.source
+        return lambda: _adapt(_call(found, name, *spec.args, **spec.kwargs))
     if spec.args or (spec.kwargs and not inspect.isfunction(found)):
         raise AgentError(f"{spec.attribute} is already an agent; leave out the arguments")
-    return _adapt(partial(found, **spec.kwargs) if spec.kwargs else found)
+    return partial(_adapt, partial(found, **spec.kwargs) if spec.kwargs else found)
 
 
 def torch_loader(name: str) -> Callable[[Any], Agent]:

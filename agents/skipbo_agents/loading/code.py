@@ -6,6 +6,7 @@ import sys
 import traceback
 from functools import reduce
 from importlib import import_module, invalidate_caches
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,12 +19,13 @@ from skipbo_env.errors import unknown
 from skipbo_env.files import read_text
 
 _PACKAGE = str(Path(__file__).parents[1])
+_added: set[str] = set()  # the folders that we put on sys.path
 
 
 def find(spec: Spec) -> Any:
     """The class, function or object that a `file` or `module` spec names."""
     try:
-        module = _run_file(Path(spec.source)) if spec.kind == "file" else _import(spec.source)
+        module = _run_file(Path(spec.source)) if spec.kind == "file" else _import(spec)
     except AgentError:
         raise
     except (Exception, SystemExit) as error:
@@ -55,9 +57,9 @@ def describe(error: BaseException) -> str:
     return f"{text} ({Path(places[-1][0]).name}, line {places[-1][1]})" if places else text
 
 
-def _import(name: str) -> ModuleType:
-    _search_in(os.getcwd())
-    return import_module(name)
+def _import(spec: Spec) -> ModuleType:
+    _search_in(spec.folder or os.getcwd())
+    return import_module(spec.source)
 
 
 def _run_file(path: Path) -> ModuleType:
@@ -81,4 +83,14 @@ def _search_in(folder: str) -> None:
     """Let the code import its neighbours. They come last, so none can replace a library."""
     if folder not in sys.path:
         sys.path.append(folder)
+        _added.add(folder)
+    # Two versions of a bot, in two folders, each get their own module of the same name.
+    for other in sorted(_added.intersection(sys.path) - {folder}):
+        sys.path.remove(other)
+        sys.path.append(other)
+        for name, module in list(sys.modules.items()):
+            top = name.partition(".")[0]
+            file = getattr(module, "__dict__", {}).get("__file__") or ""
+            if file.startswith(os.path.join(other, top)) and PathFinder.find_spec(top, [folder]):
+                del sys.modules[name]
     invalidate_caches()

@@ -29,6 +29,7 @@ class Spec:
     attribute: str = ""
     args: tuple[Any, ...] = ()
     kwargs: dict[str, Any] = field(default_factory=dict)
+    folder: str = ""  # where else to look for a module; by default the current folder
 
 
 def parse(given: str | os.PathLike[str]) -> Spec:

@@ -1,0 +1,159 @@
+"""An agent as the arena holds it: a name, and the means to make it in any process."""
+
+import copy
+import os
+import pickle
+import tempfile
+import threading
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from skipbo_agents.arena.belongings import belongings, unpack
+from skipbo_agents.arena.fingerprint import fingerprint
+from skipbo_agents.loading import as_agent, maker
+from skipbo_agents.loading.agent import Agent, AgentError, is_batched, is_compiled, name_of
+from skipbo_agents.loading.code import describe
+from skipbo_agents.loading.spec import Spec, parse
+from skipbo_env.errors import shorten
+
+_KEPT = 32  # makers that each thread remembers
+_here = threading.local()
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    name: str
+    spec: Spec | None = None
+    paths: Mapping[str, Path] = field(default_factory=dict)  # the spec's belongings
+    files_hash: str = ""
+    files: Mapping[str, bytes] | None = None  # their contents, on the way to another machine
+    live: Agent | None = None
+    pickled: bytes | None = None  # the live agent, on the way to another process
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether loading it runs a user's code, which then gets a process of its own."""
+        return self.spec is not None and self.spec.kind in ("file", "module", "zip")
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether it is a shipped agent or plain weights, which need no watching."""
+        return self.spec is not None and not self.runs_code
+
+    def hash(self) -> str:
+        """It changes when the agent's code, weights or arguments do."""
+        if self.spec is None or self.spec.kind == "shipped":
+            return fingerprint(self.live if self.spec is None else maker(self.spec)())
+        spec = self.spec
+        return fingerprint((self.files_hash, spec.attribute, spec.args, spec.kwargs))
+
+    def packed(self, for_cluster: bool) -> "Entry":
+        """The entry as another process can take it."""
+        if self.spec is not None:
+            return replace(self, paths={}, files=self._read()) if for_cluster else self
+        try:
+            return replace(self, live=None, pickled=cloudpickle.dumps(self.live))
+        except Exception as error:
+            raise AgentError(
+                f"{self.name} can't be sent to another process ({describe(error)}); give it as "
+                "file.py:Class, or give only live and shipped agents and leave out workers, "
+                "move_time and scheduler"
+            ) from error
+
+    def make(self, seats: int, taken: Sequence[Agent] = ()) -> list[Agent]:
+        """An agent for each of its seats. One with memory plays none but its own."""
+        make = self._maker() if self.live is None else lambda: self.live
+        agents: list[Agent] = []
+        for _ in range(seats):
+            shared = agents and (is_compiled(agents[0]) or is_batched(agents[0]))
+            agent: Any = agents[0] if shared else make()
+            in_use = any(agent is other for other in (*taken, *agents))
+            agents.append(self._twin(agent) if in_use and _has_memory(agent) else agent)
+        return agents
+
+    def _twin(self, agent: Agent) -> Agent:
+        try:
+            return copy.deepcopy(agent)
+        except Exception as error:
+            raise AgentError(
+                f"{self.name} needs a copy for each of its seats, and can't be copied "
+                f"({describe(error)}); give it as file.py:Class"
+            ) from error
+
+    def _maker(self) -> Callable[[], Agent]:
+        if self.spec is None:
+            return self._unpickle
+        makers: dict[str, Callable[[], Agent]] = vars(_here).setdefault("makers", {})
+        if self.token not in makers:
+            if len(makers) == _KEPT:
+                del makers[next(iter(makers))]
+            makers[self.token] = self._new_maker(self.spec)
+        return makers[self.token]
+
+    def _new_maker(self, spec: Spec) -> Callable[[], Agent]:
+        folder = None
+        if self.files:
+            folder = tempfile.TemporaryDirectory(prefix="skipbo-", ignore_cleanup_errors=True)
+            spec = unpack(spec, self.files, Path(folder.name))
+        elif self.files is None:
+            self._read()
+        make = maker(spec)
+        # A user's class is made anew for each chunk, or its state would depend on the workers.
+        return partial(_made, make if spec.kind in ("file", "module") else cache(make), folder)
+
+    def _unpickle(self) -> Agent:
+        try:
+            agent: Agent = pickle.loads(self.pickled or b"")
+        except Exception as error:
+            raise AgentError(
+                f"{self.name} can't be rebuilt in a worker ({describe(error)}); "
+                "give it as file.py:Class"
+            ) from error
+        return agent
+
+    def _read(self) -> dict[str, bytes]:
+        files = _contents(self.paths)
+        if fingerprint(files) != self.files_hash:
+            raise AgentError(f"{self.name} changed while it was playing; evaluate a copy of it")
+        return files
+
+
+def enter(given: object, name: str | None = None) -> Entry:
+    if not isinstance(given, str | os.PathLike):
+        agent = as_agent(given)
+        return Entry(name or name_of(agent), live=agent)
+    spec = parse(given)
+    paths = belongings(spec)
+    return Entry(name or os.fspath(given).strip(), spec, paths, fingerprint(_contents(paths)))
+
+
+def enter_all(agents: object) -> list[Entry]:
+    """Entries from a list of agents, or from a mapping of names to agents."""
+    if isinstance(agents, Mapping):
+        return [enter(agent, str(name)) for name, agent in agents.items()]
+    if isinstance(agents, str) or not isinstance(agents, Sequence):
+        raise AgentError(f"give a list of agents, such as [agent, 'greedy'], not {shorten(agents)}")
+    return [enter(agent) for agent in agents]
+
+
+def _contents(paths: Mapping[str, Path]) -> dict[str, bytes]:
+    try:
+        return {place: paths[place].read_bytes() for place in sorted(paths)}
+    except OSError as error:
+        raise AgentError(f"{error.filename} can't be read: {error.strerror}") from None
+
+
+def _has_memory(agent: Agent) -> bool:
+    return hasattr(agent, "reset") and not is_compiled(agent) and not is_batched(agent)
+
+
+def _made(make: Callable[[], Agent], _folder: object) -> Agent:
+    """The folder is deleted when the last maker that holds it is."""
+    return make()

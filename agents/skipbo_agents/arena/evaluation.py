@@ -1,0 +1,87 @@
+"""`evaluate`: agents play the same deals from every seat."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from skipbo_agents.arena.contest import Contest
+from skipbo_agents.arena.entry import enter_all
+from skipbo_agents.arena.result import Evaluation
+from skipbo_agents.arena.run import MAX_GAMES, Options, Pairing, Progress, run
+from skipbo_env import Rules, SkipBoError
+from skipbo_env.checks import MAX_SEED, flag, one_of, whole_number
+from skipbo_env.errors import shorten
+from skipbo_env.files import FilePath
+from skipbo_env.rules import MAX_PLAYERS, resolve_rules
+
+GAMES = 1000
+SPRT_GAMES = 100_000
+DEALS = ("evaluation", "periodic")
+
+
+def evaluate(
+    agents: Sequence[object] | Mapping[str, object],
+    games: int | None = None,
+    seed: int = 0,
+    rules: Rules | None = None,
+    *,
+    match: bool = False,
+    sprt: tuple[float, float] | None = None,
+    deals: str = "evaluation",
+    workers: int = 1,
+    scheduler: str | None = None,
+    move_time: float | None = None,
+    debug: bool = False,
+    out: FilePath | None = None,
+    resume: bool = False,
+    records: bool = False,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Play the agents against each other, each deal with the seats rotated.
+
+    Args:
+        agents: What `as_agent` takes, in a list or by name. Two agents at a larger table are one
+            against a field of the other, or a team of each.
+        games: Rounded up to whole rotations. 1,000 by default; with `sprt`, the most to play.
+        seed: The same seed gives the same result, for any `workers` and on a cluster.
+        rules: By default the usual game, with a seat for each agent.
+        match: Each game is a whole match.
+        sprt: Stop when the evidence decides between these two scores for the first agent.
+        deals: `periodic` is a second set of deals, for choosing checkpoints.
+        workers: Processes to play in.
+        scheduler: The address of a Dask cluster to play on.
+        move_time: Seconds for a move. It also gives live agents a process of their own.
+        debug: Raise ForfeitError at the first forfeit, with the traceback and the position.
+        out: A folder that the results are saved in as they come.
+        resume: Go on from what `out` holds.
+        records: Also save a record of every game in `out`.
+        progress: Called with the games done and the games in all.
+    """
+    options = Options(workers, scheduler, move_time, debug, out, resume, records, progress)
+    entries = enter_all(agents)
+    if rules is None:
+        rules = Rules(players=min(max(len(entries), 2), MAX_PLAYERS))
+    if games is None:
+        games = GAMES if sprt is None else SPRT_GAMES
+    contest = Contest(
+        resolve_rules(rules, {}),
+        len(entries),
+        whole_number("games", games, 1, MAX_GAMES),
+        whole_number("seed", seed, 0, MAX_SEED),
+        one_of("deals", deals, DEALS),
+        flag("match", match),
+        None if sprt is None else _two_rates(sprt),
+    )
+    return run([Pairing(contest, tuple(entries))], options)[0]
+
+
+def _two_rates(given: Any) -> tuple[float, float]:
+    try:
+        low, high = map(float, given)
+    except (TypeError, ValueError):
+        low = high = 0.0
+    if not 0 < low < high < 1:
+        raise SkipBoError(
+            "sprt takes two scores between 0 and 1, the lower first, such as 0.5 and 0.55; "
+            f"not {shorten(given)}"
+        )
+    return low, high

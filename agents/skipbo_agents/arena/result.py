@@ -1,0 +1,249 @@
+"""What an evaluation found."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from skipbo_agents.arena import text
+from skipbo_agents.arena.contest import Contest
+from skipbo_agents.arena.scoring import WHOLE, columns, shares, spell_out
+from skipbo_agents.arena.spool import Spool
+from skipbo_agents.arena.statistics import SPRT_BOUND, Interval
+from skipbo_agents.arena.tally import Tally
+from skipbo_agents.arena.watch import CAUSES
+from skipbo_env import Rules
+from skipbo_env.files import printable
+from skipbo_env.kernels.state import Array
+from skipbo_env.records import Record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+VERSION = 1
+IN_WORDS = {
+    "error": "raised an error",
+    "illegal": "chose an illegal action",
+    "timeout": "ran out of time",
+    "crash": "ended its process",
+}
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    """How one agent did. A field or a team is one agent."""
+
+    name: str
+    wins: int
+    losses: int
+    """Forfeits included."""
+    draws: int
+    """Drawn and cut-off games, and shared wins."""
+    forfeits: int
+    score: float
+    """The share of games won, a draw split by seats."""
+    ci95: Interval
+    stock_margin: float
+    """The best opposing stock minus the own, at the end of a round, on average."""
+    stock_margin_ci95: Interval | None
+    score_by_seat: tuple[float, ...]
+    forfeit_causes: dict[str, int]
+    actions: int
+    seconds_per_move: float = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Sprt:
+    """The sequential test of the first agent's score."""
+
+    low: float
+    high: float
+    decision: str | None
+    """`low`, `high`, or None if the games ran out first."""
+    log_likelihood_ratio: float
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """Print it, `plot` it, or read its fields and `rows`. Timings don't count for equality."""
+
+    games: int
+    agents: tuple[AgentResult, ...]
+    rules: Rules
+    match: bool
+    seed: int
+    deals: int
+    rounds: int
+    turns: int
+    blocked_rounds: int
+    cut_off_rounds: int
+    sprt: Sprt | None
+    forfeit_records: tuple[Record, ...] = field(compare=False)
+    """The first forfeit of each agent for each cause. Its `notes` hold the details."""
+    _contest: Contest = field(compare=False)
+    _spool: Spool = field(compare=False)
+
+    @property
+    def actions(self) -> int:
+        return sum(agent.actions for agent in self.agents)
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """A dict for each game, with the columns of `games.csv`; ready for `pandas.DataFrame`."""
+        keys, names = columns(self._contest), [agent.name for agent in self.agents]
+        for first, rows in self._spool:
+            for values in spell_out(self._contest, names, first, rows):
+                yield dict(zip(keys, values, strict=True))
+
+    def deal_scores(self) -> Array:
+        """By deal and agent: the mean score over the deal's games."""
+        contest = self._contest
+        scores = np.concatenate([shares(contest, *block).score for block in self._spool])
+        means: Array = scores.reshape(self.deals, -1, contest.agents).mean(axis=1) / WHOLE
+        return means
+
+    def plot(self) -> "Figure":
+        """The scores with their intervals, and how they settled as the games went by."""
+        from skipbo_agents.arena.plots import plot_evaluation
+
+        return plot_evaluation(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `skipbo eval --json` prints."""
+        values = {
+            "games": self.games,
+            "agents": [asdict(agent) for agent in self.agents],
+            "deals": self.deals,
+            "seed": self.seed,
+            "rules": self.rules.to_dict(),
+            "match": self.match,
+            "actions": self.actions,
+            "turns": self.turns,
+            "rounds": self.rounds,
+            "blocked_rounds": self.blocked_rounds,
+            "cut_off_rounds": self.cut_off_rounds,
+            "sprt": self.sprt and asdict(self.sprt),
+            "forfeit_records": [json.loads(record.to_json()) for record in self.forfeit_records],
+            "version": VERSION,
+            "skipbo_version": version("skipbo"),
+        }
+        return dict(json.loads(json.dumps(values)))
+
+    def __repr__(self) -> str:
+        played = text.counted(self.games, "match" if self.match else "game")
+        rules = text.rules_in_words(self.rules, self.match)
+        length = f"{self.actions / self.games:,.0f} actions in {self.turns / self.games:,.0f} turns"
+        if self.match:
+            length += f" and {self.rounds / self.games:.1f} rounds"
+        lines = [
+            f"{played} from {text.counted(self.deals, 'deal')}, seed {self.seed}: {rules}",
+            *self._seating(),
+            "",
+            text.plain_table(self._scores()),
+            "",
+            text.plain_table(self._details()),
+            "",
+            f"A {'match' if self.match else 'game'} took {length}. Rounds blocked: "
+            f"{self.blocked_rounds:,}; cut off: {self.cut_off_rounds:,}.",
+            *self._verdict(),
+            *self.forfeits_in_words(),
+        ]
+        return "\n".join(lines)
+
+    def _seating(self) -> Iterator[str]:
+        if self._contest.has_field:
+            sides, even = self.rules.sides, text.percent(1 / self.rules.sides)
+            yield f"The second agent is a field of {sides - 1}; an equal first agent scores {even}."
+
+    def _scores(self) -> text.Table:
+        header = ["Agent", "Score", "95% interval", "Wins", "Losses", "Draws", "Forfeits"]
+        return [header] + [
+            [a.name, text.percent(a.score), text.span(a.ci95)]
+            + [f"{count:,}" for count in (a.wins, a.losses, a.draws, a.forfeits)]
+            for a in self.agents
+        ]
+
+    def _details(self) -> text.Table:
+        header = ["Agent", "Stock margin", "95% interval", "Score by seat, %", "Time a move"]
+        return [header] + [
+            [
+                agent.name,
+                f"{agent.stock_margin:+.2f}",
+                text.span(agent.stock_margin_ci95, "+.2f", 1),
+                " ".join(f"{100 * score:5.1f}" for score in agent.score_by_seat),
+                text.duration(agent.seconds_per_move),
+            ]
+            for agent in self.agents
+        ]
+
+    def _verdict(self) -> Iterator[str]:
+        if (test := self.sprt) is None:
+            return
+        low, high, name = text.percent(test.low), text.percent(test.high), self.agents[0].name
+        finding = {
+            "high": f"{printable(name)} scores {high} rather than {low}",
+            "low": f"{printable(name)} scores {low} rather than {high}",
+            None: f"undecided between {low} and {high}; allow more games",
+        }[test.decision]
+        ratio = f"{test.log_likelihood_ratio:+.2f} of +-{SPRT_BOUND:.2f}"
+        yield f"SPRT: {finding} (log-likelihood ratio {ratio})."
+
+    def forfeits_in_words(self) -> Iterator[str]:
+        """A line for each agent and cause."""
+        for record in self.forfeit_records:
+            agent = self.agents[forfeiter(self._contest, record)]
+            cause, game = record.notes["cause"], record.notes["game"]
+            yield printable(
+                f"{agent.name} {IN_WORDS[cause]} in "
+                f"{text.counted(agent.forfeit_causes[cause], 'game')}, first in game {game}: "
+                f"{record.notes['detail']}"
+            )
+
+
+def forfeiter(contest: Contest, record: Record) -> int:
+    game = record.notes["game"]
+    return int(contest.seating(range(game, game + 1))[0, record.forfeit])
+
+
+def conclude(
+    tally: Tally, names: Sequence[str], seconds: Array, forfeits: Sequence[Record], spool: Spool
+) -> Evaluation:
+    contest, agents = tally.contest, []
+    for index, name in enumerate(names):
+        wins, losses = int(tally.wins[index]), int(tally.losses[index])
+        causes = dict(zip(CAUSES, tally.forfeits[index].tolist(), strict=True))
+        by_seat = tally.seat_scores[:, index] / tally.seat_games[:, index] / WHOLE
+        agents.append(
+            AgentResult(
+                name,
+                wins,
+                losses,
+                tally.games - wins - losses,
+                sum(causes.values()),
+                tally.scores(index).mean,
+                tally.scores(index).interval(),
+                *tally.margin(index),
+                tuple(by_seat.tolist()),
+                {cause: count for cause, count in causes.items() if count},
+                int(tally.actions[index]),
+                float(seconds[index] / max(tally.actions[index], 1)),
+            )
+        )
+    return Evaluation(
+        games=tally.games,
+        agents=tuple(agents),
+        rules=contest.rules,
+        match=contest.match,
+        seed=contest.seed,
+        deals=tally.deals,
+        rounds=tally.totals["rounds"],
+        turns=tally.totals["turns"],
+        blocked_rounds=tally.totals["blocked"],
+        cut_off_rounds=tally.totals["cut_off"],
+        sprt=contest.sprt and Sprt(*contest.sprt, tally.decision, tally.log_likelihood_ratio),
+        forfeit_records=tuple(forfeits),
+        _contest=contest,
+        _spool=spool,
+    )

@@ -1,0 +1,39 @@
+"""Keeps a row for each game, on disk once they are many, so that memory stays flat."""
+
+import io
+import tempfile
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from skipbo_agents.arena.scoring import ROW
+from skipbo_env.kernels.state import Array
+
+BLOCK = 6000  # games; whole deals at every table
+
+
+class Spool:
+    def __init__(self, content: bytes = b"") -> None:
+        self._file = tempfile.SpooledTemporaryFile(max_size=2**20)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._file.write(content)
+
+    def add(self, rows: Array) -> None:
+        self._file.seek(0, io.SEEK_END)
+        self._file.write(rows.tobytes())
+
+    def __iter__(self) -> Iterator[tuple[int, Array]]:
+        """Blocks of rows, each with the number of its first game."""
+        first = 0
+        while True:
+            self._file.seek(first * ROW.itemsize)
+            rows = np.frombuffer(self._file.read(BLOCK * ROW.itemsize), ROW)
+            if not len(rows):
+                return
+            yield first, rows
+            first += len(rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spool, (b"".join(rows.tobytes() for _, rows in self),)

@@ -1,0 +1,81 @@
+"""Results in words and tables. Agents' names stay text in a terminal and in Markdown."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len
+
+from skipbo_agents.arena.statistics import Interval
+from skipbo_env import Rules
+from skipbo_env.files import printable
+
+Table = Sequence[Sequence[str]]  # the header first
+
+
+def percent(rate: float) -> str:
+    return f"{100 * rate:.1f}%"
+
+
+def span(interval: Interval | None, form: str = ".1f", scale: float = 100) -> str:
+    if interval is None:
+        return "-"
+    return f"{interval[0] * scale:{form}} to {interval[1] * scale:{form}}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3)):
+        if seconds >= size:
+            return f"{seconds / size:.1f} {unit}"
+    return f"{seconds * 1e6:.1f} us"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
+def rules_in_words(rules: Rules, match: bool) -> str:
+    words = [f"{rules.players} players" + " as partners" * rules.partners, f"{rules.deck} deck"]
+    words.append(f"stock {rules.stock_size}")
+    usual = Rules().to_dict()
+    for name in ("jokers_per_deck", "visible_discards", "blocked", "max_turns", "max_rounds"):
+        if getattr(rules, name) != usual[name]:
+            words.append(f"{name}={getattr(rules, name)}")
+    return ", ".join([*words, f"{rules.scoring} to {rules.target}"] if match else words)
+
+
+def plain_table(table: Table, left: int = 1) -> str:
+    """The first `left` columns are set to the left, and the others to the right."""
+    rows = [[printable(cell) for cell in row] for row in table]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        space = " " * (widths[place] - cell_len(cell))
+        return cell + space if place < left else space + cell
+
+    return "\n".join("  ".join(padded(*pair) for pair in enumerate(row)).rstrip() for row in rows)
+
+
+def markdown(text: str) -> str:
+    # As character references, which no renderer takes for markup, a link or a formula.
+    risky = r"[\\`*_\[\]<>|&#!~$@]|:(?=\S*[/:])|(?<=www)\."
+    return re.sub(risky, lambda sign: f"&#{ord(sign[0])};", printable(text))
+
+
+def markdown_table(table: Table, left: int = 1) -> str:
+    rule = [":--" if place < left else "--:" for place in range(len(table[0]))]
+    header, *rows = ([markdown(cell) for cell in row] for row in table)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """A user's text must have been through `csv_cell`."""
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def json_text(values: object) -> str:
+    return json.dumps(values, indent=2, allow_nan=False) + "\n"
