@@ -71,10 +71,11 @@ def tidy_keys(
     return {name: mapping[key] for name, key in as_typed.items()}
 
 
-def tidy_rules(mapping: Any) -> Rules:
+def tidy_rules(mapping: Any, /, **overrides: Any) -> Rules:
     """Rules from their options as typed. The key `preset` names a preset to start from."""
     known = [*(field.name for field in fields(Rules)), "preset"]
     options = tidy_keys(mapping, known, "rules", RulesError)
+    options |= tidy_keys(overrides, known, "rules", RulesError)
     for name, value in options.items():
         value = tidy_flag(value) if name == "partners" else tidy_number(value)
         if isinstance(value, str) and tidy_name(value).replace("_", "").isalpha():

@@ -9,13 +9,13 @@ from skipbo_env.typed import tidy_name, tidy_rules
 MAX_POSITION = MEGABYTE
 
 
-def read_rules(path: FilePath) -> Rules:
-    """Rules from TOML. The options may stand under a `[rules]` heading, as they do in a recipe."""
+def read_rules(path: FilePath, **overrides: object) -> Rules:
+    """Rules from TOML, where they may stand under `[rules]`. `overrides` replace its options."""
     table = read_toml(path)
     if [tidy_name(key) for key in table] == ["rules"]:
         (table,) = table.values()
     with naming(path):
-        return tidy_rules(table)
+        return tidy_rules(table, **overrides)
 
 
 def read_position(path: FilePath) -> Game | Match:
