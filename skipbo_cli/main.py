@@ -11,7 +11,10 @@ from skipbo_cli.output import fail, plain_warnings, tolerate_narrow_encodings
 # Each command, in the order of the help, and its module in `commands`. The module has a
 # function of its own name.
 COMMANDS: dict[str, str] = {
+    "train": "train",
     # "eval": "evaluate",
+    "play": "play",
+    "replay": "replay",
 }
 
 app = typer.Typer(

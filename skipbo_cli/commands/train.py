@@ -1,0 +1,72 @@
+"""`skipbo train`."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skipbo_cli.options import Scheduler, Seed
+from skipbo_cli.output import fail, progress, stderr, stdout
+
+
+def train(
+    recipe: Annotated[
+        str,
+        typer.Argument(
+            metavar="RECIPE",
+            help="quick, baseline, selfplay, multiplayer, champion, or a TOML file of your own.",
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder.")],
+    seed: Seed = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change a key of the recipe, as in steps=1e6 or rules.players=3. May be repeated.",
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the folder's checkpoint, if it has one.")
+    ] = False,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The torch device: cpu, cuda, mps or auto.")
+    ] = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Train an agent by a recipe. Ctrl-C saves the run, and --resume goes on with it."""
+    import skipbo_train
+    from skipbo_env.files import printable
+    from skipbo_train.run.recipe import parse_settings
+
+    overrides = parse_settings(settings or ())
+    for key, value in (("seed", seed), ("device", device)):
+        if value is not None:
+            if key in overrides:
+                fail(f"--{key} and --set both set {key}; keep one")
+            overrides[key] = value
+    try:
+        with progress("Training") as update:
+            run = skipbo_train.train(
+                recipe,
+                out,
+                overrides,
+                lambda now: update(now.steps, now.total),
+                resume=resume,
+                scheduler=scheduler,
+            )
+    except skipbo_train.Interrupted as stop:
+        stderr.print(f"Saved at {stop.run.steps:,} steps. To go on, run:")
+        stderr.print(printable(_command("train", recipe, "--out", str(out), "--resume")))
+        raise typer.Exit(128 + stop.signal) from None
+    stdout.print(printable(f"Trained for {run.steps:,} steps into {out}. To score the agent, run:"))
+    stdout.print(printable(_command("eval", str(out), "greedy", "--games", "2000", "--seed", "1")))
+
+
+def _command(*words: str) -> str:
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return "  skipbo " + join(words)

@@ -1,0 +1,67 @@
+"""Turns a recipe's names for the observation, the reward and the policy into the things."""
+
+import inspect
+from typing import Any
+
+from gymnasium.spaces import Dict, Space
+from sb3_contrib.common.maskable.policies import (
+    MaskableActorCriticPolicy,
+    MaskableMultiInputActorCriticPolicy,
+)
+
+from skipbo_agents.loading import code, spec
+from skipbo_env import Observation, SkipBoError
+from skipbo_env.errors import shorten
+from skipbo_env.files import naming
+from skipbo_train.ppo.policy import MovePolicy
+from skipbo_train.ppo.settings import Settings
+from skipbo_train.ppo.vec_env import Reward
+
+
+def _find(key: str, name: str) -> Any:
+    with naming(key):
+        parsed = spec.parse(name)
+        if parsed.kind not in ("file", "module") or parsed.args or parsed.kwargs:
+            raise SkipBoError(f"write file.py:name or module:name, not {shorten(name)}")
+        return code.find(parsed)
+
+
+def observation(name: str) -> str | Observation:
+    if ":" not in name:
+        return name
+    found = _find("observation", name)
+    if not isinstance(found, Observation):
+        raise SkipBoError(f"{name} is not an observation; name an Observation(function, space)")
+    return found
+
+
+def reward(name: str) -> Reward | None:
+    """The user's function, or None for one of our own rewards."""
+    if ":" not in name:
+        return None
+    found: Reward = _find("reward", name)
+    try:
+        inspect.signature(found).bind("before", "after")
+    except (TypeError, ValueError):
+        raise SkipBoError(f"{name} is not a reward; name a function (before, after)") from None
+    return found
+
+
+def policy(settings: Settings, space: Space[Any]) -> tuple[type[Any], dict[str, Any]]:
+    """The policy's class, and its arguments."""
+    found: Any = MovePolicy
+    if settings.policy == "mlp":
+        nested = isinstance(space, Dict)
+        found = MaskableMultiInputActorCriticPolicy if nested else MaskableActorCriticPolicy
+    elif settings.policy != "move":
+        found = _find("policy", settings.policy)
+    if not (isinstance(found, type) and issubclass(found, MaskableActorCriticPolicy)):
+        raise SkipBoError(
+            f"{settings.policy} is not a policy; subclass MovePolicy or MaskableActorCriticPolicy"
+        )
+    arguments = dict(settings.policy_kwargs)
+    signature = inspect.signature(found)
+    # A class that doesn't name net_arch may well pass its own to its parent.
+    if "net_arch" in signature.parameters:
+        arguments.setdefault("net_arch", {"pi": settings.actor, "vf": settings.critic})
+    return found, arguments

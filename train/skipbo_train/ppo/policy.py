@@ -1,0 +1,132 @@
+"""`MovePolicy`: one small network scores every legal move."""
+
+from typing import Any, NamedTuple
+
+import torch
+from gymnasium.spaces import Space
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.torch_layers import create_mlp
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from skipbo_env import SkipBoError
+from skipbo_env.kernels.actions import ACTIONS
+from skipbo_env.observations import moves
+from skipbo_env.observations.move_fields import FIELDS, HAND_SIZE, SAME_AS
+from skipbo_train.ppo.settings import Settings
+
+_NEVER = -1e8  # the logit of a move that isn't scored
+
+
+class _Scores(NamedTuple):
+    logits: Tensor  # by game and action
+    games: Tensor  # with `actions`, the moves that were scored
+    actions: Tensor
+
+
+class MovePolicy(MaskableActorCriticPolicy):
+    """A MaskablePPO policy for the `moves` observation.
+
+    The actor scores the rows of the legal moves, and the critic reads the last row. Moves with
+    equal rows count as one, which is played as the lowest of their actions. `net_arch` is as in
+    SB3: `{"pi": [64, 64], "vf": [128, 128]}`.
+    """
+
+    scale: Tensor
+
+    def __init__(
+        self,
+        observation_space: Space[Any],
+        action_space: Space[Any],
+        lr_schedule: Schedule,
+        net_arch: list[int] | dict[str, list[int]] | None = None,
+        activation_fn: type[nn.Module] = nn.ReLU,
+        **options: Any,
+    ) -> None:
+        if observation_space.shape != moves.space(2).shape:
+            raise SkipBoError(
+                "MovePolicy reads the moves observation; make the environment with "
+                "observation='moves', or use 'MlpPolicy'"
+            )
+        if net_arch is None:
+            net_arch = {"pi": Settings().actor, "vf": Settings().critic}
+        super().__init__(
+            observation_space, action_space, lr_schedule, net_arch, activation_fn, **options
+        )
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        arch = self.net_arch
+        pi, vf = (arch["pi"], arch["vf"]) if isinstance(arch, dict) else (arch, arch)
+        # Counts shrink by their range, but less than in proportion: one card more often matters.
+        scale = torch.tensor([min(field.high**-0.5, 3 / field.high) for field in FIELDS])
+        scale[SAME_AS] = 0
+        self.register_buffer("scale", scale)
+        self.actor = self._network(len(FIELDS), pi, last_gain=0.01)
+        self.critic = self._network(len(FIELDS) - HAND_SIZE, vf, last_gain=0.1)
+        options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **options)
+
+    def _network(self, inputs: int, widths: list[int], last_gain: float) -> nn.Sequential:
+        layers = create_mlp(inputs, 1, widths, self.activation_fn)
+        for layer in layers if self.ortho_init else ():
+            self.init_weights(layer, gain=last_gain if layer is layers[-1] else 1)
+        return nn.Sequential(*layers)
+
+    def _score(self, obs: Any, masks: Any) -> _Scores:
+        if masks is None:
+            masks = obs[:, :ACTIONS, SAME_AS]
+        masks = torch.as_tensor(masks, device=obs.device).reshape(-1, ACTIONS)
+        games, actions = masks.nonzero(as_tuple=True)
+        rows = obs.reshape(-1, len(FIELDS)).index_select(0, games * obs.shape[1] + actions)
+        first = (rows[:, SAME_AS].long() - 1).clamp_(min=0)
+        scored = ((first == actions) | (masks[games, first] == 0)).nonzero().squeeze(1)
+        games, actions, rows = (one.index_select(0, scored) for one in (games, actions, rows))
+        scores = self.actor(rows.float().mul_(self.scale)).squeeze(1)
+        logits = scores.new_full(masks.shape, _NEVER).index_put_((games, actions), scores)
+        return _Scores(logits, games, actions)
+
+    def predict_values(self, obs: Any) -> Tensor:
+        """The columns before HAND_SIZE describe a move, and the last row has none."""
+        values: Tensor = self.critic(obs[:, moves.POSITION, HAND_SIZE:] * self.scale[HAND_SIZE:])
+        return values
+
+    def forward(
+        self, obs: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        scores = self._score(obs, action_masks)
+        actions = _choose(scores, deterministic)
+        log_prob = scores.logits.log_softmax(1).gather(1, actions[:, None]).squeeze(1)
+        return actions, self.predict_values(obs), log_prob
+
+    def _predict(  # type: ignore[override]
+        self, observation: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> Tensor:
+        return _choose(self._score(observation, action_masks), deterministic)
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        scores = self._score(obs, action_masks)
+        log_probs = scores.logits.log_softmax(1)
+        of_scored = log_probs[scores.games, scores.actions]
+        terms = -of_scored.exp() * of_scored
+        entropy = terms.new_zeros(len(obs)).index_add_(0, scores.games, terms)
+        # An action from elsewhere, as in imitation, may be one that an equal move stands for.
+        games, actions = torch.arange(len(obs), device=obs.device), actions.long().flatten()
+        first = obs[games, actions, SAME_AS].long() - 1
+        stood_for = (scores.logits[games, actions] == _NEVER) & (first >= 0)
+        log_prob = log_probs[games, torch.where(stood_for, first, actions)]
+        return self.predict_values(obs), log_prob, entropy
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
+        return self.action_dist.proba_distribution(self._score(obs, action_masks).logits)
+
+
+def _choose(scores: _Scores, deterministic: bool) -> Tensor:
+    logits = scores.logits.detach()
+    if not deterministic:  # the Gumbel-max trick, with noise for the scored moves only
+        uniform = torch.rand(len(scores.games), device=logits.device).clamp_(min=1e-20)
+        moved = scores.games, scores.actions
+        logits = logits.index_put(moved, logits[moved] - (-uniform.log()).log())
+    return logits.argmax(1)

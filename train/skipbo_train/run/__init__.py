@@ -1,0 +1,1 @@
+"""A training run, whatever its algorithm: the recipe, the folder, evaluation and resuming."""

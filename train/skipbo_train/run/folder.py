@@ -1,0 +1,149 @@
+"""A run's folder. The checkpoint is the one record of a run; the other files follow from it."""
+
+import json
+import platform
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+import numpy as np
+import tomli_w
+from filelock import FileLock, Timeout
+
+from skipbo_agents.weights import Tensors, WeightsError, read_weights, write_weights
+from skipbo_env import SkipBoError
+from skipbo_env.files import FilePath, read_json, write_atomic
+from skipbo_env.files.text import as_path
+from skipbo_env.typed import check_version
+from skipbo_train.run import logs
+from skipbo_train.run.learner import Plain
+from skipbo_train.run.settings import Recipe
+
+VERSION = 1
+ABOUT, RECIPE, CHECKPOINT = "run.json", "recipe.toml", "checkpoint.safetensors"
+BEST, LAST = "best.safetensors", "last.safetensors"
+LOG, CURVE, EVENTS = "progress.csv", "curve.png", "events.out.tfevents.skipbo"
+FILES = (ABOUT, RECIPE, CHECKPOINT, BEST, LAST, LOG, CURVE, EVENTS)
+PACKAGES = ("skipbo", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
+
+
+@dataclass
+class History:
+    """What a run knows besides its learner's state."""
+
+    rows: list[logs.Row] = field(default_factory=list)
+    best: Plain | None = None
+    started: float = field(default_factory=time.time)
+
+
+class Folder:
+    def __init__(self, path: FilePath) -> None:
+        self.path = as_path(path)
+        self._events = logs.Events(self.path / EVENTS)
+
+    def check_free(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise SkipBoError(f"{self.path} is a file; give a folder for the run")
+        if (self.path / ABOUT).exists():
+            raise SkipBoError(
+                f"{self.path} already holds a run; add --resume to go on with it, "
+                "or choose another folder"
+            )
+        for name in FILES:
+            if (self.path / name).exists():
+                raise SkipBoError(f"{self.path} already has a {name}; choose another folder")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system drops the lock when the process ends, however that happens."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise SkipBoError(
+                f"another process is training in {self.path}; stop it, or choose another folder"
+            ) from None
+        try:
+            for name in FILES:
+                for leftover in self.path.glob(f".{name}.*.tmp"):  # from a kill during a save
+                    leftover.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def read_about(self) -> dict[str, Any] | None:
+        path = self.path / ABOUT
+        if not path.is_file():
+            return None
+        about = read_json(path)
+        check_version("run", about, VERSION, SkipBoError)
+        if not isinstance(about, dict) or not all(
+            isinstance(about.get(key), dict) for key in ("recipe", "changed")
+        ):
+            raise SkipBoError(f"{path} is not a run's own file; choose another folder")
+        return about
+
+    def describe(self, recipe: Recipe, changed: Mapping[str, Any]) -> None:
+        """`changed` holds the keys that differ from the recipe's file, which a resume remembers."""
+        versions = {"python": platform.python_version()}
+        for package in PACKAGES:
+            with suppress(PackageNotFoundError):
+                versions[package] = version(package)
+        about = {
+            "version": VERSION,
+            "seed": recipe.seed,
+            "versions": versions,
+            "platform": platform.platform(),
+            "rules": [rules.to_dict() for rules in recipe.all_rules()],
+            "recipe": recipe.model_dump(mode="json"),
+            "changed": changed,
+        }
+        write_atomic(self.path / ABOUT, json.dumps(about, indent=2) + "\n")
+        text = tomli_w.dumps(recipe.model_dump(mode="json", exclude_none=True))
+        write_atomic(self.path / RECIPE, text)
+
+    def clear_if_unsaved(self) -> None:
+        """A run that failed before its first checkpoint shouldn't stand in the way of the next."""
+        if not (self.path / CHECKPOINT).exists():
+            for name in (LAST, RECIPE, ABOUT):
+                (self.path / name).unlink(missing_ok=True)
+
+    def save(self, learner: Plain, history: History) -> None:
+        arrays, best = {f"learner/{name}": array for name, array in learner[0].items()}, None
+        if history.best is not None:
+            arrays |= {f"best/{name}": array for name, array in history.best[0].items()}
+            best = history.best[1]
+        # The JSON goes in an array, since safetensors limits the size of its header.
+        rest = {"learner": learner[1], "best": best, "rows": history.rows, "at": history.started}
+        arrays["json"] = np.frombuffer(json.dumps(rest).encode(), np.uint8)
+        write_weights(self.path / CHECKPOINT, arrays, {"kind": "checkpoint", "version": VERSION})
+
+    def load(self) -> tuple[Plain, History] | None:
+        path = self.path / CHECKPOINT
+        if not path.exists():
+            if (self.path / BEST).exists():
+                raise SkipBoError(f"{path} is gone, so this run can't go on; choose another folder")
+            return None
+        arrays, header = read_weights(path)
+        if header.get("kind") != "checkpoint":
+            raise WeightsError(f"{path} is not a checkpoint; put the run's own file back")
+        check_version("checkpoint", header, VERSION, WeightsError)
+        rest = json.loads(arrays["json"].tobytes())
+        best = rest["best"] and (within(arrays, "best/"), rest["best"])
+        learner = within(arrays, "learner/"), rest["learner"]
+        return learner, History(rest["rows"], best, rest["at"])
+
+    def publish(self, last: Plain, history: History) -> None:
+        """Write the agents and the logs. Until the first evaluation, the last agent is the best."""
+        write_weights(self.path / LAST, *last)
+        write_weights(self.path / BEST, *(history.best or last))
+        logs.write_csv(self.path / LOG, history.rows)
+        self._events.write(history.rows, history.started)
+
+
+def within(arrays: Tensors, prefix: str) -> Tensors:
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}

@@ -1,0 +1,72 @@
+"""A run's log as CSV, TensorBoard events and a picture. Each is made anew from the same rows."""
+
+import csv
+import io
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from skipbo_env.files import csv_cell, open_atomic, write_atomic
+
+Row = dict[str, float]  # `steps`, and the metrics of the update that ended there
+SCORE = "score/"  # before an opponent's name
+
+
+def write_csv(path: Path, rows: Sequence[Row]) -> None:
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(csv_cell, columns))
+    writer.writerows([_cell(row.get(key)) for key in columns] for row in rows)
+    write_atomic(path, text.getvalue())
+
+
+def _cell(value: float | None) -> str:
+    return "" if value is None else str(value) if isinstance(value, int) else f"{value:.6g}"
+
+
+class Events:
+    """TensorBoard's file. It only grows while a run goes on, so TensorBoard can follow it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._written, self._data = path, 0, io.BytesIO()
+
+    def write(self, rows: Sequence[Row], started: float) -> None:
+        if find_spec("tensorboard") is None:  # it comes with an extra that only PPO needs
+            return
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
+        before = self._data.tell()
+        writer = RecordWriter(self._data)
+        if not before:
+            writer.write(Event(wall_time=started, file_version="brain.Event:2").SerializeToString())
+        for row in rows[self._written :]:
+            event = Event(wall_time=started + row["time/seconds"], step=row["steps"])
+            for key in sorted(row.keys() - {"steps"}):
+                event.summary.value.add(tag=key, simple_value=row[key])
+            writer.write(event.SerializeToString())
+        self._written = len(rows)
+        with open(self._path, "ab" if before else "wb") as file:
+            file.write(self._data.getvalue()[before:])
+
+
+def write_curve(path: Path, rows: Sequence[Row], games: int) -> None:
+    from matplotlib.figure import Figure
+
+    scored = [row for row in rows if any(key.startswith(SCORE) for key in row)]
+    if not scored:
+        return
+    figure = Figure(figsize=(7, 4), dpi=120)
+    figure.subplots_adjust(0.1, 0.13, 0.97, 0.91)
+    axes = figure.subplots()
+    for key in (key for key in scored[-1] if key.startswith(SCORE)):
+        label = "against " + key.removeprefix(SCORE).replace("$", r"\$")
+        points = [(row["steps"], 100 * row[key]) for row in scored if key in row]
+        axes.plot(*zip(*points, strict=True), marker="o", markersize=3, label=label)
+    axes.set(xlabel="steps", ylabel="games won (%)", xlim=(0, None), ylim=(0, 100))
+    axes.set_title(f"Learning curve, {games:,} games a point", loc="left")
+    axes.grid(alpha=0.3)
+    axes.legend(frameon=False, fontsize="small", loc="lower right")
+    with open_atomic(path) as file:
+        figure.savefig(file, format="png")

@@ -1,0 +1,134 @@
+"""The keys that every recipe has, and how a recipe's values are checked."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from skipbo_env import Rules, SkipBoError
+from skipbo_env.errors import shorten, unknown
+from skipbo_env.typed import tidy_flag, tidy_keys, tidy_name, tidy_number, tidy_rules
+
+VERSION = 1
+RULE_KEYS = (*Rules().to_dict(), "preset")
+
+Count = Annotated[int, Field(ge=1, le=10**15)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class RecipeError(SkipBoError):
+    """A recipe has a key or a value that can't be used."""
+
+
+class Section(BaseModel):
+    """A table of a recipe. It takes names and numbers as people type them."""
+
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        table = tidy_keys(given, cls.model_fields, cls.__name__.lower(), RecipeError)
+        return {key: _tidy(cls.model_fields[key].annotation, table[key]) for key in table}
+
+    @classmethod
+    def check(cls, table: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(table)
+        except ValidationError as error:
+            raise RecipeError(_explain(error.errors()[0])) from None
+
+
+def _tidy(kind: Any, value: Any) -> Any:
+    origin, inner = get_origin(kind), get_args(kind)
+    if origin in (Annotated, Union, UnionType):
+        return _tidy(inner[0], value)
+    if origin is list:
+        if isinstance(value, str):
+            value = split_list(value)
+        items = value if isinstance(value, list | tuple) else [value]
+        return [_tidy(inner[0], item) for item in items]
+    if origin is dict and isinstance(value, Mapping):
+        return {key: _tidy(inner[1], item) for key, item in value.items()}
+    if origin is Literal and isinstance(value, str):
+        return tidy_name(value)
+    if hasattr(value, "item") and getattr(value, "shape", None) == ():  # a NumPy number
+        value = value.item()
+    if kind in (int, float):
+        return tidy_number(value)
+    if kind is bool:
+        return tidy_flag(value)
+    return str(value).strip() if kind is str and isinstance(value, str | Path) else value
+
+
+def split_list(text: str) -> list[str]:
+    """Split `a,b` or `[a, b]` at the commas that are outside brackets."""
+    text = text.strip()
+    if text[:1] + text[-1:] == "[]":
+        text = text[1:-1]
+    items, depth = [""], 0
+    for letter in text:
+        depth += (letter in "([{") - (letter in ")]}")
+        if letter == "," and depth == 0:
+            items.append("")
+        else:
+            items[-1] += letter
+    return [item.strip() for item in items if item.strip()]
+
+
+def _explain(fault: Any) -> str:
+    cause = fault.get("ctx", {}).get("error")
+    if isinstance(cause, SkipBoError):
+        return str(cause)
+    key = ".".join(str(part) for part in fault["loc"] if not isinstance(part, int))
+    if fault["type"] == "missing":
+        return f"{key} is missing; add a line `{key} = ...`"
+    if fault["type"] == "literal_error":
+        return unknown(key, fault["input"], fault["ctx"]["expected"].split("'")[1::2])
+    words = fault["msg"].removeprefix("Input ").replace("a valid integer", "a whole number")
+    words = f" {words}" if words.startswith("should") else f": {cause or words.lower()}"
+    return f"{key}{words}, not {shorten(fault['input'])}"
+
+
+class Evaluation(Section):
+    """The games that draw the learning curve and pick the best agent."""
+
+    every: Count = 500_000
+    """Steps between evaluations. There is always one at the end."""
+    games: Annotated[int, Field(ge=1, le=10**7)] = 500
+    """Against each opponent, at each distinct table."""
+    opponents: Annotated[list[str], Field(min_length=1)] = ["greedy"]
+    """The best agent is the one with the highest mean score against these."""
+
+
+class Recipe(Section):
+    """An algorithm's `Settings` adds its own keys to these."""
+
+    version: int = VERSION
+    algorithm: str = "ppo"
+    steps: Count = 1_000_000
+    """The budget, in the algorithm's unit."""
+    seed: Annotated[int, Field(ge=0, lt=2**64)] = 0
+    threads: Annotated[int, Field(ge=1, le=256)] = 1
+    device: str = "cpu"
+    checkpoint_every: Count = 100_000
+    """Steps between checkpoints. There is also one at each evaluation, and on Ctrl-C."""
+    rules: dict[str, Any] = {}
+    tables: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=64)] = [{}]
+    """Changes to `rules`, one for each equal share of the games."""
+    evaluation: Evaluation = Evaluation()
+
+    @model_validator(mode="after")
+    def _playable(self) -> Self:
+        self.all_rules()
+        return self
+
+    def all_rules(self) -> list[Rules]:
+        """The rules of each of `tables`."""
+        shared = tidy_keys(self.rules, RULE_KEYS, "rules", RecipeError)
+        changes = (tidy_keys(table, RULE_KEYS, "tables", RecipeError) for table in self.tables)
+        return [tidy_rules(shared | change) for change in changes]
