@@ -12,7 +12,10 @@ from skipbo_cli.output import fail, plain_warnings, tolerate_narrow_encodings
 # function of its own name.
 COMMANDS: dict[str, str] = {
     "train": "train",
-    # "eval": "evaluate",
+    "eval": "evaluate",
+    "tournament": "tournament",
+    "benchmark": "benchmark",
+    "agents": "agents",
     "play": "play",
     "replay": "replay",
 }

@@ -6,27 +6,39 @@ from typing import TYPE_CHECKING, Any
 from skipbo_agents.loading import Agent, AgentError, as_agent, load
 
 if TYPE_CHECKING:
+    from skipbo_agents.arena.benchmark import benchmark
     from skipbo_agents.arena.evaluation import evaluate
     from skipbo_agents.arena.result import AgentResult, Evaluation
     from skipbo_agents.arena.run import ForfeitError
+    from skipbo_agents.arena.scorecard import Benchmark
+    from skipbo_agents.arena.standings import Tournament
+    from skipbo_agents.arena.tournament import tournament
 
 __all__ = [
     "Agent",
     "AgentError",
     "AgentResult",
+    "Benchmark",
     "Evaluation",
     "ForfeitError",
+    "Tournament",
     "as_agent",
+    "benchmark",
     "evaluate",
     "load",
+    "tournament",
 ]
 
 # Each name's module is imported when the name is first used, so that loading an agent stays quick.
 _LAZY = {
     "AgentResult": "arena.result",
+    "Benchmark": "arena.scorecard",
     "Evaluation": "arena.result",
     "ForfeitError": "arena.run",
+    "Tournament": "arena.standings",
+    "benchmark": "arena.benchmark",
     "evaluate": "arena.evaluation",
+    "tournament": "arena.tournament",
 }
 
 

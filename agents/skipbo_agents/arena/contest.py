@@ -9,8 +9,10 @@ from itertools import permutations
 import numpy as np
 
 from skipbo_env import Rules, SkipBoError
+from skipbo_env.checks import MAX_SEED, flag, whole_number
 from skipbo_env.kernels.state import Array
 
+MAX_GAMES = 10**9
 # Training draws the seeds of its deals from below this, so no evaluation ever meets one.
 _HELD_OUT = np.uint64(1 << 63)
 
@@ -28,6 +30,9 @@ class Contest:
     sprt: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "wanted", whole_number("games", self.wanted, 1, MAX_GAMES))
+        object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
+        object.__setattr__(self, "match", flag("match", self.match))
         allowed = sorted({2, self.rules.sides, self.rules.players})
         if self.agents not in allowed:
             way_out = f", or set players to {self.agents}" if 2 < self.agents <= 6 else ""

@@ -143,6 +143,14 @@ def enter_all(agents: object) -> list[Entry]:
     return [enter(agent) for agent in agents]
 
 
+def require_distinct(names: Sequence[str]) -> None:
+    for name in names:
+        if names.count(name) > 1:
+            raise AgentError(
+                f"two agents are named {name}; give each once or, in Python, name them in a dict"
+            )
+
+
 def _contents(paths: Mapping[str, Path]) -> dict[str, bytes]:
     try:
         return {place: paths[place].read_bytes() for place in sorted(paths)}

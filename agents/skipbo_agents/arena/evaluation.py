@@ -6,9 +6,9 @@ from typing import Any
 from skipbo_agents.arena.contest import Contest
 from skipbo_agents.arena.entry import enter_all
 from skipbo_agents.arena.result import Evaluation
-from skipbo_agents.arena.run import MAX_GAMES, Options, Pairing, Progress, run
+from skipbo_agents.arena.run import Options, Pairing, Progress, run
 from skipbo_env import Rules, SkipBoError
-from skipbo_env.checks import MAX_SEED, flag, one_of, whole_number
+from skipbo_env.checks import one_of
 from skipbo_env.errors import shorten
 from skipbo_env.files import FilePath
 from skipbo_env.rules import MAX_PLAYERS, resolve_rules
@@ -62,15 +62,9 @@ def evaluate(
         rules = Rules(players=min(max(len(entries), 2), MAX_PLAYERS))
     if games is None:
         games = GAMES if sprt is None else SPRT_GAMES
-    contest = Contest(
-        resolve_rules(rules, {}),
-        len(entries),
-        whole_number("games", games, 1, MAX_GAMES),
-        whole_number("seed", seed, 0, MAX_SEED),
-        one_of("deals", deals, DEALS),
-        flag("match", match),
-        None if sprt is None else _two_rates(sprt),
-    )
+    rules, deals = resolve_rules(rules, {}), one_of("deals", deals, DEALS)
+    rates = None if sprt is None else _two_rates(sprt)
+    contest = Contest(rules, len(entries), games, seed, deals, match, rates)
     return run([Pairing(contest, tuple(entries))], options)[0]
 
 

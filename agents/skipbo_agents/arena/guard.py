@@ -101,9 +101,7 @@ class _Worker:
             self.kill()
             code = self._process.returncode
             how = f"signal {-code}" if code < 0 else f"exit code {code}"
-            fault = (
-                Fault.timeout(move_time) if hung else Fault("crash", f"its process ended, {how}")
-            )
+            fault = Fault.timeout(move_time) if hung else Fault("crash", how)
             raise _Lost(fault, self._trail.read_bytes())
 
     def kill(self) -> None:
@@ -189,5 +187,9 @@ def _give_up(task: Task, lost: _Lost) -> AgentError:
             f"a worker stopped {RETRIES} times between moves ({lost.fault.detail}); "
             "see what it printed above, and check that memory suffices"
         )
-    why = f"it took over {LOAD_TIME} s" if lost.fault.cause == "timeout" else lost.fault.detail
+    why = (
+        f"it took over {LOAD_TIME} s"
+        if lost.fault.cause == "timeout"
+        else f"it ended its process ({lost.fault.detail})"
+    )
     return AgentError(f"can't load {task.entries[lost.mark - LOADING].name}: {why}")

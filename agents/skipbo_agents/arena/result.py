@@ -112,24 +112,21 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """What `skipbo eval --json` prints."""
-        values = {
-            "games": self.games,
-            "agents": [asdict(agent) for agent in self.agents],
-            "deals": self.deals,
-            "seed": self.seed,
-            "rules": self.rules.to_dict(),
-            "match": self.match,
-            "actions": self.actions,
-            "turns": self.turns,
-            "rounds": self.rounds,
-            "blocked_rounds": self.blocked_rounds,
-            "cut_off_rounds": self.cut_off_rounds,
-            "sprt": self.sprt and asdict(self.sprt),
-            "forfeit_records": [json.loads(record.to_json()) for record in self.forfeit_records],
-            "version": VERSION,
-            "skipbo_version": version("skipbo"),
-        }
-        return dict(json.loads(json.dumps(values)))
+        return as_json(
+            games=self.games,
+            agents=[asdict(agent) for agent in self.agents],
+            deals=self.deals,
+            seed=self.seed,
+            rules=self.rules.to_dict(),
+            match=self.match,
+            actions=self.actions,
+            turns=self.turns,
+            rounds=self.rounds,
+            blocked_rounds=self.blocked_rounds,
+            cut_off_rounds=self.cut_off_rounds,
+            sprt=self.sprt and asdict(self.sprt),
+            forfeit_records=[json.loads(record.to_json()) for record in self.forfeit_records],
+        )
 
     def __repr__(self) -> str:
         played = text.counted(self.games, "match" if self.match else "game")
@@ -200,6 +197,12 @@ class Evaluation:
                 f"{text.counted(agent.forfeit_causes[cause], 'game')}, first in game {game}: "
                 f"{record.notes['detail']}"
             )
+
+
+def as_json(**values: Any) -> dict[str, Any]:
+    """The values as JSON gives them back, with the versions that wrote them."""
+    stamped = {**values, "version": VERSION, "skipbo_version": version("skipbo")}
+    return dict(json.loads(json.dumps(stamped)))
 
 
 def forfeiter(contest: Contest, record: Record) -> int:

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skipbo_agents.arena.contest import Contest
 from skipbo_agents.arena.entry import Entry
-from skipbo_agents.arena.folder import RESULT, Folder
+from skipbo_agents.arena.folder import RESULT, Folder, settle
 from skipbo_agents.arena.result import IN_WORDS, Evaluation, conclude, forfeiter
 from skipbo_agents.arena.scoring import Chunk
 from skipbo_agents.arena.spool import Spool
@@ -31,7 +31,6 @@ from skipbo_env.records import Record
 from skipbo_env.render import render_text
 
 MOVE_TIME = 10.0  # seconds, in a worker process, unless another limit is given
-MAX_GAMES = 10**9
 MAX_WORKERS = 1024
 
 Progress = Callable[[int, int], object]
@@ -82,17 +81,25 @@ class Pairing:
     place: str = ""  # its folder, within `out`
 
 
+class Series(NamedTuple):
+    """What several contests in one folder are part of, and the files that will sum them up."""
+
+    settings: dict[str, Any]
+    files: Sequence[str]
+
+
 def run(
-    pairings: Sequence[Pairing], options: Options, claim: Callable[..., None] | None = None
+    pairings: Sequence[Pairing], options: Options, series: Series | None = None
 ) -> list[Evaluation]:
-    """`claim(out, agents)` takes the folder for a set of contests, once the agents have loaded."""
     entries = list(dict.fromkeys(entry for pairing in pairings for entry in pairing.entries))
     timed = options.move_time is not None
     with open_venue(entries, options.workers, options.scheduler, timed) as venue:
         together = _try_out(pairings, venue)
         hashes = {entry: entry.hash() for entry in entries if options.out is not None}
-        if claim is not None and options.folder is not None:
-            claim(options.folder, [{"name": e.name, "hash": hashes[e]} for e in entries])
+        if series is not None and options.folder is not None:
+            agents = [{"name": entry.name, "hash": hashes[entry]} for entry in entries]
+            settings = {**series.settings, "agents": agents}
+            settle(options.folder, settings, options.resume, series.files)
         warned: set[tuple[Entry, str]] = set()
         books = [_Book(pairing, options, hashes, warned) for pairing in pairings]
         total = sum(pairing.contest.games for pairing in pairings)

@@ -1,6 +1,7 @@
 """Intervals and the sequential test. The unit is a deal, whose games are not independent."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ SPRT_BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
 # A spread is estimated as if there were also this many deals won and this many lost. Else deals
 # that all came out alike would claim certainty.
 EXTRA_DEALS = 2
-_TAIL = (1 - LEVEL) / 2
+TAIL = (1 - LEVEL) / 2
 
 Interval = tuple[float, float]
 
@@ -59,16 +60,34 @@ def clopper_pearson(rate: float, tosses: float) -> Interval:
 
     won, lost = rate * tosses, (1 - rate) * tosses
     return (
-        float(betaincinv(won, lost + 1, _TAIL)) if won > 0 else 0.0,
-        float(betaincinv(won + 1, lost, 1 - _TAIL)) if lost > 0 else 1.0,
+        float(betaincinv(won, lost + 1, TAIL)) if won > 0 else 0.0,
+        float(betaincinv(won + 1, lost, 1 - TAIL)) if lost > 0 else 1.0,
     )
 
 
-def student(mean: float, variance_of_mean: float, freedom: float) -> Interval | None:
-    """None where there are too few values to show a spread."""
+def student(mean: float, variance_of_mean: float, freedom: float) -> Interval:
     from scipy.special import stdtrit
 
-    if freedom < 1:
-        return None
-    half = float(stdtrit(freedom, 1 - _TAIL)) * math.sqrt(max(variance_of_mean, 0))
+    half = float(stdtrit(freedom, 1 - TAIL)) * math.sqrt(max(variance_of_mean, 0))
     return mean - half, mean + half
+
+
+def mean_of(parts: Sequence[Scores]) -> tuple[float, Interval]:
+    """The plain mean of scores from separate deals, with its interval."""
+    mean = sum(part.mean for part in parts) / len(parts)
+    tempered = sum(part.tempered_mean for part in parts) / len(parts)
+    variance = sum(part.variance_of_mean for part in parts) / len(parts) ** 2
+    return mean, clopper_pearson(mean, tempered * (1 - tempered) / variance)
+
+
+def over_seeds(values: Any) -> tuple[float, float]:
+    """The variance of the mean over training seeds, and its degrees of freedom."""
+    count = len(values)
+    return (float(np.var(values, ddof=1)) / count if count > 1 else 0.0), count - 1
+
+
+def welch(mean: float, parts: Sequence[tuple[float, float]]) -> Interval:
+    """The interval of a sum of independent errors, each a variance and its degrees of freedom."""
+    variance = sum(part for part, _ in parts)
+    unsure = sum(part**2 / max(freedom, 1) for part, freedom in parts)
+    return student(mean, variance, max(variance**2 / unsure, 1))

@@ -79,8 +79,9 @@ class Tally:
     def margin(self, agent: int) -> tuple[float, Interval | None]:
         unit, (total, squares) = _MARGIN_STEPS * self.contest.rotations, self._margins[:, agent]
         deals, mean = self.deals, total / unit / self.deals
-        variance = (deals * squares - total**2) / unit**2 / deals / max(deals - 1, 1)
-        return mean, student(mean, variance / deals, deals - 1)
+        # As if one more deal had been off by a whole stock: a few alike don't prove no spread.
+        spread = (deals * squares - total**2) / unit**2 / deals + self.contest.rules.stock_size**2
+        return mean, student(mean, spread / deals**2, deals - 1) if deals > 1 else None
 
     @property
     def log_likelihood_ratio(self) -> float:

@@ -32,8 +32,14 @@ class Spec:
     folder: str = ""  # where else to look for a module; by default the current folder
 
 
+# On a cluster's worker: the copies of files that another machine named, by that name.
+STAND_INS: dict[str, Spec] = {}
+
+
 def parse(given: str | os.PathLike[str]) -> Spec:
     text = os.fspath(given).strip()
+    if text in STAND_INS:
+        return STAND_INS[text]
     if not text or len(text) > MAX_SPEC or "\0" in text:
         raise AgentError(f"{shorten(text)} names no agent; give a shipped name, {_FORMS}")
     named = _NAME.fullmatch(text)

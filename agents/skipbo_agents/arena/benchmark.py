@@ -1,0 +1,79 @@
+"""`benchmark`: the same tests, opponents and deals for everyone."""
+
+from collections.abc import Mapping
+
+from skipbo_agents.arena import text
+from skipbo_agents.arena.contest import MAX_GAMES
+from skipbo_agents.arena.entry import Entry, enter, require_distinct
+from skipbo_agents.arena.run import Options, Pairing, Progress, Series, run
+from skipbo_agents.arena.scorecard import Benchmark, summarise
+from skipbo_agents.arena.suite import SUITE, VERSION
+from skipbo_env import SkipBoError
+from skipbo_env.checks import flag, whole_number
+from skipbo_env.files import FilePath, csv_cell, write_atomic
+
+FILES = ("result.json", "scores.csv")
+
+
+def benchmark(
+    agents: object,
+    *,
+    tuning: bool = False,
+    games: int | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    move_time: float | None = None,
+    debug: bool = False,
+    out: FilePath | None = None,
+    resume: bool = False,
+    records: bool = False,
+    progress: Progress | None = None,
+) -> Benchmark:
+    """Play the standard benchmark.
+
+    Args:
+        agents: An agent, a list of agents, or a mapping from names to agents or to lists of them.
+            A list under one name is a group of training seeds.
+        tuning: Use the second set of deals, and keep the standard set for the final figure.
+        games: Shorten each test to at most this many games, for a quick look.
+
+    The rest is as in `evaluate`.
+    """
+    options = Options(workers, scheduler, move_time, debug, out, resume, records, progress)
+    most = MAX_GAMES if games is None else whole_number("games", games, 1, MAX_GAMES)
+    contests = [test.contest(flag("tuning", tuning), most) for test in SUITE]
+    groups = _groups(agents)
+    opponents = {test.opponent: enter(test.opponent) for test in SUITE}
+    pairings = [
+        Pairing(contest, (entry, opponents[test.opponent]), f"runs/{number}/{test.name}")
+        for number, entry in enumerate((entry for runs in groups.values() for entry in runs), 1)
+        for test, contest in zip(SUITE, contests, strict=True)
+    ]
+    settings = {"kind": "benchmark", "benchmark": VERSION, "tuning": tuning}
+    played = iter(run(pairings, options, Series(settings, FILES)))
+    result = summarise(
+        {name: [[next(played) for _ in SUITE] for _ in runs] for name, runs in groups.items()},
+        tuning,
+    )
+    if options.folder is not None:
+        rows = [
+            row | {key: csv_cell(row[key]) for key in ("group", "run")} for row in result.rows()
+        ]
+        table = text.csv_text([rows[0], *(row.values() for row in rows)])
+        for name, content in zip(FILES, (text.json_text(result.to_dict()), table), strict=True):
+            write_atomic(options.folder / name, content)
+    return result
+
+
+def _groups(agents: object) -> dict[str, list[Entry]]:
+    def entries(given: object) -> list[Entry]:
+        found = [enter(one) for one in (given if isinstance(given, list | tuple) else [given])]
+        if not found:
+            raise SkipBoError("the benchmark needs an agent, and each group at least one")
+        return found
+
+    if isinstance(agents, Mapping) and agents:
+        return {str(name): entries(runs) for name, runs in agents.items()}
+    alone = entries(agents)
+    require_distinct([entry.name for entry in alone])
+    return {entry.name: [entry] for entry in alone}

@@ -1,0 +1,163 @@
+"""What a tournament found, and its files."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from skipbo_agents.arena import text
+from skipbo_agents.arena.result import Evaluation, as_json
+from skipbo_agents.arena.statistics import Interval
+from skipbo_env.files import csv_cell, write_atomic
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FILES = (
+    "result.json",
+    "ratings.csv",
+    "pairings.csv",
+    "report.md",
+    "ratings.png",
+    "head_to_head.png",
+)
+
+
+@dataclass(frozen=True)
+class Rating:
+    name: str
+    elo: float
+    ci95: Interval
+    score: float
+    """The mean over its opponents."""
+    games: int
+    forfeits: int
+
+
+@dataclass(frozen=True, repr=False)
+class Tournament:
+    """Print it, `plot` it, or read its fields and `rows`."""
+
+    ratings: tuple[Rating, ...]
+    """The best first."""
+    pairings: tuple[Evaluation, ...]
+    gauntlet: bool
+
+    def score(self, agent: str, opponent: str) -> float | None:
+        """One agent's score against another, where 0.5 is even; None if they did not meet."""
+        scores = [
+            one.score
+            for pairing in self.pairings
+            for one, other in (pairing.agents, pairing.agents[::-1])
+            if (one.name, other.name) == (agent, opponent)
+        ]
+        return sum(scores) / len(scores) if scores else None
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """A dict for each agent, with the columns of `ratings.csv`."""
+        for rank, rating in enumerate(self.ratings, 1):
+            yield {
+                "rank": rank,
+                "name": rating.name,
+                "elo": rating.elo,
+                "elo_low": rating.ci95[0],
+                "elo_high": rating.ci95[1],
+                "score": rating.score,
+                "games": rating.games,
+                "forfeits": rating.forfeits,
+            }
+
+    def plot(self) -> "Figure":
+        """The ratings with their intervals."""
+        from skipbo_agents.arena.plots import plot_ratings
+
+        return plot_ratings(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `skipbo tournament --json` prints."""
+        return as_json(
+            ratings=[asdict(rating) for rating in self.ratings],
+            gauntlet=self.gauntlet,
+            pairings=[pairing.to_dict() for pairing in self.pairings],
+        )
+
+    def __repr__(self) -> str:
+        tables = map(text.plain_table, (self._ratings(), self._head_to_head()))
+        return "\n\n".join([self._title(), *tables, "\n".join(self._forfeits())]).rstrip()
+
+    def _title(self) -> str:
+        first = self.pairings[0]
+        return (
+            f"{'Gauntlet' if self.gauntlet else 'Round robin'}, "
+            f"{text.counted(first.games, 'match' if first.match else 'game')} a pairing, "
+            f"seed {first.seed}: {text.rules_in_words(first.rules, first.match)}"
+        )
+
+    def _ratings(self) -> text.Table:
+        return [["Agent", "Elo", "95% interval", "Score", "Games", "Forfeits"]] + [
+            [
+                rating.name,
+                f"{rating.elo:+.0f}",
+                text.span(rating.ci95, "+.0f", 1) if any(rating.ci95) else "fixed",
+                text.percent(rating.score),
+                f"{rating.games:,}",
+                f"{rating.forfeits:,}",
+            ]
+            for rating in self.ratings
+        ]
+
+    def _head_to_head(self) -> text.Table:
+        names = [rating.name for rating in self.ratings]
+        table = [["Score against", *(f"({rank})" for rank in range(1, len(names) + 1))]]
+        for rank, name in enumerate(names, 1):
+            scores = (self.score(name, other) for other in names)
+            table.append(
+                [f"({rank}) {name}", *("-" if s is None else text.percent(s) for s in scores)]
+            )
+        return table
+
+    def _forfeits(self) -> Iterator[str]:
+        for number, pairing in enumerate(self.pairings, 1):
+            yield from (f"Pairing {number}: {line}" for line in pairing.forfeits_in_words())
+
+
+def write_files(result: Tournament, folder: Path) -> None:
+    from skipbo_agents.arena.plots import plot_head_to_head, png
+
+    ratings = [{**row, "name": csv_cell(row["name"])} for row in result.rows()]
+    contents = (
+        text.json_text(result.to_dict()),
+        text.csv_text([ratings[0], *(row.values() for row in ratings)]),
+        text.csv_text(_pairings(result)),
+        _report(result),
+        png(result.plot()),
+        png(plot_head_to_head(result)),
+    )
+    for name, content in zip(FILES, contents, strict=True):
+        write_atomic(folder / name, content)
+
+
+def _pairings(result: Tournament) -> Iterator[tuple[object, ...]]:
+    counts = ("wins", "losses", "draws", "forfeits", "stock_margin")
+    yield "pairing", "agent", "opponent", "games", "score", "score_low", "score_high", *counts
+    for number, pairing in enumerate(result.pairings, 1):
+        agent, opponent = pairing.agents
+        names, values = map(csv_cell, (agent.name, opponent.name)), asdict(agent)
+        yield number, *names, pairing.games, agent.score, *agent.ci95, *map(values.get, counts)
+
+
+def _report(result: Tournament) -> str:
+    parts = [
+        "# Skip-Bo tournament",
+        result._title() + ".",
+        "## Ratings",
+        "Bradley-Terry ratings on the Elo scale, with `greedy` at 0.",
+        text.markdown_table(result._ratings()),
+        "![The ratings with their intervals](ratings.png)",
+        "## Head to head",
+        text.markdown_table(result._head_to_head()),
+        "![Each agent's score against each other](head_to_head.png)",
+    ]
+    if forfeits := [f"- {text.markdown(line)}" for line in result._forfeits()]:
+        parts += ["## Forfeits", "\n".join(forfeits)]
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,90 @@
+"""What `eval`, `tournament` and `benchmark` share: their flags, and how they run and report."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from skipbo_cli.options import positive_option
+from skipbo_cli.output import progress, stderr, stdout
+
+if TYPE_CHECKING:
+    from skipbo_agents import Benchmark, Evaluation, Tournament
+
+Result = TypeVar("Result", "Evaluation", "Tournament", "Benchmark")
+
+AGENT_HELP = (
+    "A shipped name (see `skipbo agents`), a run's folder, a .safetensors or MaskablePPO .zip "
+    "file, file.py:Class or module:Class. A .zip or a .py runs code."
+)
+Matches = Annotated[bool, typer.Option("--match", help="Each game is a whole match.")]
+MoveTime = Annotated[
+    float | None,
+    positive_option(
+        "--move-time",
+        metavar="SECONDS",
+        help="A slower move forfeits the game. 10 by default; compiled bots are not timed.",
+    ),
+]
+Debug = Annotated[
+    bool,
+    typer.Option("--debug", help="Stop at the first forfeit, with the traceback and the position."),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", help="Save the results here, as they come."),
+]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on from what --out holds.")]
+Records = Annotated[bool, typer.Option("--records", help="Save every game's record in --out.")]
+
+
+def play(function: Callable[..., Result], agents: object, **options: Any) -> Result:
+    """Call one of the arena's functions with a progress bar. Unset flags keep its defaults."""
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        with _prints_to_stderr(), progress("Playing") as update:
+            return function(agents, progress=update, **given)
+    except KeyboardInterrupt:
+        saved = "add --resume to the same command to go on"
+        stderr.print(f"Stopped; {saved if 'out' in given else 'with --out DIR a run can resume'}.")
+        raise typer.Exit(130) from None
+
+
+def report(
+    result: Result, evaluations: Iterable["Evaluation"], as_json: bool, out: Path | None
+) -> None:
+    from skipbo_env.files import printable
+    from skipbo_env.records import write_records
+
+    stdout.print(json.dumps(result.to_dict(), indent=2) if as_json else str(result))
+    forfeits = [record for played in evaluations for record in played.forfeit_records]
+    if out is not None:
+        where = "; each forfeit's record is in forfeits.jsonl" if forfeits else ""
+        stderr.print(printable(f"Saved in {out}{where}."))
+    elif forfeits:
+        handle, path = tempfile.mkstemp(prefix="skipbo-forfeits-", suffix=".jsonl")
+        os.close(handle)
+        write_records(path, forfeits)
+        stderr.print(printable(f"The first forfeit of each kind is recorded in {path}"))
+    if forfeits:
+        stderr.print("`skipbo replay FILE` shows such a game, and --debug stops at the first.")
+
+
+@contextmanager
+def _prints_to_stderr() -> Iterator[None]:
+    """Whatever is printed meanwhile, also by compiled code, stays out of the results."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
