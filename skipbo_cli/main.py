@@ -12,6 +12,7 @@ from skipbo_cli.output import fail, plain_warnings, tolerate_narrow_encodings
 # function of its own name.
 COMMANDS: dict[str, str] = {
     "train": "train",
+    "sweep": "sweep",
     "eval": "evaluate",
     "tournament": "tournament",
     "benchmark": "benchmark",

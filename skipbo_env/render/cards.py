@@ -59,8 +59,11 @@ class _Canvas:
 
 
 @cache
-def card(number: int | None, stands_for: int | None = None) -> Image.Image:
-    """A card's face, or its back for None. A wild on a build pile `stands_for` a number."""
+def card(number: int | None, stands_for: int | None = None, covered: bool = False) -> Image.Image:
+    """A card's face, or its back for None. A wild on a build pile `stands_for` a number.
+
+    A `covered` card has only its corner, since half of a large 3 reads as an 8.
+    """
     canvas, middle = _Canvas(CARD_WIDTH, CARD_HEIGHT), CARD_WIDTH / 2
     if number is None:
         canvas.box(_BACK, _EDGE)
@@ -69,6 +72,8 @@ def card(number: int | None, stands_for: int | None = None) -> Image.Image:
     ink = INK if number == WILD else _SUITS[min((number - 1) // 4, 2)]
     canvas.box(GOLD if number == WILD else PAPER, _EDGE)
     canvas.text(5, 9.5, card_label(number), 14, ink, "lm")
+    if covered:
+        return canvas.finish()
     if number == WILD and stands_for is None:
         canvas.star(middle, 39, 17, ink)
     else:

@@ -101,7 +101,8 @@ class _Painter:
                 self.mark_if_last("discard", i, piles + i * _STEP, end)
         x, y, step = (piles + 4 * _STEP + 26, y, 54) if wide else (x, y + 102, 24)
         for i, card in enumerate(seat.hand):
-            self.put(cards.card(card), x + i * step, y)
+            covered = not wide and i < len(seat.hand) - 1
+            self.put(cards.card(card, covered=covered), x + i * step, y)
         if wide and seat.hand:
             self.caption("hand", x, y)
 
@@ -113,7 +114,7 @@ class _Painter:
         x, y = left + _PAD, top + 20
         x += self.write(seat.name, x, y, 16, PAPER)
         self.write(state, x + 8, y + 1, 13, GOLD)
-        notes = [f"team {'ABC'[number % scene.rules.sides]}"] if scene.rules.partners else []
+        notes = [f"team {seat.team}"] if seat.team else []
         if seat.total is not None:
             notes.append(f"{seat.total} points")
         self.write(", ".join(notes), left + width - _PAD, y + 1, 13, MUTED, 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeAlias
 
 from skipbo_env.errors import SkipBoError
@@ -24,6 +25,7 @@ class Seat:
     hand: Cards
     discards: tuple[Cards, ...]
     total: int | None  # None outside a match
+    team: str | None  # a letter; None without partners
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,12 @@ def seat_names(players: int, names: Sequence[str] | None) -> list[str]:
     if len(names) != players:
         raise SkipBoError(f"{players} players need {players} names, not {len(names)}")
     short = [_shorten(name) or f"seat {seat}" for seat, name in enumerate(names)]
-    return [
-        name if short.count(name) == 1 else f"{name} {short[: seat + 1].count(name)}"
-        for seat, name in enumerate(short)
-    ]
+    labels: list[str] = []
+    for name in short:
+        numbered = (f"{name} {number}" for number in count(1))
+        free = (label for label in numbered if label not in short and label not in labels)
+        labels.append(name if short.count(name) == 1 else next(free))
+    return labels
 
 
 def _shorten(name: str) -> str:
@@ -93,6 +97,7 @@ def _seat(view: View, seat: int, name: str) -> Seat:
         hand=(*known, *[None] * (view.hand_sizes[seat] - len(known))),
         discards=view.discards[seat],
         total=view.totals[seat] if view._state["is_match"] else None,
+        team="ABC"[seat % view.rules.sides] if view.rules.partners else None,
     )
 
 

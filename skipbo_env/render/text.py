@@ -43,8 +43,8 @@ def _seat(scene: Scene, number: int) -> list[str]:
     notes = []
     if scene.viewer is not None and number == scene.rules.partner(scene.viewer):
         notes.append("partner")
-    elif scene.rules.partners:
-        notes.append(f"team {'ABC'[number % scene.rules.sides]}")
+    elif seat.team:
+        notes.append(f"team {seat.team}")
     if seat.total is not None:
         notes.append(f"{seat.total} points")
     name = f"{seat.name} ({', '.join(notes)})" if notes else seat.name

@@ -1,0 +1,68 @@
+"""Where a sitting is saved, and the commands that take it up again."""
+
+import os
+import shlex
+import subprocess
+from itertools import count
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from skipbo_agents.sitting import Sitting, is_shipped
+from skipbo_env import SkipBoError
+from skipbo_env.errors import RecordError
+from skipbo_env.files import printable
+from skipbo_env.records import Record, read_records, write_records
+
+
+class SaveFile:
+    """A sitting's file. Without a path, it takes a free name at the first save."""
+
+    def __init__(self, sitting: Sitting, path: Path | None = None) -> None:
+        self.sitting, self.path = sitting, path
+
+    def save(self, path: Path | None = None) -> None:
+        """Later saves go to the same place. Another file is never replaced."""
+        if path is not None and (self.path is None or path.absolute() != self.path.absolute()):
+            check_free(path)
+        path = path or self.path or _free_path()
+        write_records(path, [self.sitting.record])
+        self.path = path
+
+    @property
+    def farewell(self) -> str:
+        sitting, path = self.sitting, printable(str(self.path))
+        argument = os.path.join(os.curdir, path) if path.startswith("-") else path
+        if sitting.is_over:
+            return f"Saved to {path}. Step through it with:\n  {_command('replay', argument)}"
+        named = () if all(map(is_shipped, sitting.opponents)) else sitting.opponents
+        return f"Saved to {path}. Go on with:\n  {_command('play', *named, '--resume', argument)}"
+
+
+def check_free(path: Path) -> None:
+    if os.path.exists(path):
+        raise SkipBoError(f"{path} already exists; choose another name")
+
+
+def read_game(path: Path, number: int = 1) -> tuple[Record, bool]:
+    """A file's game, counted from 1, and whether it is the only one."""
+    found = 0
+    records = read_records(path)
+    for found, record in enumerate(records, 1):
+        if found == number:
+            try:
+                return record, number == 1 and next(records, None) is None
+            except RecordError:  # a fault further on doesn't spoil this game
+                return record, False
+    advice = f"use --game {found} or less" if found else "give a record, as skipbo play saves"
+    raise RecordError(f"{path} holds {found or 'no'} game{'s' * (found != 1)}; {advice}")
+
+
+def _free_path() -> Path:
+    folder = Path() if os.access(os.curdir, os.W_OK) else user_data_path("skipbo")
+    paths = (folder / f"skipbo-game-{number}.jsonl" for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def _command(*words: str) -> str:
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["skipbo", *words])

@@ -1,0 +1,172 @@
+"""`skipbo play` in a terminal."""
+
+import os
+import re
+from pathlib import Path
+
+import skipbo_agents
+from skipbo_agents.sitting import Sitting
+from skipbo_cli.output import stderr, stdout
+from skipbo_cli.saving import SaveFile
+from skipbo_cli.terminal.screen import ask, describe_mistake, listed, say, show_scene
+from skipbo_env import Move, NotationError, SkipBoError
+from skipbo_env.render.words import describe_goal, describe_rules
+
+MISTAKES_SHOWN = 3
+HELP = """\
+Be the first to empty your stock. Build piles rise from 1, and W is wild.
+A card in [brackets] is on top. A discard ends your turn.
+
+  S>B1     your stock card onto build pile 1
+  7>B2     a 7 from your hand; W>B2 for a wild
+  D3>B1    the top of your discard pile 3 (PS and PD3 are a partner's)
+  7>D4     discard a 7 onto pile 4
+  pass     end a turn with an empty hand
+
+Case, spaces and the > don't matter. Several moves may share a line: 7b2, sb2
+
+  hint          the coach's plan for this turn, and your chance of winning
+  moves         the plays that fit now
+  undo          take back a play that turned up no new card
+  table         show the table again
+  save [FILE]   save now; the game is also saved after every turn
+  resign        give up the game
+  quit          leave, to go on later"""
+
+
+def play_in_terminal(file: SaveFile) -> None:
+    sitting = file.sitting
+    file.save()  # so that a place that can't be written shows before the game, not after
+    goal = f" {describe_goal(sitting.rules)}" if sitting.is_match else ""
+    say(f"{describe_rules(sitting.rules, sitting.is_match)}.{goal}")
+    say("Type a move such as S>B1, 7>B2 or 7>D4, or: hint, help, save, quit", "dim")
+    try:
+        while not sitting.is_over:
+            if sitting.is_persons_move:
+                file.save()
+                _Turn(file).take()
+            else:
+                _watch_turn(sitting)
+            _announce_round(sitting)
+        file.save()
+        _announce_end(sitting)
+    except (EOFError, KeyboardInterrupt):
+        stdout.print()
+    finally:  # also when an agent fails
+        file.save()
+        say(file.farewell)
+
+
+class _Turn:
+    def __init__(self, file: SaveFile) -> None:
+        self.sitting, self.file = file.sitting, file
+        self.is_done = False
+
+    def take(self) -> None:
+        self.table()
+        while not self.is_done:
+            line = ask("> ")
+            try:
+                self.obey(line)
+            except NotationError as error:
+                say(f"{error}. Type help for more.", "yellow")
+            except SkipBoError as error:
+                say(re.sub(r" \(action \d+\)", "", str(error)), "yellow")
+
+    def obey(self, line: str) -> None:
+        word, argument = [*line.split(maxsplit=1), "", ""][:2]
+        commands = {
+            "": self.table,
+            "table": self.table,
+            "hint": self.hint,
+            "moves": self.moves,
+            "undo": self.undo,
+            "resign": self.resign,
+            **dict.fromkeys(["help", "h", "?"], lambda: say(HELP)),
+            **dict.fromkeys(["quit", "q", "exit"], self.quit),
+        }
+        if word.lower() == "save":
+            self.file.save(Path(os.path.expanduser(argument.strip("\"'"))) if argument else None)
+            say(f"Saved to {self.file.path}.")
+        elif line.lower() in commands:
+            commands[line.lower()]()
+        else:
+            self.play([Move.parse(text) for text in re.split("[,;]", line) if text.strip()])
+
+    def play(self, moves: list[Move]) -> None:
+        sitting, made = self.sitting, 0
+        try:
+            for move in moves:
+                sitting.play(move)
+                made += 1
+                self.is_done = not sitting.is_persons_move or sitting.ended_round is not None
+                if self.is_done:
+                    break
+        finally:
+            if made and not self.is_done:
+                self.table()
+        if moves[made:]:
+            say(f"Your turn was over, so this was not played: {listed(moves[made:])}", "yellow")
+
+    def table(self) -> None:
+        show_scene(self.sitting.scene())
+
+    def hint(self) -> None:
+        analysis = skipbo_agents.analyse(self.sitting.view)
+        plan = listed(analysis.turns[0].moves)
+        say(f"Hint: {plan}   (your chance of winning this round: {analysis.chance:.0%})")
+
+    def moves(self) -> None:
+        view = self.sitting.view
+        plays = listed(move for move in view.moves if move.kind == "play") or "none"
+        say(f"Plays: {plays}. End the turn with {'a discard' if view.hand else 'pass'}.")
+
+    def undo(self) -> None:
+        self.sitting.undo()
+        self.table()
+
+    def resign(self) -> None:
+        self.sitting.resign()
+        self.is_done = True
+
+    def quit(self) -> None:
+        raise EOFError
+
+
+def _watch_turn(sitting: Sitting) -> None:
+    """Print an agent's moves as it makes them."""
+    seat, separator = sitting.view.current_player, " "
+    stdout.print(f"{sitting.names[seat]}:", end="", style="bold")
+    try:
+        while True:
+            move = sitting.advance()
+            stdout.print(f"{separator}{move}", end="")
+            separator = ", "
+            if move.kind != "play" or sitting.is_over or sitting.ended_round:
+                return
+    finally:
+        stdout.print()
+
+
+def _announce_round(sitting: Sitting) -> None:
+    if sitting.ended_round is not None:
+        say(f"\n{sitting.scene(sitting.ended_round).status}.", "bold")
+        _announce_totals(sitting)
+
+
+def _announce_totals(sitting: Sitting) -> None:
+    rows = zip(sitting.names, sitting.view.totals, sitting.gains, strict=True)
+    totals = (f"{name} {total}{f' (+{gain})' if gain else ''}" for name, total, gain in rows)
+    say(f"Score: {', '.join(totals)}\n")
+
+
+def _announce_end(sitting: Sitting) -> None:
+    show_scene(sitting.scene())
+    say(f"\n{sitting.outcome}.", "bold")
+    if sitting.is_match:
+        _announce_totals(sitting)
+    with stderr.status("The coach is going through your turns"):
+        mistakes = skipbo_agents.analyse(sitting.record).mistakes(sitting.seat)
+    say("Your costliest turns:" if mistakes else "The coach found no mistakes.")
+    for turn in mistakes[:MISTAKES_SHOWN]:
+        say(f"  After move {turn.first_action}: {describe_mistake(turn)}")

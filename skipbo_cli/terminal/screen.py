@@ -1,0 +1,66 @@
+"""What playing and replaying share: the table in colour, the coach's words, and the prompt."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from skipbo_cli.output import stdout
+from skipbo_env import Move
+from skipbo_env.files import printable
+from skipbo_env.render.scene import Scene
+from skipbo_env.render.text import write_scene
+
+if TYPE_CHECKING:
+    from skipbo_agents.coach import TurnAnalysis
+
+_STYLES = {
+    r"\A.*|(?m:^>)": "bold",
+    r"\b[BD][1-4](?= )|(?<= )\?": "dim",
+    r"\[[1-4]\]": "bold cyan",
+    r"\[[5-8]\]": "bold green",
+    r"\[(9|1\d)\]": "bold magenta",
+    r"\[W(=\d+)?\]": "bold yellow",
+}
+
+
+def show_scene(scene: Scene) -> None:
+    text = Text(write_scene(scene))
+    for pattern, style in _STYLES.items():
+        text.highlight_regex(pattern, style)
+    stdout.print()
+    stdout.print(text)
+
+
+def say(message: str, style: str = "") -> None:
+    stdout.print(Text("\n".join(map(printable, message.split("\n"))), style))
+
+
+def listed(moves: Iterable[Move]) -> str:
+    return ", ".join(map(str, moves))
+
+
+def describe_mistake(turn: "TurnAnalysis") -> str:
+    return (
+        f"{turn.mistake}, which cost {turn.loss:.1%} of the chance of winning\n"
+        f"    played {listed(turn.played)}\n"
+        f"    better {listed(turn.best)}"
+    )
+
+
+def ask(prompt: str) -> str:
+    """One line. Raises EOFError at the end of the input."""
+    if sys.stdin is None:
+        raise EOFError
+    if sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401  importing it gives `input` history and editing
+    try:
+        line = input(prompt).lstrip("\ufeff").strip()
+    except UnicodeDecodeError:
+        line = "\N{REPLACEMENT CHARACTER}"
+    if not sys.stdin.isatty():
+        say(line[:200])  # so that a scripted game reads as a typed one
+    return line

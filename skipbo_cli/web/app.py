@@ -1,0 +1,207 @@
+"""The routes of the browser table. They serve its own page, and are not a public interface."""
+
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import PurePath
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+import skipbo_agents
+from skipbo_agents import AgentError
+from skipbo_agents.sitting import Sitting
+from skipbo_cli.output import stderr
+from skipbo_cli.web.guards import Guards
+from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame
+from skipbo_cli.web.page import STATIC, replay_page
+from skipbo_cli.web.payloads import Payload, move_payload, turn_payload
+from skipbo_env import Rules, SkipBoError
+from skipbo_env.files import printable
+from skipbo_env.render.frames import frames_of
+from skipbo_env.rules import MAX_PLAYERS
+
+# Stated here, since Windows' registry may call a script plain text, which browsers won't run.
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+_routes = APIRouter()
+_coach = threading.Lock()  # it answers one question at a time
+
+
+def make_app(lobby: Lobby, on_stop: Callable[[], None]) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            on_stop()
+
+    app = FastAPI(openapi_url=None, lifespan=lifespan)
+    app.state.lobby = lobby
+    app.include_router(_routes)
+    app.add_middleware(Guards)
+    app.add_exception_handler(SkipBoError, _explain)
+    app.add_exception_handler(RequestValidationError, _explain)
+    return app
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class _NewGame(_Body):
+    rules: dict[str, Any]
+    opponents: list[str] = Field(min_length=1, max_length=MAX_PLAYERS - 1)
+    seat: int = 0
+    match: bool = False
+    replaces: str | None = None
+
+
+class _Change(_Body):
+    step: int
+
+
+class _Play(_Change):
+    action: int
+
+
+def _lobby(request: Request) -> Lobby:
+    lobby: Lobby = request.app.state.lobby
+    return lobby
+
+
+_Lobby = Annotated[Lobby, Depends(_lobby)]
+
+
+def _game(game_id: str, lobby: _Lobby) -> OpenGame:
+    game = lobby.find(game_id)
+    if game is None:
+        raise HTTPException(404, "This game is no longer open.")
+    return game
+
+
+_Game = Annotated[OpenGame, Depends(_game)]
+
+
+def _finished_game(game: _Game) -> OpenGame:
+    with game.lock:
+        if not game.sitting.is_over:
+            raise HTTPException(403, "That shows hidden cards, so it waits until the game is over.")
+    return game
+
+
+_FinishedGame = Annotated[OpenGame, Depends(_finished_game)]
+
+
+@_routes.get("/")
+@_routes.get("/{name}")
+def _static_file(name: str = "index.html") -> Response:
+    for file in STATIC.iterdir():
+        if file.name == name and PurePath(name).suffix in _TYPES:
+            return Response(file.read_bytes(), media_type=_TYPES[PurePath(name).suffix])
+    raise HTTPException(404, "There is no such file.")
+
+
+@_routes.get("/api/lobby")
+def _enter(lobby: _Lobby, game: str = "") -> Payload:
+    """The form, and the game to show: the one asked for, or else the newest unfinished one."""
+    shown = lobby.find(game) or next(reversed(lobby.unfinished), None)
+    return {**lobby.form, "game": None if shown is None else shown.id}
+
+
+@_routes.post("/api/games")
+def _deal(new: _NewGame, lobby: _Lobby) -> Payload:
+    rules = Rules.from_dict(new.rules)
+    return lobby.deal(rules, new.opponents, new.seat, new.match, new.replaces).payload
+
+
+@_routes.get("/api/games/{game_id}")
+def _look(game: _Game) -> Payload:
+    with game.lock:
+        return game.payload
+
+
+@_routes.post("/api/games/{game_id}/play")
+def _play(game: _Game, play: _Play) -> Payload:
+    return _change(game, play.step, lambda sitting: sitting.play(play.action))
+
+
+@_routes.post("/api/games/{game_id}/advance")
+def _advance(game: _Game, change: _Change) -> Payload:
+    try:
+        return _change(game, change.step, Sitting.advance)
+    except AgentError as error:  # its text may name a card in the agent's hand
+        stderr.print(printable(str(error)))
+        raise HTTPException(502, "That agent failed to move. The terminal says why.") from None
+
+
+@_routes.post("/api/games/{game_id}/undo")
+def _undo(game: _Game, change: _Change) -> Payload:
+    return _change(game, change.step, Sitting.undo)
+
+
+@_routes.post("/api/games/{game_id}/resign")
+def _resign(game: _Game, change: _Change) -> Payload:
+    return _change(game, change.step, Sitting.resign)
+
+
+def _change(game: OpenGame, step: int, change: Callable[[Sitting], object]) -> Payload:
+    with game.lock:
+        if step != game.step:
+            raise HTTPException(409, "The game has moved on.")
+        change(game.sitting)
+        game.step += 1
+        return game.payload
+
+
+@_routes.get("/api/games/{game_id}/advice")
+def _advise(game: _Game) -> Payload:
+    with game.lock:
+        view, step = game.sitting.view, game.step
+    if view.is_over:
+        return {"step": step, "chance": None, "hint": []}
+    with _coach:
+        analysis = skipbo_agents.analyse(view)
+    moves = analysis.turns[0].moves if view.moves else ()
+    hint = [move_payload(move, view.rules, view.seat) for move in moves]
+    return {"step": step, "chance": float(analysis.chance), "hint": hint}
+
+
+@_routes.get("/api/games/{game_id}/record")
+def _download(game: _Game) -> Response:
+    with game.lock:
+        line = game.sitting.open_record.to_json() + "\n"
+    attachment = {"Content-Disposition": 'attachment; filename="skipbo-game.jsonl"'}
+    return Response(line, media_type="application/jsonl", headers=attachment)
+
+
+@_routes.get("/api/games/{game_id}/review")
+def _review(game: _FinishedGame) -> Payload:
+    with _coach:
+        mistakes = game.analysis.mistakes(game.sitting.seat)
+    starts = {frame.played: frame for frame in frames_of(game.sitting.record)}
+    return {"mistakes": [turn_payload(turn, starts[turn.first_action]) for turn in mistakes]}
+
+
+@_routes.get("/api/games/{game_id}/replay")
+def _replay(game: _FinishedGame) -> HTMLResponse:
+    with _coach:
+        turns = game.analysis.turns
+    frames = list(frames_of(game.sitting.record))
+    return HTMLResponse(replay_page(frames, game.sitting.seat, all_seeing=False, turns=turns))
+
+
+def _explain(_: Request, error: Exception) -> Response:
+    status, text = 429 if isinstance(error, LobbyFullError) else 400, str(error)
+    if isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        text = f"{'.'.join(map(str, fault['loc'])):.100}: {fault['msg']}"
+    return JSONResponse({"detail": printable(text)}, status)

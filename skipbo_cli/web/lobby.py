@@ -1,0 +1,109 @@
+"""The games that are open in browsers, and what a new one may be."""
+
+import secrets
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import skipbo_agents
+from skipbo_agents.loading.shipped import SHIPPED
+from skipbo_agents.sitting import Sitting
+from skipbo_cli.web.payloads import Payload, sitting_payload
+from skipbo_env import Rules, SkipBoError
+from skipbo_env.checks import MAX_SEED, one_of, seed_or_random
+from skipbo_env.records import Record
+from skipbo_env.rules import DECKS, MAX_PLAYERS
+
+if TYPE_CHECKING:
+    from skipbo_agents.coach import GameAnalysis
+
+MAX_GAMES = 32
+
+
+class LobbyFullError(SkipBoError):
+    """Every place holds an unfinished game."""
+
+
+@dataclass
+class OpenGame:
+    sitting: Sitting
+    id: str = field(default_factory=lambda: secrets.token_urlsafe(9))
+    step: int = 0
+    """Counts changes. A request names the step that it saw, so none can take effect twice."""
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def payload(self) -> Payload:
+        return {"id": self.id, "step": self.step, **sitting_payload(self.sitting)}
+
+    @cached_property
+    def analysis(self) -> "GameAnalysis":
+        """For a game that is over."""
+        return skipbo_agents.analyse(self.sitting.record)
+
+
+class Lobby:
+    """`model` holds the command line's choices. With a `seed`, games are dealt from it upwards."""
+
+    def __init__(self, model: Sitting, seed: int | None) -> None:
+        self._agents = list(dict.fromkeys([*SHIPPED, *model.opponents]))
+        self._seed = seed
+        self._games: dict[str, OpenGame] = {}
+        self._lock = threading.Lock()
+        sizes = range(2, MAX_PLAYERS + 1)
+        self.form = {
+            "agents": [
+                {"name": name, "about": SHIPPED[name].idea if name in SHIPPED else None}
+                for name in self._agents
+            ],
+            "stock_sizes": {deck: {n: Rules(n, deck).stock_size for n in sizes} for deck in DECKS},
+            "rules": _chosen_options(model.rules),
+            "opponents": model.opponents,
+            "seat": model.seat,
+            "match": model.is_match,
+        }
+
+    def find(self, game_id: str) -> OpenGame | None:
+        return self._games.get(game_id)
+
+    @property
+    def unfinished(self) -> list[OpenGame]:
+        """Oldest first."""
+        return [game for game in list(self._games.values()) if not game.sitting.is_over]
+
+    def deal(
+        self, rules: Rules, opponents: Sequence[str], seat: int, match: bool, replaces: str | None
+    ) -> OpenGame:
+        """Start a game. It `replaces` one that its player abandons."""
+        names = [one_of("agent", name, self._agents) for name in opponents]
+        with self._lock:
+            abandoned = self._games.get(replaces or "")
+            if len(self.unfinished) >= MAX_GAMES and abandoned not in self.unfinished:
+                raise LobbyFullError(
+                    f"{MAX_GAMES} games are unfinished; finish one, or restart the table"
+                )
+            record = Record(rules, (), seed_or_random(self._seed), match=match)
+            sitting = Sitting(record, seat, names)
+            if self._seed is not None:
+                self._seed = (self._seed + 1) % (MAX_SEED + 1)
+            if abandoned is not None and not abandoned.sitting.is_over:
+                del self._games[abandoned.id]
+            return self.add(sitting)
+
+    def add(self, sitting: Sitting) -> OpenGame:
+        """The oldest finished game makes room, if need be."""
+        if len(self._games) >= MAX_GAMES:
+            del self._games[next(game.id for game in self._games.values() if game.sitting.is_over)]
+        game = OpenGame(sitting)
+        self._games[game.id] = game
+        return game
+
+
+def _chosen_options(rules: Rules) -> dict[str, Any]:
+    """Leave out the defaults that depend on the table, so that they follow a change in the form."""
+    usual = Rules(rules.players, rules.deck, partners=rules.partners)
+    scored = Rules(rules.players, partners=rules.partners, scoring=rules.scoring)
+    defaults = {"stock_size": usual.stock_size, "scoring": usual.scoring, "target": scored.target}
+    return {key: value for key, value in rules.to_dict().items() if defaults.get(key) != value}

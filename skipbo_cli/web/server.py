@@ -1,0 +1,63 @@
+"""Runs the browser table on 127.0.0.1 until Ctrl-C."""
+
+import os
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+
+import uvicorn
+
+import skipbo_agents
+from skipbo_cli.saving import SaveFile
+from skipbo_cli.terminal.screen import say
+from skipbo_cli.web.app import make_app
+from skipbo_cli.web.lobby import Lobby
+from skipbo_env import Game, SkipBoError
+
+HOST, USUAL_PORT = "127.0.0.1", 8162
+
+
+def serve(lobby: Lobby, port: int | None, open_browser: bool, first: SaveFile | None) -> None:
+    """`first` is a game to open at once. Unfinished games are saved when the server stops."""
+    files = []
+    if first is not None:
+        lobby.add(first.sitting)
+        files.append(first)
+
+    def save_games() -> None:
+        others = [game for game in lobby.unfinished if not first or game.sitting != first.sitting]
+        for file in [*files, *(SaveFile(game.sitting) for game in others)]:
+            file.save()
+            say(file.farewell)
+
+    with _listen(port) as listener:
+        skipbo_agents.analyse(Game(seed=0))  # compile here, where the wait is explained
+        url = f"http://{HOST}:{listener.getsockname()[1]}/"
+        say(f"The table is at {url}  (Ctrl-C stops it)")
+        if open_browser and _has_screen():
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        app = make_app(lobby, on_stop=save_games)
+        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=3)
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise SkipBoError(f"can't use port {port} ({cause}); choose another --port") from None
+    # Connections inherit this. Without it, each answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def _has_screen() -> bool:
+    """Without one, Python would start a text browser in this terminal."""
+    settings = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    return sys.platform != "linux" or any(map(os.environ.get, settings))

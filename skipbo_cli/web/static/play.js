@@ -1,0 +1,200 @@
+// The game page. The server keeps the game; this shows its latest state and asks for the next.
+
+import { ask } from "./api.js";
+import { drawMoves } from "./cards.js";
+import { byId, isShortcut } from "./dom.js";
+import { showChance, showLog, showResult, showScore } from "./panels.js";
+import { Picker } from "./picker.js";
+import { Setup } from "./setup.js";
+import { Table } from "./table.js";
+
+const STALE = 409;
+const OWN_FLIGHT = 200; // milliseconds
+
+const table = new Table(byId("felt"), { withKeys: true });
+const picker = new Picker(byId("felt"), table, { onMove: play, onChange: showPrompt });
+const buttons = { hint: byId("hint"), undo: byId("undo"), pass: byId("pass"), result: byId("see-result") };
+table.actions.append(...Object.values(buttons));
+
+let game = null;
+let setup = null;
+let plan = []; // what is left of the hint
+let waiting = false; // for an answer that will change the game
+let timer = 0;
+let askingChance = false;
+
+const pace = () => Number(byId("pace").value);
+const isMyMove = () => game.moves.length > 0 && !game.ended;
+
+/** Show a state. With `animated`, its last move flies, from the box `from` if there is one. */
+function show(next, { animated = false, from = null } = {}) {
+  clearTimeout(timer);
+  game = next;
+  const scene = game.ended ?? game.table;
+  const own = game.last?.seat === game.seat;
+  const time = animated ? Math.min(own ? OWN_FLIGHT : 450, 0.6 * pace()) : 0;
+  table.show(scene, game.seat, { move: game.last, time, from });
+  picker.offer(isMyMove() ? game.moves : []);
+  buttons.hint.disabled = !isMyMove();
+  buttons.undo.disabled = !game.can_undo;
+  buttons.pass.hidden = !isMyMove() || !game.moves.some((move) => move.source === null);
+  buttons.hint.hidden = buttons.undo.hidden = Boolean(game.outcome);
+  byId("resign").disabled = Boolean(game.outcome);
+  buttons.result.hidden = !game.outcome;
+  byId("summary").textContent = game.summary;
+  byId("download").href = `/api/games/${game.id}/record`;
+  byId("download-note").hidden = Boolean(game.outcome);
+  showLog(game.log, scene);
+  showScore(game);
+  updateChance();
+  if (game.outcome || game.ended) timer = setTimeout(showResult, 4 * time, game);
+  else if (!isMyMove()) timer = setTimeout(change, pace() * (game.last?.target?.startsWith("build") ? 1 : 1.4), "advance");
+}
+
+function showPrompt() {
+  if (!game) return;
+  const [next] = plan;
+  const hinted = next?.source ? [table.sourceOf(next), table.piles.get(next.target)] : [];
+  table.mark("hinted", hinted);
+  const more = plan.length > 4 ? ["\u2026"] : [];
+  table.prompt.replaceChildren(...(next ? ["Hint:", drawMoves(plan.slice(0, 4)), ...more] : [promptText()]));
+}
+
+function promptText() {
+  const { scene } = table;
+  if (scene.mover === null) return game.outcome ?? scene.status;
+  if (!isMyMove()) return `${scene.seats[scene.mover].name} is playing\u2026`;
+  if (picker.advice) return picker.advice;
+  const plays = game.moves.filter((move) => move.target?.startsWith("build"));
+  const end = scene.seats[game.seat].hand.length ? "discard" : "pass";
+  if (plays.some((move) => move.source === `stock-${game.seat}`)) return "Your turn. Your stock card fits!";
+  return plays.length ? `Your turn. Play a card, or ${end}.` : `Your turn. Nothing fits, so ${end}.`;
+}
+
+/** Ask the server to change the game. It refuses unless `step` is still its own. */
+async function change(what, details = {}, from = null) {
+  if (waiting) return;
+  const { id, step } = game;
+  waiting = true;
+  const answer = await ask(`games/${id}/${what}`, { step, ...details }).catch((refusal) => refusal);
+  waiting = false;
+  if (game.id !== id) return show(game);
+  if (answer.status === STALE) {
+    if (what !== "advance") notify("The game had moved on in another tab. This is the table now.");
+    return load(id);
+  }
+  if (answer instanceof Error) return notify(answer.message, () => load(id));
+  plan = what === "play" && plan[0]?.action === details.action ? plan.slice(1) : [];
+  show(answer, { animated: what === "play" || what === "advance", from });
+}
+
+function play(move, from) {
+  change("play", { action: move.action }, from);
+}
+
+async function load(id) {
+  try {
+    const loaded = await ask(`games/${id}`);
+    plan = [];
+    show(loaded);
+  } catch (refusal) {
+    notify(refusal.message, () => location.reload());
+  }
+}
+
+async function hint() {
+  const { id, step } = game;
+  buttons.hint.disabled = true;
+  table.prompt.replaceChildren("The coach is thinking\u2026");
+  const advice = await ask(`games/${id}/advice`).catch((refusal) => notify(refusal.message));
+  if (game.id !== id || game.step !== step) return;
+  if (advice && advice.step !== step) return load(id);
+  plan = advice?.hint ?? [];
+  buttons.hint.disabled = false;
+  picker.offer(game.moves);
+}
+
+/** One question at a time: if the game has moved on by the answer, it asks again. */
+async function updateChance() {
+  const wanted = byId("show-chance").checked;
+  document.body.classList.toggle("no-chance", !wanted);
+  if (!game || !wanted || askingChance) return;
+  if (game.outcome || game.ended) return showChance(null);
+  const { id, step } = game;
+  askingChance = true;
+  const advice = await ask(`games/${id}/advice`).catch(() => null);
+  askingChance = false;
+  if (game.id === id) showChance(advice?.chance ?? null);
+  if (game.id !== id || game.step !== step) updateChance();
+}
+
+/** A message with `retry` stays until it is used. */
+function notify(message, retry = null) {
+  const toast = byId("toast");
+  toast.hidden = false;
+  toast.firstElementChild.textContent = message;
+  byId("retry").hidden = !retry;
+  byId("retry").onclick = () => {
+    toast.hidden = true;
+    retry();
+  };
+  clearTimeout(toast.timer);
+  if (!retry) toast.timer = setTimeout(() => (toast.hidden = true), 5000);
+}
+
+async function start(choices) {
+  const started = await ask("games", { ...choices, replaces: game?.id ?? null });
+  history.replaceState(null, "", `#${started.id}`);
+  plan = [];
+  byId("toast").hidden = true;
+  show(started);
+}
+
+function newGame() {
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  setup.open({ closable: game !== null, abandons: game !== null && !game.outcome });
+}
+
+/** Keep a setting from one visit to the next. */
+function remember(field, property, onChange) {
+  const key = `skipbo-${field.id}`;
+  if (key in localStorage) field[property] = JSON.parse(localStorage[key]);
+  field.onchange = () => {
+    localStorage[key] = JSON.stringify(field[property]);
+    onChange?.();
+  };
+}
+
+function connect() {
+  remember(byId("pace"), "value");
+  remember(byId("show-chance"), "checked", updateChance);
+  buttons.hint.onclick = hint;
+  buttons.undo.onclick = (event) => event.detail > 1 || change("undo");
+  buttons.pass.onclick = (event) => event.detail > 1 || play(game.moves.find((move) => move.source === null));
+  buttons.result.onclick = () => showResult(game);
+  byId("new-game").onclick = byId("again").onclick = newGame;
+  byId("open-help").onclick = () => byId("help").showModal();
+  byId("open-menu").onclick = () => game && byId("menu").showModal();
+  byId("resign").onclick = () => confirm("Give up this game?") && (byId("menu").close(), change("resign"));
+  byId("result").onclose = () => game.ended && show({ ...game, ended: null, last: null, log: [] });
+  for (const button of document.querySelectorAll("[data-closes]")) {
+    button.onclick = () => button.closest("dialog").close();
+  }
+  addEventListener("keydown", (event) => {
+    const button = { h: buttons.hint, u: buttons.undo, p: buttons.pass, "?": byId("open-help") }[event.key.toLowerCase()];
+    if (button && !button.hidden && !event.repeat && isShortcut(event)) button.click();
+  });
+  addEventListener("hashchange", () => location.reload());
+}
+
+async function enter() {
+  const wanted = location.hash.slice(1, 65);
+  const lobby = await ask(`lobby?game=${encodeURIComponent(wanted)}`);
+  setup = new Setup(lobby, start);
+  connect();
+  if (lobby.game === null) return newGame();
+  history.replaceState(null, "", `#${lobby.game}`);
+  await load(lobby.game);
+}
+
+enter().catch((refusal) => notify(refusal.message, () => location.reload()));

@@ -1,0 +1,132 @@
+// The replay page. Its data holds every hand; the choice of seat hides what that seat didn't see.
+
+import { drawMistake, drawMoves } from "./cards.js";
+import { byId, isShortcut, make, percent } from "./dom.js";
+import { Table } from "./table.js";
+
+const STEP_TIME = 650; // milliseconds
+
+const replay = JSON.parse(byId("replay").textContent);
+const board = new Table(byId("felt"), { withKeys: false });
+const slider = byId("slider");
+const seatChoice = byId("seat");
+const allSeeing = byId("all-seeing");
+let playing = 0;
+
+/** Each frame but the first is stored as what differs from the one before. */
+function patched(old, changes) {
+  if (changes === null || typeof changes !== "object" || Array.isArray(changes)) return changes;
+  const result = Array.isArray(old) ? [...old] : { ...old };
+  for (const [key, change] of Object.entries(changes)) result[key] = patched(old?.[key], change);
+  return result;
+}
+
+const frames = [];
+for (const changes of replay.frames) frames.push(patched(frames.at(-1), changes));
+
+const frameBefore = (action) => frames.findLastIndex((frame) => frame.played <= action);
+const turnsOf = (seat) => replay.turns.filter((turn) => turn.seat === seat);
+
+function seenBy(viewer, scene) {
+  const cover = (pile) => pile.map((card, i) => (replay.tops_only && i < pile.length - 1 ? null : card));
+  const hide = (seat) => ({ ...seat, hand: seat.hand.map(() => null), discards: seat.discards.map(cover) });
+  return { ...scene, seats: scene.seats.map((seat, number) => (number === viewer ? seat : hide(seat))) };
+}
+
+function go(wanted, animated = false) {
+  const index = Math.max(0, Math.min(wanted, frames.length - 1));
+  const { scene, move, played } = frames[index];
+  const seat = Number(seatChoice.value);
+  const time = animated && index === wanted ? 0.55 * STEP_TIME : 0;
+  slider.value = index;
+  board.show(allSeeing.checked ? scene : seenBy(seat, scene), seat, { move, time });
+  const last = move ? [`\u00b7 ${scene.seats[move.seat].name}:`, drawMoves([move])] : [];
+  board.prompt.replaceChildren(make("span", "", scene.status), ...last);
+  byId("position").textContent = slider.ariaValueText = `${played} / ${frames.at(-1).played}`;
+  showCoach(seat, index);
+  if (index === frames.length - 1) setPlaying(false);
+}
+
+function showCoach(seat, index) {
+  const turn = turnsOf(seat).findLast((each) => frameBefore(each.first_action) <= index);
+  byId("chance").textContent = turn ? percent(turn.chance) : "\u2013";
+  const done = turn ? frames[index].played - turn.first_action : 0;
+  for (const item of byId("mistakes").querySelectorAll(".mistake")) {
+    item.ariaCurrent = `${Number(item.dataset.action) === turn?.first_action && done <= turn.played.length}`;
+  }
+  const better = turn?.kind && done === 0 ? turn.best[0] : null;
+  board.mark("hinted", better?.source ? [board.sourceOf(better), board.piles.get(better.target)] : []);
+  if (better) board.prompt.replaceChildren("Better here:", drawMoves(turn.best.slice(0, 4)), turn.best.length > 4 ? "\u2026" : "");
+}
+
+function chooseSeat() {
+  const turns = turnsOf(Number(seatChoice.value));
+  const along = (turn) => (100 * frameBefore(turn.first_action)) / Math.max(frames.length - 1, 1);
+  const jumpsTo = (turn, button) => {
+    button.dataset.action = turn.first_action;
+    button.onclick = () => {
+      setPlaying(false);
+      go(frameBefore(turn.first_action));
+    };
+    return button;
+  };
+  const mistakes = turns.filter((turn) => turn.kind).sort((a, b) => b.loss - a.loss);
+  const items = mistakes.map((turn) => make("li", "", jumpsTo(turn, drawMistake("button", turn))));
+  byId("mistakes").replaceChildren(...(items.length ? items : [make("li", "note", "The coach found none.")]));
+  const marks = mistakes.map((turn) => {
+    const mark = jumpsTo(turn, make("button"));
+    mark.style.left = `${along(turn)}%`;
+    mark.ariaLabel = mark.title = `Turn ${turn.turn}: ${turn.kind}`;
+    return mark;
+  });
+  byId("marks").replaceChildren(...marks);
+  const points = turns.map((turn) => `${along(turn)},${100 - 100 * turn.chance}`);
+  const [first, last] = [turns[0], turns.at(-1)].map((turn) => 100 - 100 * (turn?.chance ?? 0));
+  byId("curve").setAttribute("points", `-1,110 -1,${first} ${points.join(" ")} 101,${last} 101,110`);
+  go(slider.valueAsNumber);
+}
+
+function setPlaying(on) {
+  clearInterval(playing);
+  if (on && slider.valueAsNumber === frames.length - 1) go(0);
+  playing = on ? setInterval(() => go(slider.valueAsNumber + 1, true), STEP_TIME) : 0;
+  byId("toggle").textContent = on ? "Pause" : "Play";
+}
+
+function step(by) {
+  setPlaying(false);
+  go(slider.valueAsNumber + by, by === 1);
+}
+
+seatChoice.append(...frames[0].scene.seats.map(({ name }, seat) => new Option(name, seat)));
+byId("summary").textContent = replay.summary;
+document.title = `Skip-Bo: ${frames[0].scene.seats.map((seat) => seat.name).join(", ")}`;
+document.querySelector("aside").hidden = !replay.turns.length;
+document.body.classList.toggle("uncoached", !replay.turns.length);
+slider.max = frames.length - 1;
+slider.oninput = () => step(0);
+seatChoice.onchange = chooseSeat;
+allSeeing.onchange = () => go(slider.valueAsNumber);
+byId("back").onclick = () => step(-1);
+byId("forward").onclick = () => step(1);
+byId("toggle").onclick = () => setPlaying(!playing);
+byId("felt").onclick = (event) => {
+  const pile = event.target.closest(".pile.deep");
+  if (pile) board.spreadOut(pile);
+};
+addEventListener("keydown", (event) => {
+  const by = { ArrowLeft: -1, ArrowRight: 1, Home: -frames.length, End: frames.length }[event.key];
+  const toggles = event.key === " " && !event.target.matches("button, input[type=checkbox]");
+  if (!isShortcut(event) || !(by || toggles)) return;
+  event.preventDefault();
+  if (by) step(by);
+  else setPlaying(!playing);
+});
+
+// A link can name a seat and a move, as in #seat=1&move=40.
+const link = new URLSearchParams(location.hash.slice(1));
+seatChoice.value = link.get("seat") ?? replay.seat;
+seatChoice.value ||= 0;
+allSeeing.checked = replay.all_seeing;
+slider.value = Math.max(frameBefore(Number(link.get("move"))), 0);
+chooseSeat();
