@@ -98,3 +98,12 @@ class _Task:
     def __call__(self) -> Any:
         _check_version("a worker that joined later", version("skipbo"), self.wanted)
         return self.function(*self.args, **self.kwargs)
+
+
+def abandoned() -> bool:
+    """In a task: whether nobody waits for it any more. Dask can't stop a task that has begun."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks.get(worker.get_current_task())
+    return task is None or task.state == "cancelled"

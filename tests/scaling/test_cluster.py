@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 from fixtures.cluster import DaskCluster, wait_until
 
-from skipbo_agents.cluster import ClusterError, connect
+from skipbo_agents.cluster import ClusterError, abandoned, connect
 from skipbo_env import Rules
 
 
@@ -44,6 +44,20 @@ def test_the_task_of_a_killed_worker_runs_again(cluster, tmp_path):
         cluster.kill_worker()
         (tmp_path / "go").touch()
         assert [future.result() for future in futures] == [0, 1, 2, 3]
+
+
+def test_a_running_task_learns_that_its_client_has_left(cluster, tmp_path):
+    def hold():
+        (tmp_path / f"abandoned at first {abandoned()}").touch()
+        while not abandoned():
+            time.sleep(0.02)
+        (tmp_path / "ended").touch()
+
+    with connect(cluster.address) as (executor, _):
+        executor.submit(hold)
+        wait_until(lambda: os.listdir(tmp_path))
+        assert os.listdir(tmp_path) == ["abandoned at first False"]
+    wait_until((tmp_path / "ended").exists)
 
 
 def test_an_unreachable_scheduler_is_named(closed_address):

@@ -5,13 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 from skipbo_env.extras import require
 from skipbo_train.run.loop import Interrupted, Progress, Run, train
+from skipbo_train.sweeps.sweep import Sweep, sweep
 
 if TYPE_CHECKING:
     from skipbo_train.ppo.defaults import PPO_DEFAULTS
     from skipbo_train.ppo.policy import MovePolicy
     from skipbo_train.ppo.vec_env import make_vec_env
 
-__all__ = ["PPO_DEFAULTS", "Interrupted", "MovePolicy", "Progress", "Run", "make_vec_env", "train"]
+__all__ = [
+    "PPO_DEFAULTS",
+    "Interrupted",
+    "MovePolicy",
+    "Progress",
+    "Run",
+    "Sweep",
+    "make_vec_env",
+    "sweep",
+    "train",
+]
 
 _NEED_TORCH = {"PPO_DEFAULTS": "defaults", "MovePolicy": "policy", "make_vec_env": "vec_env"}
 

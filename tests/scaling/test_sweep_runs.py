@@ -1,0 +1,131 @@
+"""Sweeps that really train. Each run starts a process that imports torch, so there are few."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from skipbo_agents.weights import read_weights
+from skipbo_env import SkipBoError
+from skipbo_train import sweep
+from skipbo_train.run.folder import Folder
+from skipbo_train.sweeps.curves import plot_curves
+
+RECIPE = """
+steps = 1024
+n_envs = 16
+n_steps = 16
+batch_size = 128
+reward = "plug_in.py:gain"
+rules = {stock_size = 3}
+evaluation = {every = 512, games = 20, opponents = ["greedy", "random"]}
+"""
+PLUG_IN = """
+import os, pathlib, torch
+from neighbour import SCALE
+
+print("loaded from", __file__)
+
+def gain(before, after):
+    if torch.initial_seed() == 3 and "CRASH_SEED_3" in os.environ:
+        os._exit(9)
+    return SCALE * (before.stock_sizes[before.seat] - after.stock_sizes[after.seat])
+"""
+
+
+@pytest.fixture(scope="module")
+def recipe(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mes recettes é")
+    for name, text in {"r.toml": RECIPE, "plug_in.py": PLUG_IN, "neighbour.py": "SCALE=1"}.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder / "r.toml"
+
+
+@pytest.fixture(scope="module")
+def local(recipe, tmp_path_factory):
+    """Three seeds, of which the first crashes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CRASH_SEED_3", "")
+        return sweep(recipe, tmp_path_factory.mktemp("sweep"), [3, 1, 2], workers=2, games=2)
+
+
+def same_weights(one, other):
+    one, other = (read_weights(folder / "last.safetensors")[0] for folder in (one, other))
+    return all(np.array_equal(one[name], other[name]) for name in one)
+
+
+def test_a_crashed_run_does_not_stop_the_rest(local):
+    runs = local.folder / "recipe"
+    assert local.failures == {runs / "seed-3": "its process ended with status 9"}
+    assert local.groups == {"recipe": [runs / "seed-1", runs / "seed-2"]}
+    assert not same_weights(*local.groups["recipe"])
+    assert {row["run"] for row in local.benchmark.rows()} == set(map(str, local.groups["recipe"]))
+
+
+def test_the_curves_are_the_mean_with_a_band_from_the_worst_seed_to_the_best(local):
+    assert (local.folder / "curves.png").read_bytes().startswith(b"\x89PNG")
+    rows = [Folder(run).load()[1].rows for run in local.groups["recipe"]]
+    won = np.array([[100 * r["score/random"] for r in run if "score/random" in r] for run in rows])
+    _, panel = plot_curves(local.groups).axes
+    assert panel.get_title("left") == "against random"
+    assert panel.lines[0].get_xydata().tolist() == [
+        [512, won[:, 0].mean()],
+        [1024, won[:, 1].mean()],
+    ]
+    assert set(panel.collections[0].get_paths()[0].vertices[:, 1]) == set(won.flat)
+
+
+def test_resuming_trains_only_the_unfinished_run_and_ends_with_the_table(
+    local, recipe, skipbo, tmp_path
+):
+    out = shutil.copytree(local.folder, tmp_path / "copy")
+    command = ("sweep", recipe, "--seeds", "1-3", "--out", out, "--games", 2)
+    assert "add --resume" in skipbo(*command).stderr
+    assert "has gamma = 0.97, not 0.5" in skipbo(*command, "--resume", "--set", "gamma=.5").stderr
+
+    log = (out / "recipe/seed-1/output.log").read_bytes()
+    status, table, said = skipbo(*command, "--resume")
+    assert status == 0
+    assert "Skipping 2 of 3 runs" in said
+    assert f"Finished {out / 'recipe/seed-3'}" in said
+    assert (out / "recipe/seed-1/output.log").read_bytes() == log
+    assert all(word in table for word in ("greedy", "planner", "seed-3"))
+
+
+def test_a_cluster_that_loses_a_worker_trains_the_same_weights(local, recipe, cluster, tmp_path):
+    ticks = []
+
+    def kill_a_worker(*_):
+        ticks.append(None)
+        if len(ticks) == 4:  # a second after the runs were sent
+            cluster.kill_worker()
+
+    remote = sweep(
+        recipe, tmp_path, [1, 2], scheduler=cluster.address, games=2, progress=kill_a_worker
+    )
+    assert (len(cluster.workers), remote.failures) == (1, {})
+    for there, here in zip(remote.groups["recipe"], local.groups["recipe"], strict=True):
+        assert same_weights(there, here)
+        assert (there / "recipe.toml").read_bytes() == (here / "recipe.toml").read_bytes()
+        # The worker used the copy that it was sent, though it could have read ours.
+        ours = str(recipe.with_name("plug_in.py"))
+        assert ours in (here / "output.log").read_text("utf-8")
+        assert "loaded from" in (there / "output.log").read_text("utf-8")
+        assert ours not in (there / "output.log").read_text("utf-8")
+
+
+def test_an_interrupt_saves_the_run_under_way_and_starts_no_other(recipe, tmp_path):
+    def interrupt(done, total, stage):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sweep(recipe, tmp_path, [1, 2], overrides={"steps": 1e9}, progress=interrupt)
+    assert Folder(tmp_path / "recipe/seed-1").load()[1].rows[-1]["steps"] > 0
+    assert not (tmp_path / "recipe/seed-2").exists()
+
+
+def test_a_run_that_fails_says_why(tmp_path, capfd):
+    with pytest.raises(SkipBoError, match="no run finished"):
+        sweep("quick", tmp_path, [1], overrides={"evaluation.opponents": "gredy"})
+    assert "unknown agent 'gredy'; did you mean 'greedy'?" in capfd.readouterr().err
