@@ -19,6 +19,7 @@ COMMANDS: dict[str, str] = {
     "agents": "agents",
     "play": "play",
     "replay": "replay",
+    "analyse": "analyse",
 }
 
 app = typer.Typer(
