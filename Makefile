@@ -6,16 +6,18 @@ SEED ?= 0
 RUN ?= runs/demo-$(SEED)
 # On Linux, TORCH=cpu takes torch's small CPU build in place of the CUDA build of several GB.
 TORCH ?= default
+PINS ?= constraints.txt
 
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint $(PINS)
 # Its tests step the kernels. Numba checks no array bounds unless it is told to.
 KERNEL_TESTS := tests/rules
 
 # With --no-compile, only the modules in use get compiled, on first import. Let Python keep them.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo setup test lint format test-bounds test-notebook test-install test-lowest pins
+.PHONY: help demo setup lint format pins
+.PHONY: test test-bounds test-notebook test-examples test-install test-lowest
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -54,17 +56,32 @@ test-notebook: setup ## Run the example notebook
 test-install: setup ## Install from a wheel, an sdist and a git URL, and use the result
 	$(BIN)/pytest --quiet -m install tests/install
 
+test-examples: $(VENV)/examples ## Train with Tianshou and TorchRL
+	PYTHONPATH=$(VENV)/examples $(BIN)/pytest --quiet -m examples tests/examples
+
+test-lowest: .venv-lowest/pins.txt ## Run the tests on the lowest versions that we allow
+	$(MAKE) test VENV=.venv-lowest PINS=$<
+
 pins: setup ## Write the versions in .venv to constraints.txt
 	{ echo "# The versions that make installs and CI tests. Written by 'make pins'."; \
 	  $(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//'; } > constraints.txt
 	touch $(VENV)/installed-*
+
+.venv-lowest/pins.txt: pyproject.toml
+	mkdir -p $(@D)
+	grep -oE '[a-z0-9-]+>=[0-9.]+' $< | sed 's/>=/==/' | sort -u > $@
+
+# In a folder of their own, so that their versions constrain none of ours.
+$(VENV)/examples: train/examples/requirements.txt | setup
+	rm -rf $@
+	$(BIN)/python -m pip install --quiet --no-compile --no-deps --target $@ --requirement $<
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 	  { echo "This needs Python 3.11 or later. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)"; exit 1; }
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
-$(VENV)/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/installed-%: pyproject.toml $(PINS) | $(BIN)/python
 	@echo "Installing into $(VENV). This takes a minute or more, once."
 ifeq ($(TORCH),cpu)
 	$(PIP) --no-deps torch --index-url https://download.pytorch.org/whl/cpu
