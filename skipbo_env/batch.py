@@ -1,9 +1,7 @@
 """Many games stepped in one compiled call."""
 
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,15 +18,8 @@ from skipbo_env.kernels.state import STATE, Array, States
 from skipbo_env.observations import Encoder, Observation, all_seeing
 from skipbo_env.rules import Rules, resolve_rules
 from skipbo_env.tables import Tables
+from skipbo_env.threads import MAX_THREADS, offer, share_rows
 from skipbo_env.view import View
-
-MAX_THREADS = 256
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool for each process, since threads don't survive a fork. It starts them on demand."""
-    return ThreadPoolExecutor(MAX_THREADS, "skipbo")
 
 
 class Step:
@@ -52,7 +43,7 @@ class Step:
         """Cut off by `max_turns`, or for a match by `max_rounds`."""
         self._encoder = encoder
         self._ended_games: Array = _NO_GAMES
-        self._ended_states: States = _NO_STATES
+        self._ended_states = b""
 
     def final_observation(self, game: int, seat: int) -> Any:
         """What a seat observed at the end of a game that ended in this step."""
@@ -66,17 +57,17 @@ class Step:
 
     def final_game(self, game: int) -> Game | Match:
         """A game that ended in this step, as it ended."""
-        states = copy_states(self._ended(game))
+        states = self._ended(game)
         return (Match if states["is_match"][0] else Game)._of(self._encoder.rules, states)
 
     def _ended(self, game: int) -> States:
         game = whole_number("game", game, 0, len(self.player) - 1)
         for place in np.flatnonzero(self._ended_games == game):
-            return self._ended_states[place : place + 1]
+            return copy_states(np.frombuffer(self._ended_states, STATE)[place : place + 1])
         raise SkipBoError(f"game {game} didn't end in this step; check terminated and truncated")
 
 
-_NO_GAMES, _NO_STATES = np.empty(0, np.int64), np.empty(0, STATE)
+_NO_GAMES = np.empty(0, np.int64)
 
 
 class BatchEnv:
@@ -153,14 +144,13 @@ class BatchEnv:
             step.observation if is_planes else self._no_planes,
             *(step.action_mask, step.player, step.rewards, step.terminated, step.truncated),
         )
-        for _ in range(self._threads - 1):
-            _pool(os.getpid()).submit(lockstep.step, *arguments)
-        lockstep.step(*arguments)
+        offer(self._threads - 1, lockstep.step, False, *arguments)
+        lockstep.step(True, *arguments)
         if counters[lockstep.ILLEGAL]:
             tables.check(tables.all, numbers)
         ended = counters[lockstep.ENDED]
         step._ended_games = self._ended_games[:ended].copy()
-        step._ended_states = copy_states(self._ended_states[:ended])
+        step._ended_states = self._ended_states[:ended].tobytes()
         if not is_planes:
             self._observe(step)
         return step
@@ -207,12 +197,4 @@ class BatchEnv:
             games, out = tables.all[rows], step.observation[rows]
             self._encoder.write(tables.states, games, step.player[rows], out)
 
-        self._on_threads(write)
-
-    def _on_threads(self, work: Callable[[slice], None]) -> None:
-        share = -(-len(self) // self._threads)
-        mine, *others = (slice(first, first + share) for first in range(0, len(self), share))
-        pending = [_pool(os.getpid()).submit(work, rows) for rows in others]
-        work(mine)
-        for future in pending:
-            future.result()
+        share_rows(self._threads, len(self), write)

@@ -52,8 +52,30 @@ def _wait(counters: Array, counter: int, count: int) -> None:
         pass
 
 
+@inline_kernel
+def _all_legal(counters: Array, states: States, actions: Array) -> bool:
+    count = len(states)
+    while (first := atomic_add(counters, TO_CHECK, CHUNK)) < count:
+        for game in range(first, min(first + CHUNK, count)):
+            prefetch_counters(states[min(game + 8, count - 1)])
+            if not is_legal(states[game], actions[game]):
+                atomic_add(counters, ILLEGAL, 1)
+        atomic_add(counters, CHECKED, CHUNK)
+    _wait(counters, CHECKED, count)
+    return atomic_add(counters, ILLEGAL, 0) == 0
+
+
+@inline_kernel
+def _next_chunk(counters: Array, count: int, is_caller: bool) -> int:
+    """Helpers leave the last chunks, and so have let go of the GIL when the caller needs it."""
+    if not is_caller and atomic_add(counters, TO_STEP, 0) >= count - 2 * CHUNK:
+        return count
+    return atomic_add(counters, TO_STEP, CHUNK)
+
+
 @kernel
 def step(
+    is_caller: bool,
     counters: Array,
     states: States,
     actions: Array,
@@ -71,23 +93,14 @@ def step(
 ) -> None:
     """Check every action, and if all are legal, step every game and restart those that end.
 
-    Each thread calls this with the same arguments and takes chunks until none is left. So the
+    Each thread calls this with the same arrays and takes chunks until none is left. So the
     caller never waits for a thread to wake, which can take as long as the step. The `planes` are
     written here, while a game is in the cache, unless `observations` has no columns.
     """
-    count = len(states)
-    first = atomic_add(counters, TO_CHECK, CHUNK)
-    while first < count:
-        for game in range(first, min(first + CHUNK, count)):
-            if not is_legal(states[game], actions[game]):
-                atomic_add(counters, ILLEGAL, 1)
-        atomic_add(counters, CHECKED, CHUNK)
-        first = atomic_add(counters, TO_CHECK, CHUNK)
-    _wait(counters, CHECKED, count)
-    if atomic_add(counters, ILLEGAL, 0) > 0:
+    if not _all_legal(counters, states, actions):
         return
-    first = atomic_add(counters, TO_STEP, CHUNK)
-    while first < count:
+    count = len(states)
+    while (first := _next_chunk(counters, count, is_caller)) < count:
         end = min(first + CHUNK, count)
         for game in range(first, end):
             prefetch_counters(states[min(game + 8, count - 1)])
@@ -110,8 +123,8 @@ def step(
             if observations.shape[1] > 0:
                 planes.write(state, state.mover, observations[game])
         atomic_add(counters, STEPPED, CHUNK)
-        first = atomic_add(counters, TO_STEP, CHUNK)
-    _wait(counters, STEPPED, count)
+    if is_caller:
+        _wait(counters, STEPPED, count)
 
 
 @kernel
