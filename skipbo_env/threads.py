@@ -5,6 +5,7 @@ Numba's own pool aborts after a fork, and a future's bookkeeping would cost a tw
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from queue import SimpleQueue
 from threading import Thread
@@ -18,7 +19,8 @@ Task = tuple[Callable[..., object], tuple[Any, ...]]
 def _serve(tasks: SimpleQueue[Task]) -> None:
     while True:
         work, arguments = tasks.get()
-        work(*arguments)
+        with suppress(Exception):  # the caller does the same work, and meets the same error
+            work(*arguments)
         del work, arguments  # or a sleeping helper would keep a whole batch alive
 
 
@@ -31,7 +33,7 @@ def _helper(process: int, number: int) -> SimpleQueue[Task]:
 
 
 def offer(helpers: int, work: Callable[..., object], *arguments: Any) -> None:
-    """Have each of some helpers call `work`, which must not raise. Don't wait for them."""
+    """Have each of some helpers join in `work`, which the caller then does too. Don't wait."""
     for number in range(helpers):
         _helper(os.getpid(), number).put((work, arguments))
 

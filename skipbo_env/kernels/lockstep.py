@@ -55,12 +55,14 @@ def _wait(counters: Array, counter: int, count: int) -> None:
 @inline_kernel
 def _all_legal(counters: Array, states: States, actions: Array) -> bool:
     count = len(states)
-    while (first := atomic_add(counters, TO_CHECK, CHUNK)) < count:
+    first = atomic_add(counters, TO_CHECK, CHUNK)
+    while first < count:
         for game in range(first, min(first + CHUNK, count)):
             prefetch_counters(states[min(game + 8, count - 1)])
             if not is_legal(states[game], actions[game]):
                 atomic_add(counters, ILLEGAL, 1)
         atomic_add(counters, CHECKED, CHUNK)
+        first = atomic_add(counters, TO_CHECK, CHUNK)
     _wait(counters, CHECKED, count)
     return atomic_add(counters, ILLEGAL, 0) == 0
 
@@ -100,7 +102,8 @@ def step(
     if not _all_legal(counters, states, actions):
         return
     count = len(states)
-    while (first := _next_chunk(counters, count, is_caller)) < count:
+    first = _next_chunk(counters, count, is_caller)
+    while first < count:
         end = min(first + CHUNK, count)
         for game in range(first, end):
             prefetch_counters(states[min(game + 8, count - 1)])
@@ -123,6 +126,7 @@ def step(
             if observations.shape[1] > 0:
                 planes.write(state, state.mover, observations[game])
         atomic_add(counters, STEPPED, CHUNK)
+        first = _next_chunk(counters, count, is_caller)
     if is_caller:
         _wait(counters, STEPPED, count)
 
