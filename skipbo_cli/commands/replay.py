@@ -1,6 +1,8 @@
 """`skipbo replay`."""
 
 import re
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,7 +56,7 @@ def replay(
     seat = whole_number("--seat", seat, 0, record.rules.players - 1)
     viewer = None if all_seeing else seat
     frames = _frames(record, moves, MAX_GIF_MOVES if suffix == ".gif" else MAX_MOVES)
-    turns = _coached(record) if coach and suffix not in (".gif", ".txt") else ()
+    turns = _coached(record, frames[-1].played) if coach and suffix not in (".gif", ".txt") else ()
 
     if out is None:
         from skipbo_cli.terminal.stepping import step_through
@@ -77,8 +79,6 @@ def replay(
 
 
 def _frames(record: "Record", moves: str | None, most: int) -> list["Frame"]:
-    from itertools import takewhile
-
     from skipbo_env import SkipBoError
     from skipbo_env.errors import shorten
     from skipbo_env.render.frames import frames_of
@@ -97,8 +97,9 @@ def _frames(record: "Record", moves: str | None, most: int) -> list["Frame"]:
     return [frame for frame in frames if frame.played >= first]
 
 
-def _coached(record: "Record") -> list["TurnAnalysis"]:
+def _coached(record: "Record", last: int) -> list["TurnAnalysis"]:
     import skipbo_agents
 
+    shown = replace(record, actions=record.actions[:last], forfeit=None)
     with stderr.status("The coach is going through the game (--no-coach skips this)"):
-        return list(skipbo_agents.analyse(record).turns)
+        return list(skipbo_agents.analyse(shown).turns)

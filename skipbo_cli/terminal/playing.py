@@ -167,6 +167,6 @@ def _announce_end(sitting: Sitting) -> None:
         _announce_totals(sitting)
     with stderr.status("The coach is going through your turns"):
         mistakes = skipbo_agents.analyse(sitting.record).mistakes(sitting.seat)
-    say("Your costliest turns:" if mistakes else "The coach found no mistakes.")
+    say("Your worst mistakes:" if mistakes else "The coach found no mistakes.")
     for turn in mistakes[:MISTAKES_SHOWN]:
-        say(f"  After move {turn.first_action}: {describe_mistake(turn)}")
+        say(f"  {describe_mistake(turn)}")

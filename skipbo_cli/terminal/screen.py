@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from skipbo_cli.output import stdout
+from skipbo_cli.review import fork_of
 from skipbo_env import Move
 from skipbo_env.files import printable
 from skipbo_env.render.scene import Scene
@@ -43,10 +44,11 @@ def listed(moves: Iterable[Move]) -> str:
 
 
 def describe_mistake(turn: "TurnAnalysis") -> str:
+    fork = fork_of(turn)
     return (
-        f"{turn.mistake}, which cost {turn.loss:.1%} of the chance of winning\n"
-        f"    played {listed(turn.played)}\n"
-        f"    better {listed(turn.best)}"
+        f"after move {fork.action}: {turn.mistake}, which cost {turn.loss:.1%} in winning chance\n"
+        f"    played {listed(fork.played)}\n"
+        f"    better {listed(fork.best)}"
     )
 
 

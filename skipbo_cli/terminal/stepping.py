@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from skipbo_cli.output import stdout
+from skipbo_cli.review import fork_of
 from skipbo_cli.terminal.screen import ask, describe_mistake, say, show_scene
 from skipbo_env.render.frames import Frame
 
@@ -19,7 +20,7 @@ def step_through(
     frames: Sequence[Frame], seat: int | None, turns: Sequence["TurnAnalysis"]
 ) -> None:
     """`seat` is None for all-seeing, which also shows every seat's mistakes."""
-    mistakes = {turn.first_action: turn for turn in turns if turn.mistake}
+    mistakes = {fork_of(turn).action: turn for turn in turns if turn.mistake}
     marked = {
         index: mistakes[frame.played]
         for index, frame in enumerate(frames)
@@ -35,7 +36,7 @@ def step_through(
             if index != shown:
                 show_scene(frames[index].scene(seat))
                 if index in marked:
-                    say(f"Coach, on this turn: {describe_mistake(marked[index])}", "yellow")
+                    say(f"Coach, {describe_mistake(marked[index])}", "yellow")
             line = ask(f"move {frames[index].played} of {frames[-1].played}> ").lower()
             if line in ("q", "quit", "exit") or (not line and index == len(frames) - 1):
                 return

@@ -16,9 +16,9 @@ from skipbo_agents import AgentError
 from skipbo_agents.sitting import Sitting
 from skipbo_cli.output import stderr
 from skipbo_cli.web.guards import Guards
-from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame
+from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame, StaleError
 from skipbo_cli.web.page import STATIC, replay_page
-from skipbo_cli.web.payloads import Payload, move_payload, turn_payload
+from skipbo_cli.web.payloads import Payload, mistake_payload, move_payload
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.files import printable
 from skipbo_env.render.frames import frames_of
@@ -31,6 +31,7 @@ _TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
+_STATUSES: dict[type, int] = {StaleError: 409, LobbyFullError: 429}
 
 _routes = APIRouter()
 _coach = threading.Lock()  # it answers one question at a time
@@ -92,9 +93,8 @@ _Game = Annotated[OpenGame, Depends(_game)]
 
 
 def _finished_game(game: _Game) -> OpenGame:
-    with game.lock:
-        if not game.sitting.is_over:
-            raise HTTPException(403, "That shows hidden cards, so it waits until the game is over.")
+    if not game.is_over:
+        raise HTTPException(403, "That shows hidden cards, so it waits until the game is over.")
     return game
 
 
@@ -131,13 +131,13 @@ def _look(game: _Game) -> Payload:
 
 @_routes.post("/api/games/{game_id}/play")
 def _play(game: _Game, play: _Play) -> Payload:
-    return _change(game, play.step, lambda sitting: sitting.play(play.action))
+    return game.change(play.step, lambda sitting: sitting.play(play.action))
 
 
 @_routes.post("/api/games/{game_id}/advance")
 def _advance(game: _Game, change: _Change) -> Payload:
     try:
-        return _change(game, change.step, Sitting.advance)
+        return game.change(change.step, Sitting.advance)
     except AgentError as error:  # its text may name a card in the agent's hand
         stderr.print(printable(str(error)))
         raise HTTPException(502, "That agent failed to move. The terminal says why.") from None
@@ -145,21 +145,12 @@ def _advance(game: _Game, change: _Change) -> Payload:
 
 @_routes.post("/api/games/{game_id}/undo")
 def _undo(game: _Game, change: _Change) -> Payload:
-    return _change(game, change.step, Sitting.undo)
+    return game.change(change.step, Sitting.undo)
 
 
 @_routes.post("/api/games/{game_id}/resign")
 def _resign(game: _Game, change: _Change) -> Payload:
-    return _change(game, change.step, Sitting.resign)
-
-
-def _change(game: OpenGame, step: int, change: Callable[[Sitting], object]) -> Payload:
-    with game.lock:
-        if step != game.step:
-            raise HTTPException(409, "The game has moved on.")
-        change(game.sitting)
-        game.step += 1
-        return game.payload
+    return game.change(change.step, Sitting.resign)
 
 
 @_routes.get("/api/games/{game_id}/advice")
@@ -171,7 +162,7 @@ def _advise(game: _Game) -> Payload:
     with _coach:
         analysis = skipbo_agents.analyse(view)
     moves = analysis.turns[0].moves if view.moves else ()
-    hint = [move_payload(move, view.rules, view.seat) for move in moves]
+    hint = [move_payload(move, view.rules) for move in moves]
     return {"step": step, "chance": float(analysis.chance), "hint": hint}
 
 
@@ -185,10 +176,10 @@ def _download(game: _Game) -> Response:
 
 @_routes.get("/api/games/{game_id}/review")
 def _review(game: _FinishedGame) -> Payload:
+    sitting = game.sitting
     with _coach:
-        mistakes = game.analysis.mistakes(game.sitting.seat)
-    starts = {frame.played: frame for frame in frames_of(game.sitting.record)}
-    return {"mistakes": [turn_payload(turn, starts[turn.first_action]) for turn in mistakes]}
+        turns = game.analysis.mistakes(sitting.seat)
+    return {"mistakes": [mistake_payload(turn, sitting.rules, sitting.is_match) for turn in turns]}
 
 
 @_routes.get("/api/games/{game_id}/replay")
@@ -200,7 +191,7 @@ def _replay(game: _FinishedGame) -> HTMLResponse:
 
 
 def _explain(_: Request, error: Exception) -> Response:
-    status, text = 429 if isinstance(error, LobbyFullError) else 400, str(error)
+    status, text = _STATUSES.get(type(error), 400), str(error)
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
         text = f"{'.'.join(map(str, fault['loc'])):.100}: {fault['msg']}"

@@ -2,8 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -26,13 +25,25 @@ class LobbyFullError(SkipBoError):
     """Every place holds an unfinished game."""
 
 
-@dataclass
+class StaleError(SkipBoError):
+    """The request was made for an earlier step of the game."""
+
+
 class OpenGame:
-    sitting: Sitting
-    id: str = field(default_factory=lambda: secrets.token_urlsafe(9))
-    step: int = 0
-    """Counts changes. A request names the step that it saw, so none can take effect twice."""
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    """Requests come on several threads. Until the game is over, `sitting` needs the `lock`."""
+
+    def __init__(self, sitting: Sitting) -> None:
+        self.sitting, self.lock = sitting, threading.Lock()
+        self.id, self.step, self.is_over = secrets.token_urlsafe(9), 0, sitting.is_over
+
+    def change(self, step: int, change: Callable[[Sitting], object]) -> Payload:
+        """A request names the step that it saw, so none can take effect twice."""
+        with self.lock:
+            if step != self.step:
+                raise StaleError("the game has moved on")
+            change(self.sitting)
+            self.step, self.is_over = step + 1, self.sitting.is_over
+            return self.payload
 
     @property
     def payload(self) -> Payload:
@@ -48,16 +59,15 @@ class Lobby:
     """`model` holds the command line's choices. With a `seed`, games are dealt from it upwards."""
 
     def __init__(self, model: Sitting, seed: int | None) -> None:
-        self._agents = list(dict.fromkeys([*SHIPPED, *model.opponents]))
+        ideas = {name: shipped.idea for name, shipped in SHIPPED.items()}
+        ideas["champion(level=2)"] = "Also plays its best lines on, over many possible deals"
+        self._agents = list(dict.fromkeys([*ideas, *model.opponents]))
         self._seed = seed
         self._games: dict[str, OpenGame] = {}
         self._lock = threading.Lock()
         sizes = range(2, MAX_PLAYERS + 1)
         self.form = {
-            "agents": [
-                {"name": name, "about": SHIPPED[name].idea if name in SHIPPED else None}
-                for name in self._agents
-            ],
+            "agents": [{"name": name, "about": ideas.get(name)} for name in self._agents],
             "stock_sizes": {deck: {n: Rules(n, deck).stock_size for n in sizes} for deck in DECKS},
             "rules": _chosen_options(model.rules),
             "opponents": model.opponents,
@@ -71,7 +81,7 @@ class Lobby:
     @property
     def unfinished(self) -> list[OpenGame]:
         """Oldest first."""
-        return [game for game in list(self._games.values()) if not game.sitting.is_over]
+        return [game for game in list(self._games.values()) if not game.is_over]
 
     def deal(
         self, rules: Rules, opponents: Sequence[str], seat: int, match: bool, replaces: str | None
@@ -88,14 +98,14 @@ class Lobby:
             sitting = Sitting(record, seat, names)
             if self._seed is not None:
                 self._seed = (self._seed + 1) % (MAX_SEED + 1)
-            if abandoned is not None and not abandoned.sitting.is_over:
+            if abandoned is not None and not abandoned.is_over:
                 del self._games[abandoned.id]
             return self.add(sitting)
 
     def add(self, sitting: Sitting) -> OpenGame:
         """The oldest finished game makes room, if need be."""
         if len(self._games) >= MAX_GAMES:
-            del self._games[next(game.id for game in self._games.values() if game.sitting.is_over)]
+            del self._games[next(game.id for game in self._games.values() if game.is_over)]
         game = OpenGame(sitting)
         self._games[game.id] = game
         return game

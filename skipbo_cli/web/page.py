@@ -11,7 +11,13 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from skipbo_cli.web.payloads import Payload, move_payload, scene_payload, turn_payload
+from skipbo_cli.web.payloads import (
+    Payload,
+    mistake_payload,
+    move_payload,
+    scene_payload,
+    turn_payload,
+)
 from skipbo_env.render.frames import Frame
 from skipbo_env.render.words import describe_rules
 
@@ -26,20 +32,17 @@ _SCRIPTS = ("dom.js", "cards.js", "motion.js", "table.js", "replay.js")  # each 
 def replay_page(
     frames: Sequence[Frame], seat: int, all_seeing: bool, turns: Sequence["TurnAnalysis"]
 ) -> str:
-    rules = frames[0].game.rules
-    starts = {frame.played: frame for frame in frames}
+    rules, match = frames[0].game.rules, frames[0].round is not None
+    turns = [turn for turn in turns if turn.first_action >= frames[0].played]
     payloads = [_frame_payload(frame) for frame in frames]
     data = {
-        "summary": describe_rules(rules, match=frames[0].round is not None),
+        "summary": describe_rules(rules, match),
         "seat": seat,
         "all_seeing": all_seeing,
         "tops_only": rules.visible_discards == "top",
         "frames": [payloads[0], *(_changes(old, new) for old, new in pairwise(payloads))],
-        "turns": [
-            turn_payload(turn, starts[turn.first_action])
-            for turn in turns
-            if turn.first_action in starts
-        ],
+        "turns": [turn_payload(turn) for turn in turns],
+        "mistakes": [mistake_payload(turn, rules, match) for turn in turns if turn.mistake],
     }
     style = _joined(_STYLES)
     script = re.sub(r"(?m)^import .*;\n", "", _joined(_SCRIPTS))

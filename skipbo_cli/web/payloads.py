@@ -4,8 +4,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from skipbo_agents.sitting import Sitting
+from skipbo_cli.review import fork_of
 from skipbo_env import Move, Rules
-from skipbo_env.render.frames import Frame
 from skipbo_env.render.scene import Scene
 from skipbo_env.render.words import describe_goal, describe_rules
 
@@ -28,9 +28,9 @@ def scene_payload(scene: Scene) -> Payload:
     }
 
 
-def move_payload(move: Move, rules: Rules, seat: int | None = None) -> Payload:
-    """A move between two of the page's places. `seat` makes it, if the move doesn't say."""
-    seat = move.seat if seat is None else seat
+def move_payload(move: Move, rules: Rules) -> Payload:
+    """A move between two of the page's places."""
+    seat = move.seat
     assert seat is not None
     source = target = None
     if move.source is not None:
@@ -48,19 +48,20 @@ def move_payload(move: Move, rules: Rules, seat: int | None = None) -> Payload:
     }
 
 
-def turn_payload(turn: "TurnAnalysis", frame: Frame) -> Payload:
-    """The coach's verdict on the turn that starts at `frame`."""
-    rules = frame.game.rules
+def turn_payload(turn: "TurnAnalysis") -> Payload:
+    return {"seat": turn.seat, "action": turn.first_action, "chance": round(turn.chance, 4)}
+
+
+def mistake_payload(turn: "TurnAnalysis", rules: Rules, match: bool) -> Payload:
+    fork = fork_of(turn)
+    when = f"Round {turn.round + 1}, turn" if match else "Turn"
     return {
         "seat": turn.seat,
-        "round": frame.round,
-        "turn": frame.game.turn + 1,
-        "first_action": turn.first_action,
-        "chance": round(float(turn.chance), 4),
-        "loss": round(float(turn.loss), 4),
-        "kind": turn.mistake,
-        "played": [move_payload(move, rules, turn.seat) for move in turn.played if turn.mistake],
-        "best": [move_payload(move, rules, turn.seat) for move in turn.best if turn.mistake],
+        "action": fork.action,
+        "title": f"{when} {turn.turn + 1}: {turn.mistake}",
+        "loss": round(turn.loss, 4),
+        "played": [move_payload(move, rules) for move in fork.played],
+        "best": [move_payload(move, rules) for move in fork.best],
     }
 
 

@@ -1,6 +1,7 @@
 """Runs the browser table on 127.0.0.1 until Ctrl-C."""
 
 import os
+import signal
 import socket
 import sys
 import threading
@@ -21,27 +22,31 @@ HOST, USUAL_PORT = "127.0.0.1", 8162
 
 def serve(lobby: Lobby, port: int | None, open_browser: bool, first: SaveFile | None) -> None:
     """`first` is a game to open at once. Unfinished games are saved when the server stops."""
-    files = []
-    if first is not None:
-        lobby.add(first.sitting)
-        files.append(first)
+    files = {} if first is None else {lobby.add(first.sitting): first}
 
     def save_games() -> None:
-        others = [game for game in lobby.unfinished if not first or game.sitting != first.sitting]
-        for file in [*files, *(SaveFile(game.sitting) for game in others)]:
+        for game in lobby.unfinished:
+            files.setdefault(game, SaveFile(game.sitting))
+        for file in files.values():
             file.save()
-            say(file.farewell)
+        with suppress(OSError):  # the terminal may be gone
+            for file in files.values():
+                say(file.farewell)
 
     with _listen(port) as listener:
-        skipbo_agents.analyse(Game(seed=0))  # compile here, where the wait is explained
+        for seat in (0, 1):  # compile the coach here, where the wait is explained
+            skipbo_agents.analyse(Game(seed=0).view(seat))
         url = f"http://{HOST}:{listener.getsockname()[1]}/"
         say(f"The table is at {url}  (Ctrl-C stops it)")
         if open_browser and _has_screen():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         app = make_app(lobby, on_stop=save_games)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=3)
+        server = uvicorn.Server(config)
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, server.handle_exit)  # the terminal was closed
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            server.run([listener])
 
 
 def _listen(port: int | None) -> socket.socket:

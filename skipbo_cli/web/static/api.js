@@ -8,7 +8,11 @@ export class Refusal extends Error {
 
 /** GET a path of the API, or POST `body` to it. */
 export async function ask(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const post = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
   const response = await fetch(`/api/${path}`, body ? post : {}).catch(() => {
     throw new Refusal("The table does not answer. Is skipbo play --web still running?", 0);
   });

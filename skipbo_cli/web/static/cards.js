@@ -4,7 +4,8 @@ const WILD = 0;
 
 const label = (card) => (card === WILD ? "W" : String(card));
 
-export const cardName = (card) => (card === null ? "face down" : card === WILD ? "wild" : `${card}`);
+export const cardName = (card) =>
+  card === null ? "face down" : card === WILD ? "wild" : `${card}`;
 
 function suit(card) {
   return card === WILD ? "wild" : card <= 4 ? "low" : card <= 8 ? "middle" : "high";
@@ -40,19 +41,20 @@ function drawMove(move) {
   return chip;
 }
 
-export const drawMoves = (moves) => make("span", "chips", ...moves.map(drawMove));
+export function drawMoves(moves, most = Infinity) {
+  const rest = moves.length > most ? ["\u2026"] : [];
+  return make("span", "chips", ...moves.slice(0, most).map(drawMove), ...rest);
+}
 
 /** A turn that the coach would have played otherwise, as the contents of a link or a button. */
 export function drawMistake(tag, mistake) {
-  const round = mistake.round === null ? "Turn" : `Round ${mistake.round}, turn`;
-  const title = make("span", "", `${round} ${mistake.turn}: ${mistake.kind}`);
   const loss = make("span", "loss", `\u2212${(100 * mistake.loss).toFixed(1)}%`);
   loss.title = "The chance of winning that this turn gave away";
   return make(
     tag,
     "mistake",
-    make("header", "", title, loss),
-    ...[make("span", "", "Played"), drawMoves(mistake.played)],
-    ...[make("span", "", "Better"), drawMoves(mistake.best)],
+    make("header", "", make("span", "", mistake.title), loss),
+    ...[make("span", "", "Played"), drawMoves(mistake.played, 8)],
+    ...[make("span", "", "Better"), drawMoves(mistake.best, 8)],
   );
 }

@@ -6,20 +6,38 @@ import { byId, make, percent } from "./dom.js";
 
 const MISTAKES_SHOWN = 3;
 
+let toastTimer = 0;
+
+/** A message that `offersReload` stays, and others fade. */
+export function notify(message, { offersReload = false } = {}) {
+  const toast = byId("toast");
+  toast.hidden = false;
+  toast.firstElementChild.textContent = message;
+  byId("retry").hidden = !offersReload;
+  byId("retry").onclick = () => location.reload();
+  clearTimeout(toastTimer);
+  if (!offersReload) toastTimer = setTimeout(() => (toast.hidden = true), 5000);
+}
+
 export function showLog(log, scene) {
   const turns = [];
   for (const move of log) {
     if (turns.at(-1)?.[0].seat === move.seat) turns.at(-1).push(move);
     else turns.push([move]);
   }
-  const line = (turn) => make("li", "", make("b", "", scene.seats[turn[0].seat].name), drawMoves(turn));
+  const line = (turn) =>
+    make("li", "", make("b", "", scene.seats[turn[0].seat].name), drawMoves(turn));
   byId("log").replaceChildren(...turns.reverse().map(line));
 }
 
 function drawScores({ match, seat, table }, withGains) {
   const rows = table.seats.map(({ name }, number) => {
     const gain = withGains && match.gains[number] ? `+${match.gains[number]}` : "";
-    const cells = [make("th", "", name), make("td", "note", gain), make("td", "", `${match.totals[number]}`)];
+    const cells = [
+      make("th", "", name),
+      make("td", "note", gain),
+      make("td", "", `${match.totals[number]}`),
+    ];
     return make("tr", number === seat ? "mine" : "", ...cells);
   });
   return [make("table", "scores", ...rows), make("p", "note", match.goal)];
@@ -67,10 +85,14 @@ async function showReview({ id }) {
     const { length } = mistakes;
     const found = length === 1 ? "one mistake" : `${length} mistakes`;
     const which = length > MISTAKES_SHOWN ? " These cost the most." : "";
-    say(length ? `The coach found ${found}.${which} Pick one to see it on the table.` : "The coach found no mistakes.");
+    say(
+      length
+        ? `The coach found ${found}.${which} Pick one to see it on the table.`
+        : "The coach found no mistakes.",
+    );
     for (const mistake of mistakes.slice(0, MISTAKES_SHOWN)) {
       const link = review.appendChild(drawMistake("a", mistake));
-      link.href = `/api/games/${id}/replay#move=${mistake.first_action}`;
+      link.href = `/api/games/${id}/replay#move=${mistake.action}`;
       link.target = "_blank";
     }
   } catch (refusal) {

@@ -11,6 +11,7 @@ export class Picker {
   #onChange;
   #moves = [];
   #selected = null;
+  #clicked = null;
   #drag = null;
 
   constructor(felt, table, { onMove, onChange }) {
@@ -60,7 +61,10 @@ export class Picker {
     const targets = piles.filter((pile) => this.#moveTo(pile));
     table.mark("selected", [selected]);
     table.mark("movable", movable);
-    table.mark("playable", movable.filter((pile) => this.#movesFrom(pile).some(isPlay)));
+    table.mark(
+      "playable",
+      movable.filter((pile) => this.#movesFrom(pile).some(isPlay)),
+    );
     table.mark("target", targets);
     for (const pile of piles) {
       pile.tabIndex = pile.matches(".movable, .target, .deep") ? 0 : -1;
@@ -80,7 +84,9 @@ export class Picker {
 
   #click(event) {
     const pile = event.target.closest(".pile");
-    if (event.detail > 1) return; // the second half of a double click
+    const isDouble = event.detail > 1 && pile === this.#clicked;
+    this.#clicked = pile;
+    if (isDouble) return;
     if (!pile) return this.#select(null);
     if (event.target.closest(".more") && !this.#moveTo(pile)) return this.#table.spreadOut(pile);
     this.#choose(pile);

@@ -3,7 +3,7 @@
 import { ask } from "./api.js";
 import { drawMoves } from "./cards.js";
 import { byId, isShortcut } from "./dom.js";
-import { showChance, showLog, showResult, showScore } from "./panels.js";
+import { notify, showChance, showLog, showResult, showScore } from "./panels.js";
 import { Picker } from "./picker.js";
 import { Setup } from "./setup.js";
 import { Table } from "./table.js";
@@ -13,13 +13,18 @@ const OWN_FLIGHT = 200; // milliseconds
 
 const table = new Table(byId("felt"), { withKeys: true });
 const picker = new Picker(byId("felt"), table, { onMove: play, onChange: showPrompt });
-const buttons = { hint: byId("hint"), undo: byId("undo"), pass: byId("pass"), result: byId("see-result") };
+const buttons = {
+  hint: byId("hint"),
+  undo: byId("undo"),
+  pass: byId("pass"),
+  result: byId("see-result"),
+};
 table.actions.append(...Object.values(buttons));
 
 let game = null;
 let setup = null;
 let plan = []; // what is left of the hint
-let waiting = false; // for an answer that will change the game
+let pending = null; // an answer that will change the game
 let timer = 0;
 let askingChance = false;
 
@@ -46,18 +51,16 @@ function show(next, { animated = false, from = null } = {}) {
   byId("download-note").hidden = Boolean(game.outcome);
   showLog(game.log, scene);
   showScore(game);
-  updateChance();
-  if (game.outcome || game.ended) timer = setTimeout(showResult, 4 * time, game);
-  else if (!isMyMove()) timer = setTimeout(change, pace() * (game.last?.target?.startsWith("build") ? 1 : 1.4), "advance");
+  const midTurn = game.last?.target?.startsWith("build");
+  if (own || !midTurn || scene.mover === null) updateChance();
+  if (scene.mover === null) timer = setTimeout(showResult, 4 * time, game);
+  else if (!isMyMove()) timer = setTimeout(change, pace() * (midTurn ? 1 : 1.4), "advance");
 }
 
 function showPrompt() {
   if (!game) return;
-  const [next] = plan;
-  const hinted = next?.source ? [table.sourceOf(next), table.piles.get(next.target)] : [];
-  table.mark("hinted", hinted);
-  const more = plan.length > 4 ? ["\u2026"] : [];
-  table.prompt.replaceChildren(...(next ? ["Hint:", drawMoves(plan.slice(0, 4)), ...more] : [promptText()]));
+  table.point(plan[0]);
+  table.prompt.replaceChildren(...(plan.length ? ["Hint:", drawMoves(plan, 4)] : [promptText()]));
 }
 
 function promptText() {
@@ -67,23 +70,26 @@ function promptText() {
   if (picker.advice) return picker.advice;
   const plays = game.moves.filter((move) => move.target?.startsWith("build"));
   const end = scene.seats[game.seat].hand.length ? "discard" : "pass";
-  if (plays.some((move) => move.source === `stock-${game.seat}`)) return "Your turn. Your stock card fits!";
-  return plays.length ? `Your turn. Play a card, or ${end}.` : `Your turn. Nothing fits, so ${end}.`;
+  if (plays.some((move) => move.source === `stock-${game.seat}`))
+    return "Your turn. Your stock card fits!";
+  return plays.length
+    ? `Your turn. Play a card, or ${end}.`
+    : `Your turn. Nothing fits, so ${end}.`;
 }
 
 /** Ask the server to change the game. It refuses unless `step` is still its own. */
 async function change(what, details = {}, from = null) {
-  if (waiting) return;
+  if (pending) return;
   const { id, step } = game;
-  waiting = true;
-  const answer = await ask(`games/${id}/${what}`, { step, ...details }).catch((refusal) => refusal);
-  waiting = false;
+  pending = ask(`games/${id}/${what}`, { step, ...details }).catch((refusal) => refusal);
+  const answer = await pending;
+  pending = null;
   if (game.id !== id) return show(game);
   if (answer.status === STALE) {
     if (what !== "advance") notify("The game had moved on in another tab. This is the table now.");
     return load(id);
   }
-  if (answer instanceof Error) return notify(answer.message, () => load(id));
+  if (answer instanceof Error) return notify(answer.message, { offersReload: true });
   plan = what === "play" && plan[0]?.action === details.action ? plan.slice(1) : [];
   show(answer, { animated: what === "play" || what === "advance", from });
 }
@@ -92,13 +98,20 @@ function play(move, from) {
   change("play", { action: move.action }, from);
 }
 
+async function resign() {
+  if (!confirm("Give up this game?")) return;
+  byId("menu").close();
+  await pending;
+  change("resign");
+}
+
 async function load(id) {
   try {
     const loaded = await ask(`games/${id}`);
     plan = [];
     show(loaded);
   } catch (refusal) {
-    notify(refusal.message, () => location.reload());
+    notify(refusal.message, { offersReload: true });
   }
 }
 
@@ -119,27 +132,13 @@ async function updateChance() {
   const wanted = byId("show-chance").checked;
   document.body.classList.toggle("no-chance", !wanted);
   if (!game || !wanted || askingChance) return;
-  if (game.outcome || game.ended) return showChance(null);
+  if (game.outcome || game.ended) return showChance(game.won ? 1 : null);
   const { id, step } = game;
   askingChance = true;
   const advice = await ask(`games/${id}/advice`).catch(() => null);
   askingChance = false;
   if (game.id === id) showChance(advice?.chance ?? null);
   if (game.id !== id || game.step !== step) updateChance();
-}
-
-/** A message with `retry` stays until it is used. */
-function notify(message, retry = null) {
-  const toast = byId("toast");
-  toast.hidden = false;
-  toast.firstElementChild.textContent = message;
-  byId("retry").hidden = !retry;
-  byId("retry").onclick = () => {
-    toast.hidden = true;
-    retry();
-  };
-  clearTimeout(toast.timer);
-  if (!retry) toast.timer = setTimeout(() => (toast.hidden = true), 5000);
 }
 
 async function start(choices) {
@@ -170,18 +169,21 @@ function connect() {
   remember(byId("show-chance"), "checked", updateChance);
   buttons.hint.onclick = hint;
   buttons.undo.onclick = (event) => event.detail > 1 || change("undo");
-  buttons.pass.onclick = (event) => event.detail > 1 || play(game.moves.find((move) => move.source === null));
+  buttons.pass.onclick = (event) =>
+    event.detail > 1 || play(game.moves.find((move) => move.source === null));
   buttons.result.onclick = () => showResult(game);
   byId("new-game").onclick = byId("again").onclick = newGame;
   byId("open-help").onclick = () => byId("help").showModal();
   byId("open-menu").onclick = () => game && byId("menu").showModal();
-  byId("resign").onclick = () => confirm("Give up this game?") && (byId("menu").close(), change("resign"));
+  byId("resign").onclick = resign;
   byId("result").onclose = () => game.ended && show({ ...game, ended: null, last: null, log: [] });
   for (const button of document.querySelectorAll("[data-closes]")) {
     button.onclick = () => button.closest("dialog").close();
   }
   addEventListener("keydown", (event) => {
-    const button = { h: buttons.hint, u: buttons.undo, p: buttons.pass, "?": byId("open-help") }[event.key.toLowerCase()];
+    const button = { h: buttons.hint, u: buttons.undo, p: buttons.pass, "?": byId("open-help") }[
+      event.key.toLowerCase()
+    ];
     if (button && !button.hidden && !event.repeat && isShortcut(event)) button.click();
   });
   addEventListener("hashchange", () => location.reload());
@@ -197,4 +199,4 @@ async function enter() {
   await load(lobby.game);
 }
 
-enter().catch((refusal) => notify(refusal.message, () => location.reload()));
+enter().catch((refusal) => notify(refusal.message, { offersReload: true }));

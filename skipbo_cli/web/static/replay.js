@@ -24,13 +24,23 @@ function patched(old, changes) {
 const frames = [];
 for (const changes of replay.frames) frames.push(patched(frames.at(-1), changes));
 
-const frameBefore = (action) => frames.findLastIndex((frame) => frame.played <= action);
-const turnsOf = (seat) => replay.turns.filter((turn) => turn.seat === seat);
+const frameIndexes = new Map(frames.map((frame, index) => [frame.played, index]));
+/** The frame at which this action of the record is still to be made. */
+const frameOf = (action) => frameIndexes.get(action) ?? 0;
+const ofSeat = (items) => items.filter((item) => item.seat === Number(seatChoice.value));
 
 function seenBy(viewer, scene) {
-  const cover = (pile) => pile.map((card, i) => (replay.tops_only && i < pile.length - 1 ? null : card));
-  const hide = (seat) => ({ ...seat, hand: seat.hand.map(() => null), discards: seat.discards.map(cover) });
-  return { ...scene, seats: scene.seats.map((seat, number) => (number === viewer ? seat : hide(seat))) };
+  const cover = (pile) =>
+    pile.map((card, i) => (replay.tops_only && i < pile.length - 1 ? null : card));
+  const hide = (seat) => ({
+    ...seat,
+    hand: seat.hand.map(() => null),
+    discards: seat.discards.map(cover),
+  });
+  return {
+    ...scene,
+    seats: scene.seats.map((seat, number) => (number === viewer ? seat : hide(seat))),
+  };
 }
 
 function go(wanted, animated = false) {
@@ -43,46 +53,53 @@ function go(wanted, animated = false) {
   const last = move ? [`\u00b7 ${scene.seats[move.seat].name}:`, drawMoves([move])] : [];
   board.prompt.replaceChildren(make("span", "", scene.status), ...last);
   byId("position").textContent = slider.ariaValueText = `${played} / ${frames.at(-1).played}`;
-  showCoach(seat, index);
+  showCoach(index);
   if (index === frames.length - 1) setPlaying(false);
 }
 
-function showCoach(seat, index) {
-  const turn = turnsOf(seat).findLast((each) => frameBefore(each.first_action) <= index);
+function showCoach(index) {
+  const turn = ofSeat(replay.turns).findLast((each) => frameOf(each.action) <= index);
   byId("chance").textContent = turn ? percent(turn.chance) : "\u2013";
-  const done = turn ? frames[index].played - turn.first_action : 0;
+  const mistake = ofSeat(replay.mistakes).find((each) => frameOf(each.action) === index);
   for (const item of byId("mistakes").querySelectorAll(".mistake")) {
-    item.ariaCurrent = `${Number(item.dataset.action) === turn?.first_action && done <= turn.played.length}`;
+    item.ariaCurrent = `${Number(item.dataset.action) === mistake?.action}`;
   }
-  const better = turn?.kind && done === 0 ? turn.best[0] : null;
-  board.mark("hinted", better?.source ? [board.sourceOf(better), board.piles.get(better.target)] : []);
-  if (better) board.prompt.replaceChildren("Better here:", drawMoves(turn.best.slice(0, 4)), turn.best.length > 4 ? "\u2026" : "");
+  board.point(mistake?.best[0]);
+  if (mistake) board.prompt.replaceChildren("Better here:", drawMoves(mistake.best, 4));
 }
 
 function chooseSeat() {
-  const turns = turnsOf(Number(seatChoice.value));
-  const along = (turn) => (100 * frameBefore(turn.first_action)) / Math.max(frames.length - 1, 1);
-  const jumpsTo = (turn, button) => {
-    button.dataset.action = turn.first_action;
+  const along = ({ action }) => (100 * frameOf(action)) / Math.max(frames.length - 1, 1);
+  const leadingTo = (mistake, button) => {
+    button.dataset.action = mistake.action;
     button.onclick = () => {
       setPlaying(false);
-      go(frameBefore(turn.first_action));
+      go(frameOf(mistake.action));
+      scrollTo(0, 0); // on a phone, the list is below the table
     };
     return button;
   };
-  const mistakes = turns.filter((turn) => turn.kind).sort((a, b) => b.loss - a.loss);
-  const items = mistakes.map((turn) => make("li", "", jumpsTo(turn, drawMistake("button", turn))));
-  byId("mistakes").replaceChildren(...(items.length ? items : [make("li", "note", "The coach found none.")]));
-  const marks = mistakes.map((turn) => {
-    const mark = jumpsTo(turn, make("button"));
-    mark.style.left = `${along(turn)}%`;
-    mark.ariaLabel = mark.title = `Turn ${turn.turn}: ${turn.kind}`;
+  const mistakes = ofSeat(replay.mistakes).sort((a, b) => b.loss - a.loss);
+  const items = mistakes.map((each) =>
+    make("li", "", leadingTo(each, drawMistake("button", each))),
+  );
+  byId("mistakes").replaceChildren(
+    ...(items.length ? items : [make("li", "note", "The coach found none.")]),
+  );
+  const marks = mistakes.map((mistake) => {
+    const mark = leadingTo(mistake, make("button"));
+    mark.style.left = `${along(mistake)}%`;
+    mark.ariaLabel = mark.title = mistake.title;
     return mark;
   });
   byId("marks").replaceChildren(...marks);
-  const points = turns.map((turn) => `${along(turn)},${100 - 100 * turn.chance}`);
-  const [first, last] = [turns[0], turns.at(-1)].map((turn) => 100 - 100 * (turn?.chance ?? 0));
-  byId("curve").setAttribute("points", `-1,110 -1,${first} ${points.join(" ")} 101,${last} 101,110`);
+  const turns = ofSeat(replay.turns);
+  const height = (turn) => 100 - 100 * (turn?.chance ?? 0);
+  const points = turns.map((turn) => `${along(turn)},${height(turn)}`).join(" ");
+  byId("curve").setAttribute(
+    "points",
+    `-1,110 -1,${height(turns[0])} ${points} 101,${height(turns.at(-1))} 101,110`,
+  );
   go(slider.valueAsNumber);
 }
 
@@ -128,5 +145,5 @@ const link = new URLSearchParams(location.hash.slice(1));
 seatChoice.value = link.get("seat") ?? replay.seat;
 seatChoice.value ||= 0;
 allSeeing.checked = replay.all_seeing;
-slider.value = Math.max(frameBefore(Number(link.get("move"))), 0);
+slider.value = frameOf(Number(link.get("move")));
 chooseSeat();

@@ -1,6 +1,14 @@
 import { byId, make } from "./dom.js";
 
-const RULES = ["deck", "stock_size", "jokers_per_deck", "visible_discards", "blocked", "scoring", "target"];
+const RULES = [
+  "deck",
+  "stock_size",
+  "jokers_per_deck",
+  "visible_discards",
+  "blocked",
+  "scoring",
+  "target",
+];
 
 /** The form for a new game. `lobby` holds the agents on offer and the command line's choices. */
 export class Setup {
@@ -50,7 +58,8 @@ export class Setup {
     fields.partners.checked &&= canPair;
     fields.partners.closest("label").hidden = !canPair;
     fields.jokers_per_deck.closest("label").hidden = fields.deck.value === "skipbo";
-    for (const name of ["scoring", "target"]) fields[name].closest("label").hidden = fields.span.value !== "match";
+    for (const name of ["scoring", "target"])
+      fields[name].closest("label").hidden = fields.span.value !== "match";
     fields.stock_size.placeholder = this.#lobby.stock_sizes[fields.deck.value][players];
 
     const seat = Math.min(Number(fields.seat.value), players - 1);
@@ -60,14 +69,21 @@ export class Setup {
 
     const list = byId("opponents");
     while (list.children.length >= players) list.lastChild.remove();
-    while (list.children.length < players - 1) list.append(this.#makeOpponent(list.children.length));
+    while (list.children.length < players - 1)
+      list.append(this.#makeOpponent(list.children.length));
     [...list.children].forEach((row, i) => {
       const isPartner = fields.partners.checked && i + 1 === players / 2;
-      row.firstChild.textContent = isPartner ? "Your partner" : players > 2 ? `Opponent ${i + 1}` : "Opponent";
+      row.firstChild.textContent = isPartner
+        ? "Your partner"
+        : players > 2
+          ? `Opponent ${i + 1}`
+          : "Opponent";
     });
     const chosen = new Set(this.#opponents());
     const about = this.#lobby.agents.filter((agent) => chosen.has(agent.name) && agent.about);
-    byId("about").replaceChildren(...about.map((agent) => make("p", "", `${agent.name}: ${agent.about}`)));
+    byId("about").replaceChildren(
+      ...about.map((agent) => make("p", "", `${agent.name}: ${agent.about}`)),
+    );
   }
 
   #makeOpponent(index) {
@@ -83,7 +99,11 @@ export class Setup {
 
   #choices() {
     const fields = this.#fields;
-    const rules = { ...this.#lobby.rules, players: Number(fields.players.value), partners: fields.partners.checked };
+    const rules = {
+      ...this.#lobby.rules,
+      players: Number(fields.players.value),
+      partners: fields.partners.checked,
+    };
     for (const name of RULES) {
       const { type, value } = fields[name];
       if (value === "" || fields[name].closest("label").hidden) delete rules[name];

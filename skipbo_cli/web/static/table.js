@@ -30,7 +30,8 @@ export class Table {
   show(scene, near, { move = null, time = 0, from = null } = {}) {
     const before = this.scene;
     const fresh = this.#layOut(scene.seats.length, near);
-    const start = move?.source && before && !fresh ? (from ?? this.#box(this.sourceOf(move))) : null;
+    const start =
+      move?.source && before && !fresh ? (from ?? this.#box(this.#sourceOf(move))) : null;
     this.scene = scene;
     scene.seats.forEach((seat, number) => this.#drawSeat(seat, number, near));
     this.#drawMiddle();
@@ -40,11 +41,16 @@ export class Table {
   }
 
   /** The pile that a move takes its card from. Of equal cards in a hand, it is the first. */
-  sourceOf(move) {
+  #sourceOf(move) {
     if (!move.source.startsWith("hand")) return this.piles.get(move.source);
     const { hand } = this.scene.seats[move.seat];
     const index = hand.includes(move.card) ? hand.indexOf(move.card) : Math.max(hand.length - 1, 0);
     return this.piles.get(`${move.source}-${index}`);
+  }
+
+  /** Light up a move's two places, or none. */
+  point(move) {
+    this.mark("hinted", move?.source ? [this.#sourceOf(move), this.piles.get(move.target)] : []);
   }
 
   /** Give exactly these piles a class. */
@@ -79,7 +85,13 @@ export class Table {
     const [left, right] = crowded ? [[others.shift()], [others.pop()]] : [[], []];
     const builds = PILES.map((i) => this.#makePlace(`build-${i}`, `B${i + 1}`, KEYS.build[i]));
     for (const build of builds) build.append(build.firstChild); // the caption goes below
-    const shared = make("div", "shared", this.#makeAside("draw"), ...builds, this.#makeAside("completed"));
+    const shared = make(
+      "div",
+      "shared",
+      this.#makeAside("draw"),
+      ...builds,
+      this.#makeAside("completed"),
+    );
     const table = make(
       "div",
       "table",
@@ -120,13 +132,21 @@ export class Table {
   }
 
   #makeSeat(seat, own) {
-    const parts = { name: make("span", "name"), team: make("span"), points: make("span", "tag points") };
+    const parts = {
+      name: make("span", "name"),
+      team: make("span"),
+      points: make("span", "tag points"),
+    };
     const [left, progress] = [make("b"), make("i")];
     const stock = this.#makePlace(`stock-${seat}`, "Stock", own && KEYS.stock);
     stock.classList.add("stock");
-    stock.append(make("span", "left-over", left, make("span", "", " left")), make("span", "progress", progress));
+    stock.append(
+      make("span", "left-over", left, make("span", "", " left")),
+      make("span", "progress", progress),
+    );
     stock.append(parts.points);
-    const discard = (i) => this.#makePlace(`discard-${seat}-${i}`, `D${i + 1}`, own && KEYS.discard[i]);
+    const discard = (i) =>
+      this.#makePlace(`discard-${seat}-${i}`, `D${i + 1}`, own && KEYS.discard[i]);
     const held = (i) => this.#makePlace(`hand-${seat}-${i}`, "", own && KEYS.hand[i]);
     const box = make(
       "section",
@@ -160,8 +180,13 @@ export class Table {
     left.textContent = seat.stock_size;
     progress.style.width = `${100 * (1 - seat.stock_size / scene.full_stock)}%`;
     const top = seat.stock_size ? [drawCard(seat.stock_top)] : [];
-    const shows = seat.stock_size ? `${cardName(seat.stock_top)}, ${seat.stock_size} left` : "empty";
-    this.#fill(`stock-${number}`, top, `Stock: ${shows}`).classList.toggle("stacked", seat.stock_size > 1);
+    const shows = seat.stock_size
+      ? `${cardName(seat.stock_top)}, ${seat.stock_size} left`
+      : "empty";
+    this.#fill(`stock-${number}`, top, `Stock: ${shows}`).classList.toggle(
+      "stacked",
+      seat.stock_size > 1,
+    );
     for (const i of HAND) {
       const held = seat.hand.slice(i, i + 1);
       const cards = held.map((card) => drawCard(card));
@@ -185,15 +210,24 @@ export class Table {
 
   /** Fan out as many cards as there is room for. A count stands for those below. */
   #drawDiscards() {
-    const rooms = this.scene.seats.map((_, seat) => this.#room(this.piles.get(`discard-${seat}-0`)));
+    const rooms = this.scene.seats.map((_, seat) =>
+      this.#room(this.piles.get(`discard-${seat}-0`)),
+    );
     this.scene.seats.forEach(({ discards }, seat) => {
       discards.forEach((pile, i) => {
         const deep = pile.length > rooms[seat];
         const cards = (deep ? pile.slice(1 - rooms[seat]) : pile).map((card) => drawCard(card));
-        if (deep) cards.unshift(make("span", "card more", make("span", "corner", `+${pile.length - cards.length}`)));
+        if (deep)
+          cards.unshift(
+            make("span", "card more", make("span", "corner", `+${pile.length - cards.length}`)),
+          );
         cards.forEach((card, depth) => card.style.setProperty("--depth", depth));
         const fromTop = pile.map(cardName).reverse().join(", ") || "empty";
-        const button = this.#fill(`discard-${seat}-${i}`, cards, `Discard pile ${i + 1}, from the top: ${fromTop}`);
+        const button = this.#fill(
+          `discard-${seat}-${i}`,
+          cards,
+          `Discard pile ${i + 1}, from the top: ${fromTop}`,
+        );
         button.classList.toggle("deep", deep);
       });
     });
@@ -218,13 +252,18 @@ export class Table {
       fly(target.lastChild, [start, landing], time);
     } else {
       const height = before.builds[move.target.split("-")[1]].length + 1;
-      fly(drawCard(move.card, height), [start, landing, landing, this.#box(this.piles.get("completed"))], time);
+      fly(
+        drawCard(move.card, height),
+        [start, landing, landing, this.#box(this.piles.get("completed"))],
+        time,
+      );
     }
     if (move.source.startsWith("stock")) turnOver(this.piles.get(move.source).lastChild, time);
     const draw = this.#box(this.piles.get("draw"));
     this.scene.seats.forEach(({ hand }, seat) => {
       const played = move.source === `hand-${seat}`;
-      const kept = played && before.seats[seat].hand.length === 1 ? [] : [...before.seats[seat].hand];
+      const kept =
+        played && before.seats[seat].hand.length === 1 ? [] : [...before.seats[seat].hand];
       if (played && kept.length) return;
       let dealt = 0;
       hand.forEach((card, i) => {

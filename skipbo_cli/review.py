@@ -1,0 +1,20 @@
+"""A mistake as a player wants it shown: from the first move that the coach would change."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from skipbo_env import Move
+
+if TYPE_CHECKING:
+    from skipbo_agents.coach import TurnAnalysis
+
+
+class Fork(NamedTuple):
+    action: int  # how many of the record's actions come before it
+    played: tuple[Move, ...]
+    best: tuple[Move, ...]
+
+
+def fork_of(turn: "TurnAnalysis") -> Fork:
+    pairs = enumerate(zip(turn.played, turn.best, strict=False))
+    same = next((index for index, (played, best) in pairs if played != best), 0)
+    return Fork(turn.first_action + same, turn.played[same:], turn.best[same:])

@@ -1,0 +1,280 @@
+"""The table and the replay page in Chromium. `open_page` also fails a test on a console error."""
+
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from helpers import W
+from playwright.sync_api import expect
+from sittings import RUN, SEED, finished_record, new_sitting, sitting_at, with_other_secrets
+
+import skipbo_agents
+from skipbo_agents.sitting import Sitting
+from skipbo_cli.review import fork_of
+from skipbo_cli.web.payloads import sitting_payload
+from skipbo_env import Move
+from skipbo_env.records import read_records, write_records
+
+PHONE = {"size": (375, 667), "has_touch": True, "is_mobile": True}
+
+
+def pile(page, place):
+    return page.locator(f'[data-place="{place}"]')
+
+
+def places(page, selector):
+    return page.locator(selector).evaluate_all("piles => piles.map(pile => pile.dataset.place)")
+
+
+@pytest.fixture
+def sit(lobby, table_url, open_page):
+    """Open the page at a sitting, and wait for the person's move."""
+
+    def open_at(sitting, **options):
+        page = open_page(f"{table_url}#{lobby.add(sitting).id}", **options)
+        expect(page.locator(".prompt")).to_contain_text("Your turn")
+        return page
+
+    return open_at
+
+
+def test_a_whole_game_by_clicks_with_a_reload_and_no_hidden_card_in_any_answer(
+    table_url, open_page
+):
+    page, answers, fetched = open_page(table_url), [], []
+
+    def record_answer(route):
+        response = route.fetch()
+        answers.append(response.text())
+        route.fulfill(response=response)
+
+    page.route("**/api/**", record_answer)
+    page.on("request", lambda request: fetched.append(request.url))
+    page.get_by_role("radio", name="3").check()
+    page.get_by_role("spinbutton", name="Stock cards").fill("3")
+    page.get_by_role("button", name="Deal").click()
+
+    clicks = 0
+    while page.locator(".movable, #result[open]").first.get_attribute("id") != "result":
+        if clicks == 4:
+            before = page.locator("#felt").inner_text()
+            page.reload()
+            expect(page.locator("#felt")).to_have_text(before, use_inner_text=True)
+        page.locator(".playable" if page.locator(".playable").count() else ".movable").first.click()
+        with page.expect_response("**/play"):
+            page.locator(".target").first.click()
+        expect(page.locator(".selected")).to_have_count(0)
+        clicks += 1
+    expect(page.locator("#review")).to_contain_text("The coach found")
+    with page.expect_download() as download:
+        page.locator("#keep").click()
+
+    (record,) = read_records(download.value.path())
+    assert clicks > 4
+    assert (record.seed, record.rules.players, record.result.ending) == (SEED, 3, "won")
+    winner = ["You", "greedy 1", "greedy 2"][record.result.winners[0]]
+    expect(page.locator("#result-title")).to_have_text(f"{winner} won the round")
+    assert all(url.startswith(table_url) for url in fetched)
+    assert not any(str(SEED) in answer for answer in answers)
+    states = [state for state in map(json.loads, answers) if "table" in state]
+    assert {state["step"] for state in states} == set(range(len(record.actions) + 1))
+    for state in states[:-1]:
+        # What was sent is what a game with quite other hidden cards would send.
+        then = Sitting(replace(record, actions=record.actions[: state["step"]]), 0, ["greedy"])
+        twin = json.loads(json.dumps(sitting_payload(with_other_secrets(then, seed=1))))
+        assert state["last"] in [None, *twin["log"][-1:]]
+        assert state == twin | {key: state[key] for key in ("id", "step", "last", "can_undo")}
+
+
+def test_a_picked_card_shows_where_it_may_go_and_a_double_click_plays_once(sit):
+    sitting = sitting_at(**RUN, builds=[8, 0, 8])
+    page = sit(sitting)
+    pile(page, "hand-0-3").dblclick()
+    assert places(page, ".target") == ["build-0", "build-2", *(f"discard-0-{i}" for i in range(4))]
+    pile(page, "build-2").dblclick()
+    expect(pile(page, "build-2")).to_have_accessible_name("Build pile 3: needs 10")
+    assert sitting.view.hand == (W, 1, 2, 9)
+
+
+def test_a_stale_tab_plays_nothing_and_catches_up(sit, open_page):
+    sitting = sitting_at(**RUN)
+    page = sit(sitting)
+    stale = open_page(page.url, expected="409")
+    pile(stale, "hand-0-0").click()
+    pile(page, "hand-0-1").click()
+    pile(page, "build-0").click()
+    expect(pile(page, "build-0")).to_have_accessible_name("Build pile 1: needs 2")
+    pile(stale, "build-1").click()
+    expect(stale.locator("#toast")).to_contain_text("another tab")
+    expect(pile(stale, "build-0")).to_have_accessible_name("Build pile 1: needs 2")
+    assert len(sitting.record.actions) == 1
+
+
+def test_the_keyboard_plays_undoes_and_wins_a_round_of_a_match(sit):
+    page = sit(sitting_at(match=True, **RUN))
+    for keys, needs in (("1q", 2), ("u", 1), ("2Q", 2), ("2q", 3), ("0q", 4)):
+        page.keyboard.type(keys)
+        expect(pile(page, "build-0")).to_have_accessible_name(f"Build pile 1: needs {needs}")
+    pile(page, "stock-0").press("Enter")
+    pile(page, "build-0").press("Enter")
+    expect(page.locator("#result-title")).to_have_text("You won the round")
+    expect(page.locator("#result .mine")).to_have_text("You+33")
+    page.keyboard.press("Enter")
+    expect(page.locator(".prompt")).to_contain_text("Your turn")
+    expect(pile(page, "stock-0")).to_have_accessible_name(re.compile("30 left"))
+    expect(page.locator("#score .mine")).to_have_text("You3")
+
+
+def test_a_dragged_wild_shows_its_number_and_no_flying_card_is_left(sit):
+    page = sit(sitting_at(**RUN, builds=[4]), reduced_motion="no-preference")
+    page.get_by_role("button", name="Menu").click()
+    page.get_by_label("Others play").select_option("Quickly")
+    page.keyboard.press("Escape")
+    pile(page, "hand-0-0").drag_to(pile(page, "build-0"))
+    expect(pile(page, "build-0").locator(".wild")).to_have_text("W5")
+    pile(page, "hand-0-3").drag_to(pile(page, "discard-0-2"))
+    expect(page.locator("#log li")).to_have_count(2)
+    expect(page.locator(".prompt")).to_contain_text("Your turn")
+    expect(page.locator(".ghost")).to_have_count(0)
+
+
+def test_the_hint_and_the_chance_are_the_coachs(sit):
+    sitting = sitting_at(**RUN)
+    page, analysis = sit(sitting), skipbo_agents.analyse(sitting.view)
+    expect(page.locator("aside .chance-figure")).to_have_text(f"{analysis.chance:.0%}")
+    page.get_by_role("button", name="Hint").click()
+    for made in range(2):
+        expect(page.locator(".prompt .chip")).to_have_count(len(analysis.turns[0].moves) - made)
+        page.locator(".own .hinted").click()
+        page.locator(".shared .hinted").click()
+    expect(page.locator("#log .chip")).to_have_count(2)
+    assert sitting.record.actions == tuple(map(int, analysis.turns[0].moves[:2]))
+
+
+def test_the_review_leads_to_the_mistake_on_the_table(lobby, table_url, open_page):
+    record = finished_record()
+    worst = skipbo_agents.analyse(record).mistakes(1)[0]
+    page = open_page(f"{table_url}#{lobby.add(Sitting(record, 1, ['greedy'])).id}")
+    expect(page.locator(".mistake").first).to_contain_text(worst.mistake)
+    page.goto(table_url + page.locator(".mistake").first.get_attribute("href")[1:])
+    expect(page.locator("#position")).to_have_text(
+        f"{fork_of(worst).action} / {len(record.actions)}"
+    )
+    expect(page.locator(".prompt")).to_contain_text("Better here")
+
+
+def test_rules_that_cannot_be_played_are_explained_in_the_form(table_url, open_page):
+    page = open_page(table_url, expected="400")
+    page.get_by_role("radio", name="6").check()
+    page.get_by_role("spinbutton", name="Stock cards").fill("30")
+    page.get_by_role("button", name="Deal").click()
+    expect(page.locator("#setup-error")).to_contain_text("need 210 cards")
+    page.get_by_role("spinbutton", name="Stock cards").fill("")
+    page.get_by_label("Play as partners").check()
+    page.get_by_label("Your partner").select_option("random")
+    page.get_by_role("button", name="Deal").click()
+    expect(page.locator(".seat:has(.partner) .name")).to_have_text("random")
+
+
+def test_a_player_may_give_up_while_others_move(lobby, table_url, open_page):
+    page = open_page(f"{table_url}#{lobby.add(new_sitting(seat=5, players=6)).id}")
+    page.on("dialog", lambda question: question.accept())
+    expect(page.locator(".seat")).to_have_count(6)
+    page.get_by_role("button", name="Menu").click()
+    page.get_by_role("button", name="Give up").click()
+    expect(page.locator("#result-title")).to_have_text("You forfeited the round")
+    expect(page.locator("#review")).to_have_text("The coach found no mistakes.")
+
+
+def test_an_empty_hand_passes(sit):
+    page = sit(sitting_at(rest="buried"))
+    page.get_by_role("button", name="Pass").click()
+    expect(page.locator("#result-title")).to_have_text("Nobody could play: it is a draw")
+
+
+@pytest.mark.parametrize("players", range(2, 7))
+def test_every_pile_is_on_the_screen_and_overlaps_no_other(sit, players):
+    deep = [[card, card + 1] * 5 for card in (1, 3, 5, 7)]
+    others = {
+        seat: {"hand": [8 + seat % 4] * 5, "discards": [[W] * 3]} for seat in range(1, players)
+    }
+    page = sit(sitting_at(players=players, hand=[1] * 5, discards=deep, seats=others))
+    for width, height in ((1280, 650), (820, 1100), (360, 640), (800, 370)):
+        page.set_viewport_size({"width": width, "height": height})
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        boxes = page.locator(".pile:not(.hand *) > :last-child, .own .hand .card").evaluate_all(
+            "cards => cards.map(card => card.getBoundingClientRect().toJSON())"
+        )
+        assert len(boxes) == 5 * players + 11
+        for index, a in enumerate(boxes):
+            assert 0 <= a["left"] <= a["right"] - 20 <= width - 20
+            assert 0 <= a["top"] < a["bottom"] <= height
+            for b in boxes[:index]:
+                across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+                down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
+                assert min(across, down) <= 0, (width, height, a, b)
+
+
+def test_a_phone_plays_a_partners_card_by_touch_and_opens_a_deep_pile(sit):
+    seats = {3: {"stock": [7, 1]}, 1: {"discards": [[5, 6] * 10]}}
+    sitting = sitting_at(players=6, partners=True, hand=[9], seats=seats)
+    page = sit(sitting, **PHONE)
+    pile(page, "stock-3").tap()
+    pile(page, "build-1").tap()
+    expect(pile(page, "stock-3")).to_have_accessible_name("Stock: 7, 1 left")
+    assert sitting.record.actions == (Move.parse("PS>B2").action,)
+    pile(page, "discard-1-0").tap()
+    expect(page.locator(".spread .face")).to_have_text(["5", "6"] * 10)
+
+
+@pytest.fixture
+def open_replay(skipbo, open_page):
+    def open_one(record, *options):
+        write_records("game.jsonl", [record])
+        assert skipbo("replay", "game.jsonl", "--out", "game.html", *options).status == 0
+        return open_page(Path("game.html").absolute().as_uri(), offline=True)
+
+    return open_one
+
+
+def test_the_replay_page_shows_every_position_from_any_seat(open_replay):
+    record = finished_record(players=3, visible_discards="top")
+    page, game = open_replay(record, "--no-coach", "--seat", 1), record.start()
+
+    def cards(place):
+        return pile(page, place).get_attribute("aria-label").split(": ")[1].split(", ")
+
+    def names(cards):
+        return [{None: "face down", W: "wild"}.get(card, str(card)) for card in cards] or ["empty"]
+
+    for played, action in enumerate(record.actions, 1):
+        game.step(action)
+        if played % 25 == 0:
+            page.locator("#slider").fill(str(played))
+            for seat in range(3):
+                assert cards(f"discard-{seat}-0") == names(game.view(1).discards[seat][0][::-1])
+    page.keyboard.press("End")
+    expect(page.locator(".prompt")).to_contain_text(f"seat {game.winners[0]} won the round")
+    page.keyboard.press("Home")
+    expect(page.locator(".hand .back")).to_have_count(5)
+    page.get_by_label("All hands").check()
+    expect(page.locator(".hand .back")).to_have_count(0)
+    page.locator("#seat").select_option("seat 0")
+    hand = ["W" if card == W else str(card) for card in record.start().view(0).hand]
+    expect(page.locator(".own .hand .corner")).to_have_text(hand)
+    page.locator("#toggle").click()
+    expect(page.locator("#position")).not_to_have_text(re.compile("^0 /"))
+
+
+def test_the_replay_page_marks_mistakes_and_keeps_names_as_text(open_replay):
+    names = ["</script><i>$data</i>", "<img src=x onerror=a()>"]
+    record = finished_record(names, match=True, target=4)
+    page, mistakes = open_replay(record), skipbo_agents.analyse(record).mistakes(0)
+    expect(page.locator(".name")).to_have_text(names[::-1])
+    expect(page.locator("img, .name *")).to_have_count(0)
+    expect(page.locator("#marks button")).to_have_count(len(mistakes))
+    page.locator(".mistake").first.click()
+    expect(page.locator("#position")).to_contain_text(f"{fork_of(mistakes[0]).action} /")
+    expect(page.locator(".hinted")).to_have_count(2)

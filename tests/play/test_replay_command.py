@@ -1,0 +1,89 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from sittings import finished_record
+
+import skipbo_agents
+from skipbo_env.records import write_records
+from skipbo_env.render import render_image
+
+
+@pytest.fixture(autouse=True)
+def record():
+    record = finished_record(["Ann", "[red]Bo\x1b[2J"])
+    write_records("games.jsonl", [record, finished_record(players=3, match=True, target=5)])
+    return record
+
+
+def visited(result):
+    return [int(move) for move in re.findall(r"move (\d+) of \d+>", result.stdout)]
+
+
+def test_the_terminal_steps_both_ways_and_jumps(typing, record):
+    lines = ["b", "", "", "B", "20", "what", "e", ""]
+    result = typing(lines, "replay", "games.jsonl", "--no-coach")
+    assert visited(result) == [0, 0, 1, 2, 1, 20, 20, len(record.actions)]
+    assert "won the round" in result.stdout
+    assert "[red]Bo?[2J" in result.stdout
+
+
+def test_the_terminal_jumps_to_the_next_turn_and_the_next_mistake(typing, record):
+    turn = min(skipbo_agents.analyse(record).mistakes(1), key=lambda turn: turn.first_action)
+    result = typing(["t", "0", "m"], "replay", "games.jsonl", "--seat", 1)
+    turn_end = next(i for i, action in enumerate(record.actions, 1) if action >= 48)
+    *before, stop = visited(result)
+    assert before == [0, turn_end, 0]
+    agreed = stop - turn.first_action
+    assert turn.played[:agreed] == turn.best[:agreed]
+    assert turn.played[agreed] != turn.best[agreed]
+    assert turn.mistake in result.stdout
+    assert f"better {turn.best[agreed]}" in result.stdout
+
+
+def test_other_hands_show_only_when_asked_for_by_name(skipbo):
+    for more, hidden in (([], True), (["--all-seeing"], False)):
+        assert skipbo("replay", "games.jsonl", "--game", 2, "--out", "a.txt", *more).status == 0
+        text = Path("a.txt").read_text()
+        assert ("hand ?" in text) == hidden
+        assert "won the match" in text
+
+
+def test_the_gif_shows_each_move_in_the_tables_own_colours(skipbo, record):
+    assert skipbo("replay", "games.jsonl", "--out", "a.GIF", "--moves", "0-8").status == 0
+    with Image.open("a.GIF") as gif:
+        assert gif.n_frames == 9
+        first = np.array(gif.convert("RGB"), int)
+    assert np.abs(first - render_image(record.start().view(0), record.players)).mean() < 2
+
+
+def test_a_gif_may_be_one_picture(skipbo):
+    skipbo("replay", "games.jsonl", "--out", "a.gif", "--moves", "5-5")
+    with Image.open("a.gif") as gif:
+        assert gif.n_frames == 1
+
+
+def test_a_gif_that_is_too_long_is_refused_with_the_way_out(skipbo):
+    write_records("long.jsonl", [finished_record(match=True, target=60)])
+    result = skipbo("replay", "long.jsonl", "--out", "a.gif")
+    assert "as with --moves 0-1000" in result.stderr
+    assert not Path("a.gif").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("lost.jsonl", "lost.jsonl"),
+        ("games.jsonl --game 3", "holds 2 games"),
+        ("games.jsonl --seat 2", "from 0 to 1"),
+        ("games.jsonl --moves 9-3", "--moves takes a range"),
+        ("games.jsonl --moves many", "--moves takes a range"),
+        ("games.jsonl --out a.mp4", ".html, .gif or .txt"),
+    ],
+)
+def test_a_mistake_on_the_command_line_gets_one_message(skipbo, arguments, message):
+    result = skipbo("replay", *arguments.split())
+    assert result.status == 1
+    assert message in result.stderr
