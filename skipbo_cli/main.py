@@ -17,6 +17,7 @@ COMMANDS: dict[str, str] = {
     "tournament": "tournament",
     "benchmark": "benchmark",
     "agents": "agents",
+    "bench": "bench",
     "play": "play",
     "replay": "replay",
     "analyse": "analyse",
