@@ -1,0 +1,91 @@
+"""Times `skipbo eval` and `skipbo sweep` on one and two cores, locally and on Dask.
+
+    python benchmarks/scaling.py [--games N] [--steps N]
+
+Run it on an idle machine. It prints the table of docs/scaling.md in about three minutes.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from distributed import LocalCluster
+
+LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def venue(kind: str, cores: int) -> Iterator[list[str]]:
+    """The flags that send a command to that many local processes or Dask workers."""
+    if kind == "local":
+        yield ["--workers", str(cores)]
+        return
+    with LocalCluster(
+        n_workers=cores,
+        threads_per_worker=1,
+        host=LOOPBACK,
+        dashboard_address=f"{LOOPBACK}:0",
+        silence_logs="error",
+    ) as cluster:
+        flags = ["--scheduler", cluster.scheduler_address]
+        evaluate(1000, flags)  # a cluster is started once, and then used many times
+        yield flags
+
+
+def skipbo(*arguments: object) -> tuple[float, str]:
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "skipbo_cli", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    if done.returncode:
+        sys.exit(done.stderr)
+    return time.perf_counter() - started, done.stdout
+
+
+def evaluate(games: int, flags: list[str]) -> tuple[float, Any]:
+    seconds, shown = skipbo("eval", "champion", "greedy", "--games", games, "--json", *flags)
+    return seconds, [agent["wins"] for agent in json.loads(shown)["agents"]]
+
+
+def sweep(steps: int, flags: list[str]) -> tuple[float, Any]:
+    with tempfile.TemporaryDirectory() as out:
+        small = ("--seeds", "1-2", "--set", f"steps={steps}", "--games", 2)
+        seconds, _ = skipbo("sweep", "quick", "--out", out, *small, *flags)
+        weights = sorted(Path(out).glob("*/*/last.safetensors"))
+        return seconds, [file.read_bytes() for file in weights]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=4000)
+    parser.add_argument("--steps", type=int, default=400_000)
+    asked = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"  # so that one worker is one core
+
+    print("Filling the caches...", file=sys.stderr)
+    sweep(1, ["--workers", "2"])
+    print(f"| Workers | `eval`, {asked.games:,} games | `sweep`, 2 x {asked.steps:,} steps |")
+    print("|---|---|---|")
+    first = None
+    for kind in ("local", "Dask"):
+        for cores in (1, 2):
+            with venue(kind, cores) as flags:
+                now = evaluate(asked.games, flags), sweep(asked.steps, flags)
+            first = first or now
+            cells = []
+            for (seconds, result), (alone, expected) in zip(now, first, strict=True):
+                if result != expected:
+                    sys.exit(f"{cores} {kind} workers gave another result than one local worker")
+                cells.append(f"{seconds:.1f} s ({alone / seconds:.2f}x)")
+            print(f"| {cores} {kind} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
