@@ -98,13 +98,12 @@ def _own_discards(state: State, viewer: int) -> int:
 
 
 @kernel
-def _write_position(
+def _write_own(
     state: State, viewer: int, notes: Array, cards: Cards, added: int, played: int, row: Array
 ) -> None:
     """`added` is the change in own discards; `played` the seat whose stock card went, or -1."""
     hand, piles, heights = cards
     targets = _targets(state, viewer, played)
-    write_others(state, viewer, notes, heights, row)
     write_holding(state, viewer, hand, piles, _own_discards(state, viewer) + added, targets[0], row)
     write_reach(state, viewer, notes, hand, piles, heights, targets, row)
 
@@ -138,7 +137,8 @@ def _write_play(state: State, notes: Array, cards: Cards, action: int, row: Arra
     _write_cards(state, card, pile, (hand, piles, heights), row)
     heights = with_byte(heights, build, raised(byte(heights, build), state.top))
     added = -1 if 0 <= pile < PILES else 0
-    _write_position(state, state.mover, notes, (hand, piles, heights), added, played, row)
+    write_others(state, state.mover, notes, heights, row)
+    _write_own(state, state.mover, notes, (hand, piles, heights), added, played, row)
 
 
 @kernel
@@ -151,7 +151,7 @@ def _write_turn_end(state: State, notes: Array, cards: Cards, action: int, row: 
         _write_cards(state, card, pile, (hand, piles, heights), row)
         piles = pushed(piles, pile, card)
     added = 0 if action == PASS else 1
-    _write_position(state, state.mover, notes, (hand, piles, heights), added, -1, row)
+    _write_own(state, state.mover, notes, (hand, piles, heights), added, -1, row)
 
 
 @kernel
@@ -163,13 +163,16 @@ def _write(state: State, viewer: int, notes: Array, mask: Array, out: Array) -> 
     cards = (read_hand(state, viewer), read_piles(state, viewer, viewer), heights)
     start_notes(state, viewer, notes)
     out[POSITION, f.ENDS_TURN] = state.status != PLAYING or state.mover != viewer
-    _write_position(state, viewer, notes, cards, 0, -1, out[POSITION])
+    write_others(state, viewer, notes, heights, out[POSITION])
+    _write_own(state, viewer, notes, cards, 0, -1, out[POSITION])
     write_mask(state, viewer, mask)
     for action in range(ACTIONS):
         if mask[action]:
             if action < FIRST_DISCARD:
                 _write_play(state, notes, cards, action, out[action])
-            else:
+            else:  # the build piles stay, and so does all that they offer the others
+                for field in range(f.RIVAL_DISTANCE, WIDTH):
+                    out[action, field] = out[POSITION, field]
                 _write_turn_end(state, notes, cards, action, out[action])
 
 

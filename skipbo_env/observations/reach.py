@@ -161,13 +161,17 @@ def climb(hand: int, piles: Piles, height: int, top: int, steps: int) -> tuple[i
     for step in range(top - 1):
         if step >= steps and lacking:
             break
-        chosen = _pile_for(piles, height + 1, top)
+        chosen = showing(piles[0], height + 1)
+        if chosen & (chosen - 1):
+            chosen = _pile_for(piles, height + 1, top)
         gap = (chosen == 0) & (held(hand, height + 1) == 0)
         wild = showing(piles[0], WILD) * gap
         wilds -= gap & (wild == 0)
         gaps |= gap << step
         lacking |= (gap & (wild == 0) & (wilds < 0)) << step
-        piles, height = popped(piles, chosen | wild), raised(height, top)
+        if chosen | wild:
+            piles = popped(piles, chosen | wild)
+        height = raised(height, top)
     return gaps, lacking
 
 

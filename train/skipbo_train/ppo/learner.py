@@ -1,6 +1,7 @@
 """MaskablePPO as a run's learner."""
 
 import warnings
+from collections import Counter
 from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
@@ -46,9 +47,10 @@ class Learner:
         observation, reward = plug_ins.observation(settings.observation), settings.reward
         own_reward, tables = plug_ins.reward(reward), settings.all_rules()
         self.league = League(settings, observation, self._agent)
+        sizes = Counter(tables[game % len(tables)] for game in range(settings.n_envs))
         batches = [
             VersusBatch(
-                len(range(number, settings.n_envs, len(tables))),
+                size,
                 self.league.shares(),
                 rules=rules,
                 observation=observation,
@@ -56,7 +58,7 @@ class Learner:
                 pad_seats=settings.pad_seats,
                 illegal="raise",
             )
-            for number, rules in enumerate(tables)
+            for rules, size in sizes.items()
         ]
         self.vec = SkipBoVecEnv(batches, own_reward)
         self._threads_before = torch.get_num_threads()

@@ -1,5 +1,6 @@
 """The loop of every run: update, evaluate now and then, and save."""
 
+import errno
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from skipbo_agents.weights import write_weights
+from skipbo_env import SkipBoError
 from skipbo_env.files import FilePath, printable
 from skipbo_train.run import evaluation, logs, signals
 from skipbo_train.run.folder import CURVE, LAST, Folder, History
@@ -20,6 +22,8 @@ from skipbo_train.run.learner import ALGORITHMS, Learner, Plain
 from skipbo_train.run.recipe import Source
 from skipbo_train.run.resume import settle
 from skipbo_train.run.settings import Recipe
+
+_DISK_FULL = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 @dataclass(frozen=True)
@@ -98,8 +102,14 @@ def train(
         with signals.deferred() as caught:
             try:
                 run = loop.run(callback, caught)
-            except Exception:
+            except Exception as error:
                 folder.clear_if_unsaved()
+                cause = error.__cause__ or error
+                if isinstance(cause, OSError) and cause.errno in _DISK_FULL:
+                    raise SkipBoError(
+                        f"{folder.path} can't be saved: {cause.strerror}; make room, and "
+                        "--resume goes on from the last whole checkpoint"
+                    ) from error
                 raise
     if caught and not run.finished:
         raise Interrupted(run, caught[0])

@@ -27,8 +27,6 @@ def settle(
     changed = about["changed"] | changed
     recipe, stored = read_recipe(asked | changed), read_recipe(about["recipe"])
     now, then = _flat(recipe), _flat(stored)
-    if recipe.all_rules() == stored.all_rules():  # however they were spelled
-        now, then = ({k: v for k, v in one.items() if "rules." not in k} for one in (now, then))
     for key in now | then:
         if now.get(key) != then.get(key) and key not in MAY_CHANGE:
             raise RecipeError(

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.errors import shorten, unknown
@@ -101,7 +101,7 @@ class Evaluation(Section):
     """Steps between evaluations. There is always one at the end."""
     games: Annotated[int, Field(ge=1, le=10**7)] = 500
     """Against each opponent, at each distinct table."""
-    opponents: Annotated[list[str], Field(min_length=1)] = ["greedy"]
+    opponents: Annotated[list[str], Field(min_length=1)] = Field(["greedy"])
     """The best agent is the one with the highest mean score against these."""
 
 
@@ -117,10 +117,20 @@ class Recipe(Section):
     device: str = "cpu"
     checkpoint_every: Count = 100_000
     """Steps between checkpoints. There is also one at each evaluation, and on Ctrl-C."""
-    rules: dict[str, Any] = {}
-    tables: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=64)] = [{}]
+    rules: dict[str, Any] = Field({})
+    tables: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=64)] = Field([{}])
     """Changes to `rules`, one for each equal share of the games."""
     evaluation: Evaluation = Evaluation()
+
+    @field_validator("rules")
+    @classmethod
+    def _tidy_rules(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return _tidy_options(given, "rules")
+
+    @field_validator("tables")
+    @classmethod
+    def _tidy_tables(cls, given: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [_tidy_options(table, "tables") for table in given]
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
@@ -129,6 +139,15 @@ class Recipe(Section):
 
     def all_rules(self) -> list[Rules]:
         """The rules of each of `tables`."""
-        shared = tidy_keys(self.rules, RULE_KEYS, "rules", RecipeError)
-        changes = (tidy_keys(table, RULE_KEYS, "tables", RecipeError) for table in self.tables)
-        return [tidy_rules(shared | change) for change in changes]
+        return [tidy_rules(self.rules | changes) for changes in self.tables]
+
+
+def _tidy_options(given: dict[str, Any], where: str) -> dict[str, Any]:
+    """Only the options that are given are kept, since the defaults depend on the table."""
+    options = tidy_keys(given, RULE_KEYS, where, RecipeError)
+    values = {key: tidy_flag(_tidy(int, value)) for key, value in options.items()}
+    return {
+        key: tidy_name(value) if isinstance(value, str) and value.strip()[:1].isalpha() else value
+        for key, value in values.items()
+        if value is not None
+    }

@@ -1,0 +1,135 @@
+import errno
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from helpers import SAMPLES
+from training_helpers import ROLLOUT, TINY, flags, log_of, weights_in
+
+from skipbo_env import SkipBoError
+from skipbo_train import Interrupted, train
+
+SETTINGS = {
+    **TINY,
+    "steps": 12 * ROLLOUT,
+    "snapshot_every": 2 * ROLLOUT,
+    "opponents": "current,past,random,planner",
+    "tables": [{"players": 2}, {"players": 3}],
+    "evaluation.every": 6 * ROLLOUT,
+}
+
+
+def outcome_of(folder):
+    return weights_in(folder), weights_in(folder, "best.safetensors"), log_of(folder)
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    return outcome_of(train("quick", tmp_path_factory.mktemp("run"), SETTINGS).folder)
+
+
+def stop_after(updates):
+    return lambda progress: progress.steps < updates * ROLLOUT
+
+
+def run_until_a_new_checkpoint(folder):
+    def stamp():
+        path = folder / "checkpoint.safetensors"
+        return path.stat().st_mtime_ns if path.exists() else None
+
+    before, typed = stamp(), {**SETTINGS, "tables": "[{players=2}, {players=3}]"}
+    command = ["-m", "skipbo_cli", "train", "quick", "--out", folder, "--resume", *flags(typed)]
+    process = subprocess.Popen([sys.executable, *command], stderr=subprocess.PIPE, text=True)
+    while stamp() == before:
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.001)
+    return process
+
+
+def test_a_run_that_is_killed_and_terminated_ends_as_an_unbroken_one(tmp_path, unbroken):
+    process = run_until_a_new_checkpoint(tmp_path)
+    process.kill()  # between the checkpoint and the files that follow from it
+    process.communicate()
+    process = run_until_a_new_checkpoint(tmp_path)
+    process.terminate()
+    said = process.communicate()[1]
+    if os.name == "posix":
+        assert process.returncode == 128 + signal.SIGTERM
+        assert "Resuming at" in said
+        assert "--resume" in said
+        assert "Traceback" not in said
+    (tmp_path / ".checkpoint.safetensors.0a1b2c3d.tmp").write_bytes(b"half a save")
+    assert train("quick", tmp_path, resume=True).finished
+    assert outcome_of(tmp_path) == unbroken
+    assert not list(tmp_path.glob("*.tmp"))
+
+
+def test_ctrl_c_saves_between_updates(tmp_path, unbroken):
+    def press(progress):
+        if progress.steps == 7 * ROLLOUT:
+            signal.raise_signal(signal.SIGINT)
+
+    handler = signal.getsignal(signal.SIGINT)
+    with pytest.raises(Interrupted) as stop:
+        train("quick", tmp_path, {**SETTINGS, "checkpoint_every": 10**9}, press)
+    assert (stop.value.run.steps, len(log_of(tmp_path))) == (7 * ROLLOUT, 7)
+    assert signal.getsignal(signal.SIGINT) is handler
+    train("quick", tmp_path, resume=True)
+    assert outcome_of(tmp_path) == unbroken
+
+
+def test_a_full_disk_during_a_save_leaves_the_last_whole_checkpoint(
+    tmp_path, unbroken, monkeypatch
+):
+    def full(descriptor):
+        os.ftruncate(descriptor, 100)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def fill_the_disk(progress):
+        if progress.steps == 3 * ROLLOUT:
+            monkeypatch.setattr(os, "fsync", full)
+
+    with pytest.raises(SkipBoError, match=r"No space left.*--resume"):
+        train("quick", tmp_path, SETTINGS, fill_the_disk)
+    monkeypatch.undo()
+    train("quick", tmp_path, SETTINGS, resume=True)
+    assert outcome_of(tmp_path) == unbroken
+
+
+def test_a_run_killed_before_its_first_checkpoint_starts_again(tmp_path):
+    train("quick", tmp_path, {**TINY, "seed": 3}, stop_after(1))
+    first = weights_in(tmp_path)
+    for path in tmp_path.iterdir():
+        if path.name != "run.json":
+            path.unlink()
+    train("quick", tmp_path, callback=stop_after(1), resume=True)
+    assert weights_in(tmp_path) == first
+
+
+def test_a_resume_may_change_the_budget_but_not_the_recipe(tmp_path):
+    train("quick", tmp_path, {**TINY, "steps": ROLLOUT})
+    assert train("quick", tmp_path, resume=True).steps == ROLLOUT
+    with pytest.raises(SkipBoError, match="that run has seed = 0, not 1"):
+        train("quick", tmp_path, {"seed": 1}, resume=True)
+    with pytest.raises(SkipBoError, match="resume it with its own recipe"):
+        train("baseline", tmp_path, resume=True)
+    assert train(tmp_path, tmp_path, {"steps": 2 * ROLLOUT}, resume=True).steps == 2 * ROLLOUT
+
+
+def test_a_damaged_checkpoint_is_reported_and_left_alone(tmp_path):
+    train("quick", tmp_path, TINY, stop_after(1))
+    path = tmp_path / "checkpoint.safetensors"
+    path.write_bytes(cut := path.read_bytes()[:-9])
+    with pytest.raises(SkipBoError, match=r"checkpoint\.safetensors is damaged"):
+        train("quick", tmp_path, resume=True)
+    assert path.read_bytes() == cut
+
+
+def test_a_run_from_the_first_release_still_resumes(tmp_path):
+    folder = shutil.copytree(SAMPLES / "run_v1", tmp_path / "run")
+    assert train(folder, folder, resume=True).finished
+    assert [row["steps"] for row in log_of(folder)] == ["32", "64", "96"]
