@@ -42,8 +42,8 @@ class SkipBoAEC(AECEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        *,
         rules: Rules | None = None,
+        *,
         observation: str | Observation = "planes",
         reward: str = "win",
         match: bool = False,

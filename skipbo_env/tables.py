@@ -83,17 +83,20 @@ class Tables:
 
     @property
     def is_over(self) -> Array:
-        return self.states["status"] != PLAYING
+        over: Array = self.states["status"] != PLAYING
+        return over
 
     @property
     def is_cut_off(self) -> Array:
-        return self.states["match_status" if self.match else "status"] == CUT_OFF
+        cut_off: Array = self.states["match_status" if self.match else "status"] == CUT_OFF
+        return cut_off
 
     @property
     def winners(self) -> Array:
         """By game and seat: whether it won."""
         bits = self.states["match_winners" if self.match else "winners"]
-        return (bits[:, None] >> np.arange(self.rules.players) & 1).astype(bool)
+        won: Array = (bits[:, None] >> np.arange(self.rules.players) & 1).astype(bool)
+        return won
 
     def observe(self, encoder: Encoder, games: Array, seats: Array | None = None) -> Any:
         """The observations of the given seats, or else of the movers."""

@@ -8,14 +8,14 @@ import typer
 from skipbo_cli.options import Json, positive_option
 from skipbo_cli.output import progress
 
-_ROWS = (
+ROW_HELP = (
     "All rows by default, or some of: aec, gymnasium, batch, threads, memory, startup, compile, "
     "arena, arena_memory, planner, champion, training."
 )
 
 
 def bench(
-    rows: Annotated[list[str] | None, typer.Argument(help=_ROWS, show_default=False)] = None,
+    rows: Annotated[list[str] | None, typer.Argument(help=ROW_HELP, show_default=False)] = None,
     seconds: Annotated[
         float, positive_option("--seconds", help="The least time to spend on a timed row.")
     ] = 3,

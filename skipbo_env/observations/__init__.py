@@ -74,7 +74,7 @@ class Encoder:
             rows = [
                 self.one(states[g : g + 1], int(s)) for g, s in zip(games, viewers, strict=True)
             ]
-            empty = create_empty_array(self.space, len(rows))
+            empty: Any = create_empty_array(self.space, len(rows))
             return concatenate(self.space, rows, empty) if rows else empty
         out = self.empty(len(games))
         self.write(states, games, viewers, out)
