@@ -21,7 +21,7 @@ def play(
     opponents: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[AGENT]...",
+            metavar="AGENT",
             help="One agent for all other seats, or one for each. The default is champion.",
             show_default=False,
         ),

@@ -78,7 +78,7 @@ def open_page(browser):
     """Open an address. The test fails if the page logs an error that is not `expected`."""
     contexts, errors = [], []
 
-    def open_one(url, size=(1280, 720), expected=None, **options):
+    def open_one(url, size=(1024, 600), expected=None, **options):
         viewport = {"width": size[0], "height": size[1]}
         options = {"viewport": viewport, "reduced_motion": "reduce", **options}
         contexts.append(browser.new_context(**options))

@@ -147,7 +147,7 @@ export class Table {
     stock.append(parts.points);
     const discard = (i) =>
       this.#makePlace(`discard-${seat}-${i}`, `D${i + 1}`, own && KEYS.discard[i]);
-    const held = (i) => this.#makePlace(`hand-${seat}-${i}`, "", own && KEYS.hand[i]);
+    const held = (i) => this.#makePlace(`hand-${seat}-${i}`, i ? "" : "Hand", own && KEYS.hand[i]);
     const box = make(
       "section",
       own ? "seat own" : "seat",
@@ -196,8 +196,9 @@ export class Table {
 
   #drawMiddle() {
     this.scene.builds.forEach((pile, i) => {
-      // The card below the top shows while the top is still in the air.
-      const cards = pile.map((card, height) => drawCard(card, height + 1)).slice(-2);
+      // What lies below the top card shows while that is still in the air.
+      const faces = pile.map((card, height) => drawCard(card, height + 1));
+      const cards = [make("span", "slot"), ...faces].slice(-2);
       this.#fill(`build-${i}`, cards, `Build pile ${i + 1}: needs ${pile.length + 1}`);
     });
     for (const place of ["draw", "completed"]) {
