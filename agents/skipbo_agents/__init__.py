@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from skipbo_agents.arena.scorecard import Benchmark
     from skipbo_agents.arena.standings import Tournament
     from skipbo_agents.arena.tournament import tournament
+    from skipbo_agents.coach import analyse
 
 __all__ = [
     "Agent",
@@ -22,6 +23,7 @@ __all__ = [
     "Evaluation",
     "ForfeitError",
     "Tournament",
+    "analyse",
     "as_agent",
     "benchmark",
     "evaluate",
@@ -36,6 +38,7 @@ _LAZY = {
     "Evaluation": "arena.result",
     "ForfeitError": "arena.run",
     "Tournament": "arena.standings",
+    "analyse": "coach",
     "benchmark": "arena.benchmark",
     "evaluate": "arena.evaluation",
     "tournament": "arena.tournament",

@@ -1,4 +1,4 @@
-"""Which games an evaluation plays: their deals, who sits where, and how they are cut into chunks."""
+"""Which games an evaluation plays: their deals, who sits where, and their chunks."""
 
 import hashlib
 from collections.abc import Iterator

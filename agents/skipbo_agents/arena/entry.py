@@ -7,6 +7,7 @@ import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -49,9 +50,13 @@ class Entry:
 
     def hash(self) -> str:
         """It changes when the agent's code, weights or arguments do."""
-        if self.spec is None or self.spec.kind == "shipped":
-            return fingerprint(self.live if self.spec is None else maker(self.spec)())
         spec = self.spec
+        if spec is None:
+            with suppress(Exception):  # its memory of the last game is no change
+                self.live.reset(0)  # type: ignore[union-attr]
+            return fingerprint(self.live)
+        if spec.kind == "shipped":
+            return fingerprint(maker(spec)())
         return fingerprint((self.files_hash, spec.attribute, spec.args, spec.kwargs))
 
     def packed(self, for_cluster: bool) -> "Entry":

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-_PLAIN = (str, bytes, int, float, complex, type(None), PurePath, np.generic, range)
+_PLAIN = (str, bytes, bytearray, int, float, complex, type(None), PurePath, np.generic, range)
 
 
 def fingerprint(agent: object) -> str:
@@ -44,12 +45,14 @@ def _parts(value: Any) -> Iterable[object]:
         return [value.func, value.args, value.keywords]
     if isinstance(value, Mapping):
         return [part for pair in value.items() for part in pair]
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, list | tuple | deque | np.ndarray):
         return value.flat if isinstance(value, np.ndarray) else value
     if isinstance(value, set | frozenset):
         return sorted(ascii(member) for member in value if isinstance(member, _PLAIN))
     if type(value).__module__.startswith("torch") and hasattr(value, "detach"):
         return [value.detach().cpu().double().numpy()]
+    if hasattr(value, "named_parameters"):  # a torch module, which also keeps its last output
+        return [type(value), value.state_dict()]
     if hasattr(value, "py_func"):  # a Numba function
         return [value.py_func]
     slots = [getattr(value, name, None) for name in getattr(type(value), "__slots__", ())]

@@ -31,7 +31,7 @@ def png(figure: Figure) -> bytes:
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables spell the name
-        figure.savefig(picture, format="png", dpi=120)
+        figure.savefig(picture, format="png", dpi=120, bbox_inches="tight")
     return picture.getvalue()
 
 

@@ -11,6 +11,7 @@ from skipbo_env.kernels.state import Array
 ELO = 400 / math.log(10)  # points for one unit of log-odds
 PRIOR = 0.5  # deals won, and deals lost, added to each pairing. They keep every rating finite
 DRAWS = 2000
+_AT_ONCE = 100  # draws
 _LEAST = 1e-9  # of a score, which a draw of the prior could otherwise underflow
 
 
@@ -27,12 +28,13 @@ def rate(
     signs = np.delete(signs, anchor, axis=1)
     kinds, counts = np.unique(scores, axis=0, return_counts=True)
     generator = np.random.default_rng(0)
-    means = [(counts @ kinds + PRIOR) / (len(scores) + 2 * PRIOR)]
-    for _ in range(DRAWS):
-        weights, (won, lost) = generator.gamma(counts), generator.gamma(PRIOR, size=(2, len(pairs)))
-        means.append((weights @ kinds + won) / (weights.sum() + won + lost))
-    fitted = _fit(signs, np.clip(means, _LEAST, 1 - _LEAST))
-    ratings = ELO * np.insert(fitted, anchor, 0, axis=1)
+    fitted = [_fit(signs, (counts @ kinds + PRIOR)[None] / (len(scores) + 2 * PRIOR))]
+    for _ in range(DRAWS // _AT_ONCE):
+        weights = generator.gamma(counts, size=(_AT_ONCE, len(counts)))
+        won, lost = generator.gamma(PRIOR, size=(2, _AT_ONCE, len(pairs)))
+        means = (weights @ kinds + won) / (weights.sum(axis=1, keepdims=True) + won + lost)
+        fitted.append(_fit(signs, np.clip(means, _LEAST, 1 - _LEAST)))
+    ratings = ELO * np.insert(np.concatenate(fitted), anchor, 0, axis=1)
     return ratings[0], np.quantile(ratings[1:], [TAIL, 1 - TAIL], axis=0).T
 
 
@@ -43,7 +45,7 @@ def _fit(signs: Array, means: Array) -> Array:
     for _ in range(500):
         expected = 1 / (1 + np.exp(-strengths[moving] @ signs.T))
         slope = (means[moving] - expected) @ signs
-        curve = np.einsum("dp,pa,pb->dab", expected * (1 - expected), signs, signs, optimize=True)
+        curve = (signs.T * (expected * (1 - expected))[:, None]) @ signs
         step = np.linalg.solve(curve + 1e-12 * np.eye(signs.shape[1]), slope[..., None])[..., 0]
         size = abs(step).max(axis=1)
         strengths[moving] += step / np.maximum(size, 1)[:, None]

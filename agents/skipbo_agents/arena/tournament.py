@@ -17,7 +17,7 @@ from skipbo_env.checks import flag
 from skipbo_env.files import FilePath
 from skipbo_env.rules import resolve_rules
 
-MAX_AGENTS = 100
+MAX_AGENTS = 50
 
 
 def tournament(

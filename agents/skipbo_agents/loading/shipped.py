@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from skipbo_agents.loading.agent import Agent
 
+PPO = Path(__file__).parents[1] / "trained" / "ppo.safetensors"
+
 
 class Shipped(NamedTuple):
     maker: str  # "module:name" within this package, imported only when it is asked for
@@ -29,7 +31,7 @@ def maker(name: str) -> Callable[..., Any]:
     return made
 
 
-def ppo(**options: Any) -> Agent:
+def ppo() -> Agent:
     from skipbo_agents.weights import load_agent
 
-    return load_agent(Path(__file__).parents[1] / "trained" / "ppo.safetensors", **options)
+    return load_agent(PPO)

@@ -1,0 +1,212 @@
+import csv
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from arena_bots import Faulty, spec
+from fixtures.cluster import wait_until
+from helpers import SAMPLES
+
+from skipbo_agents import evaluate
+from skipbo_agents.arena.entry import enter
+from skipbo_agents.loading.shipped import SHIPPED
+from skipbo_env import Rules, SkipBoError
+
+RULES = Rules(stock_size=5)
+SAME_BYTES = ("games.csv", "games.bin", "forfeits.jsonl", "records.jsonl", "settings.json")
+BOT = """
+import os, time
+from bot_settings import PICK
+
+class Bot:
+    def __init__(self, weights=None):
+        pass
+
+    def reset(self, seed):
+        while os.path.exists("hold") and os.path.exists("out/progress.json"):
+            open("held", "w").close()
+            time.sleep(0.01)
+
+    def act(self, view):
+        return view.moves[PICK]
+"""
+
+
+def stop_after(games):
+    def progress(done, total):
+        if done >= games:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def play(out, **options):
+    agents = {"=1+1": Faulty("raise"), 'b,"c"': "random"}
+    options = {"games": 30, "seed": 1, "rules": RULES, "records": True, **options}
+    return evaluate(agents, out=out, **options)
+
+
+@pytest.fixture
+def stopped(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        play(tmp_path / "stopped", progress=stop_after(10))
+    return tmp_path / "stopped"
+
+
+@pytest.fixture
+def bot(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bot.py").write_text(BOT)
+    (tmp_path / "bot_settings.py").write_text("PICK = 0")
+    (tmp_path / "weights.txt").write_text("1")
+    return "bot.py:Bot(weights='weights.txt')"
+
+
+def test_the_folder_holds_the_settings_the_result_and_a_row_for_each_game(tmp_path):
+    result = play(tmp_path)
+    settings = json.loads((tmp_path / "settings.json").read_bytes())
+    assert (settings["rules"], settings["seed"], settings["version"]) == (RULES.to_dict(), 1, 1)
+    assert len({agent["hash"] for agent in settings["agents"]}) == 2
+    assert json.loads((tmp_path / "result.json").read_bytes()) == result.to_dict()
+    with open(tmp_path / "games.csv", newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert [float(row["score_0"]) for row in rows] == [row["score_0"] for row in result.rows()]
+    assert (rows[0]["seat_0"], rows[0]["seat_1"]) == ("'=1+1", 'b,"c"')
+    assert len((tmp_path / "forfeits.jsonl").read_bytes().splitlines()) == result.agents[0].forfeits
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one_whatever_was_half_written(stopped, tmp_path):
+    for name in SAME_BYTES[:-1]:
+        with open(stopped / name, "ab") as file:
+            file.write(b"half a li")
+    seen = []
+    resumed = play(stopped, resume=True, progress=lambda done, total: seen.append(done))
+    whole = play(tmp_path / "whole")
+    assert seen[0] == 10
+    assert (resumed, resumed.forfeit_records) == (whole, whole.forfeit_records)
+    for name in SAME_BYTES:
+        assert (stopped / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+    assert play(stopped, resume=True) == whole
+
+
+def test_a_sequential_test_resumes_and_stays_decided(tmp_path):
+    def run(**options):
+        return evaluate(["blocker", "greedy"], sprt=(0.5, 0.55), **options)
+
+    with pytest.raises(KeyboardInterrupt):
+        run(out=tmp_path, progress=stop_after(1))
+    assert run(out=tmp_path, resume=True) == run(out=tmp_path, resume=True) == run()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"resume": False}, "add --resume"),
+        ({"seed": 2}, "seed was 1, and is now 2"),
+        ({"games": 40}, "games was 30, and is now 40"),
+        ({"rules": Rules(stock_size=6)}, "stock_size was 5, and is now 6"),
+    ],
+)
+def test_other_settings_are_refused_and_nothing_is_lost(stopped, options, message):
+    before = {file.name: file.read_bytes() for file in stopped.iterdir()}
+    with pytest.raises(SkipBoError, match=message):
+        play(stopped, **{"resume": True, **options})
+    assert {file.name: file.read_bytes() for file in stopped.iterdir()} == before
+
+
+@pytest.mark.parametrize("damage", [lambda old: old[:-1], lambda old: old[::-1]])
+def test_damaged_games_are_refused(stopped, damage):
+    (stopped / "games.bin").write_bytes(damage((stopped / "games.bin").read_bytes()))
+    with pytest.raises(SkipBoError, match="no longer match"):
+        play(stopped, resume=True)
+
+
+def test_a_users_own_file_is_not_overwritten(tmp_path):
+    (tmp_path / "games.csv").write_text("mine")
+    with pytest.raises(SkipBoError, match="would be overwritten"):
+        play(tmp_path)
+
+
+def test_a_changed_live_agent_is_refused(tmp_path):
+    def picking(place):
+        return lambda view: view.moves[place]
+
+    def run(agent):
+        return evaluate([agent, "greedy"], 2, rules=RULES, out=tmp_path, resume=True)
+
+    assert run(picking(0)) == run(picking(0))
+    for changed in (picking(-1), lambda view: view.moves[0 * view.turn]):
+        with pytest.raises(SkipBoError, match="<lambda> has changed"):
+            run(changed)
+
+
+def test_a_change_to_the_file_a_neighbour_or_a_named_file_is_refused(bot, tmp_path):
+    evaluate([bot, "greedy"], 2, rules=RULES, out="out")
+    hashes = [enter(bot).hash()]
+    for name in ("weights.txt", "bot.py", "bot_settings.py"):
+        (tmp_path / name).write_text((tmp_path / name).read_text() + "\n0\n")
+        hashes.append(enter(bot).hash())
+    assert len(set(hashes)) == 4
+    with pytest.raises(SkipBoError, match="has changed"):
+        evaluate([bot, "greedy"], 2, rules=RULES, out="out", resume=True)
+
+
+def test_hashes_are_the_same_in_another_process():
+    code = "from skipbo_agents.arena.entry import enter; print(*(enter(a).hash() for a in %r))"
+    agents = [*SHIPPED, "champion(level=2)", spec("Seated")]
+    there = subprocess.check_output([sys.executable, "-c", code % agents], text=True).split()
+    assert there == [enter(agent).hash() for agent in agents]
+    assert len(set(there)) == len(agents)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+def test_the_command_resumes_after_ctrl_c_and_after_a_kill(bot, tmp_path, skipbo):
+    command = ["eval", bot, "random", "--games", "20", "--stock-size", "5", "--move-time", "600"]
+    saving = [*command, "--out", "out", "--resume"]
+    (tmp_path / "hold").touch()
+    for sent, status in ((signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)):
+        process = subprocess.Popen(
+            [sys.executable, "-m", "skipbo_cli", *saving],
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        )
+        try:
+            wait_until((tmp_path / "held").exists)
+        finally:
+            os.killpg(process.pid, sent)
+        said = process.communicate(timeout=60)[1].decode()  # ends once the worker is gone too
+        assert process.returncode == status
+        assert ("--resume" in said) == (sent == signal.SIGINT)
+        assert "Traceback" not in said
+        (tmp_path / "held").unlink()
+    (tmp_path / "hold").unlink()
+    assert skipbo(*saving).status == skipbo(*command, "--out", "whole").status == 0
+    assert (tmp_path / "out/games.csv").read_bytes() == (tmp_path / "whole/games.csv").read_bytes()
+
+
+def test_a_folder_of_version_1_resumes_to_the_result_of_version_1(tmp_path):
+    """The sample stopped halfway. It gets today's release and hashes, which resuming insists on."""
+
+    def run(out, **options):
+        return evaluate(["greedy", "random"], 64, 1, Rules(stock_size=1), out=out, **options)
+
+    folder = shutil.copytree(SAMPLES / "evaluation_v1", tmp_path / "sample")
+    run(tmp_path / "today")
+    old, new = (
+        json.loads((f / "settings.json").read_bytes()) for f in (folder, tmp_path / "today")
+    )
+    old |= {key: new[key] for key in ("skipbo_version", "agents")}
+    (folder / "settings.json").write_text(json.dumps(old))
+    result = run(folder, resume=True).to_dict()
+    saved = json.loads((SAMPLES / "evaluation_result_v1.json").read_bytes())
+    for agent, expected in zip(result["agents"], saved.pop("agents"), strict=True):
+        del expected["seconds_per_move"]
+        assert all(agent[key] == pytest.approx(expected[key]) for key in expected)
+    del saved["skipbo_version"]
+    assert saved.items() <= result.items()
+    assert (folder / "games.csv").read_bytes() == (tmp_path / "today/games.csv").read_bytes()
