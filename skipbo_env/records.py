@@ -15,7 +15,7 @@ from skipbo_env.files.text import MAX_TEXT, read_lines
 from skipbo_env.game import Game, Match
 from skipbo_env.kernels.actions import PASS
 from skipbo_env.rules import Rules, resolve_rules
-from skipbo_env.typed import check_version, tidy_flag, tidy_keys, tidy_number, tidy_rules
+from skipbo_env.typed import check_version, tidy_flag, tidy_keys, tidy_name, tidy_number, tidy_rules
 
 __all__ = ["Record", "Result", "read_records", "write_records"]
 
@@ -212,7 +212,7 @@ def _read_record(values: Any) -> Record:
         notes=values.get("notes", {}),
     )
     replayed, stated = _write_result(record.result), values.get("result")
-    if stated is not None and stated != replayed:
+    if stated is not None and _tidy_result(stated) != replayed:
         raise RecordError(
             f"the record states the result {shorten(stated, 90)}, but replays to "
             f"{replayed or 'an unfinished game'}; mend the actions, or remove 'result'"
@@ -225,6 +225,14 @@ def _write_result(result: Result | None) -> dict[str, Any] | None:
         return None
     totals = {} if result.totals is None else {"totals": list(result.totals)}
     return {"ending": result.ending, "winners": list(result.winners), **totals}
+
+
+def _tidy_result(stated: Any) -> dict[str, Any]:
+    result = tidy_keys(stated, ("ending", "winners", "totals"), "result", RecordError)
+    return {
+        key: tidy_name(str(value)) if key == "ending" else [*map(tidy_number, _listed(key, value))]
+        for key, value in result.items()
+    }
 
 
 def _listed(name: str, value: Any) -> tuple[Any, ...]:

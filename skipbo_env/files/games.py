@@ -1,5 +1,6 @@
 """Rules files and position files."""
 
+from skipbo_env.errors import FileError
 from skipbo_env.files.parse import read_json, read_toml
 from skipbo_env.files.text import MEGABYTE, FilePath, naming
 from skipbo_env.game import Game, Match
@@ -15,6 +16,8 @@ def read_rules(path: FilePath, **overrides: object) -> Rules:
     if [tidy_name(key) for key in table] == ["rules"]:
         (table,) = table.values()
     with naming(path):
+        if not table:
+            raise FileError("the file sets no option; add one, such as players = 2")
         return tidy_rules(table, **overrides)
 
 

@@ -14,6 +14,7 @@ MAX_TOML = MEGABYTE
 _MAX_DOTS = 200  # on a line. tomllib takes quadratic time over a dotted key
 _TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep; is this the right file?"
 _TOO_LONG = "a number has thousands of digits; is this the right file?"
+_UNFENCE = "remove the ``` lines"
 
 _SPACED_KEY = re.compile(r"^[ \t]*([\w-]++(?: ++[\w-]++)++)(?=[ \t]*=)", re.MULTILINE)
 _CASED_FLAG = re.compile(r"=[ \t]*+(true|false)(?=[ \t]*+(#|$))", re.MULTILINE | re.IGNORECASE)
@@ -116,6 +117,8 @@ def _json_fault(text: str, error: json.JSONDecodeError) -> str:
         advice = "remove the comma before the closing bracket"
     elif rest[0] == "'" or _CURLY_QUOTES.match(rest):
         advice = 'JSON takes only straight double quotes (")'
+    elif rest.startswith("```"):
+        advice = _UNFENCE
     elif rest[0] in "#/":
         advice = "JSON has no comments"
     elif rest.startswith(("True", "False", "None")):
@@ -139,6 +142,8 @@ def _toml_fault(text: str, message: str) -> str:
     advice = "mend the TOML there"
     if _CURLY_QUOTES.search(line):
         advice = 'use straight quotes (")'
+    elif line.startswith("```"):
+        advice = _UNFENCE
     elif not equals and not line.startswith("["):
         advice = "write each option as key = value"
     elif "\\" in value:

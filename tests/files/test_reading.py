@@ -68,6 +68,8 @@ def test_overrides_replace_a_files_options_before_the_defaults_are_chosen(tmp_pa
         ("players = 6\nstock_size = 30", RulesError, "use stock_size <= 22"),
         ("deck = two_decks", FileError, "line 1, 'deck = two_decks': invalid value; put text in"),
         ("deck = \u201cskipbo\u201d", FileError, "use straight quotes"),
+        ("# nothing", FileError, "the file sets no option"),
+        ("```toml\nplayers = 3\n```", FileError, "remove the ``` lines"),
         ("players: 3", FileError, "write each option as key = value"),
         ("max_turns = 1,000", FileError, "write numbers like 1000"),
         ("max_turns = 2.000", FileError, "2.000 is ambiguous; write 2 or 2000"),

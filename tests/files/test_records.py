@@ -107,6 +107,11 @@ def changed(**values):
     return json.dumps({**json.loads(LINES[0]), **values})
 
 
+def test_a_record_may_hold_its_numbers_as_text(samples):
+    values = json.loads(LINES[3], parse_int=str)
+    assert Record.from_json(json.dumps(values)) == samples[3]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
