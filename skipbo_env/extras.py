@@ -15,7 +15,7 @@ MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
     "web": ("fastapi", "uvicorn"),
     "cluster": ("distributed",),
-    "bench": ("pygame",),
+    "bench": ("pygame", "psutil"),
 }
 CPU_TORCH = ("torch", "--index-url", "https://download.pytorch.org/whl/cpu")
 

@@ -38,9 +38,9 @@ def plot_curves(groups: Mapping[str, Sequence[Path]]) -> "Figure":
             steps = sorted({step for curve in curves for step in curve})
             won = 100 * np.array([np.interp(steps, [*c], [*c.values()]) for c in curves])
             dashes, colour = divmod(list(groups).index(group), 10)
-            style = {"color": f"C{colour}", "linestyle": DASHES[dashes % len(DASHES)]}
+            style = f"C{colour}o{DASHES[dashes % len(DASHES)]}"
             name = f"{group} ({len(groups[group])} seed{'s' * (len(groups[group]) > 1)})"
-            (lines[name],) = axes.plot(steps, won.mean(0), marker="o", markersize=3, **style)
+            (lines[name],) = axes.plot(steps, won.mean(0), style, markersize=3)
             axes.fill_between(steps, won.min(0), won.max(0), color=f"C{colour}", alpha=0.2, lw=0)
         axes.set(xlabel="steps", ylabel="games won (%)", xlim=(0, None), ylim=(0, 100))
         axes.set_title(f"against {opponent}", loc="left", parse_math=False)
