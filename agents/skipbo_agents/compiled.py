@@ -1,8 +1,10 @@
 """Agents whose decisions are kernels, so that they also move inside compiled loops."""
 
-from typing import Any, ClassVar, TypeVar
+from functools import cache
+from typing import ClassVar, TypeVar
 
 import numpy as np
+from numba.core.types.function_type import CompileResultWAP, FunctionType
 
 from skipbo_env import BatchEnv, Game, IllegalMoveError, Match, View
 from skipbo_env.checks import seed_or_random
@@ -23,8 +25,7 @@ class CompiledAgent:
     """A bot with a `plan` kernel. It gets a view, in Python and in compiled code alike."""
 
     name: ClassVar[str]
-    _plan: ClassVar[Any]  # a many.Plan
-    _plan_one: ClassVar[Any]  # the same on an array of one view, which Python passes faster
+    _plan: many.Plan
 
     def __init__(self) -> None:
         self._parameters = np.empty(0, np.float32)
@@ -44,7 +45,8 @@ class CompiledAgent:
         states = view._states
         if not self._rest or states.tobytes() != self._expected:
             planned = np.empty(many.MAX_PLAN, np.int8)
-            count = type(self)._plan_one(states, self._parameters, self._seed, planned)
+            seed = np.uint64(_decision_seed(states, self._seed))
+            count = self._plan(states[0], self._parameters, seed, planned)
             self._rest = planned[:count].tolist()
         action = self._rest.pop(0)
         if self._rest:
@@ -58,7 +60,7 @@ class CompiledAgent:
         states = batch._dealt_tables().states
         actions = np.empty(len(states), np.int64)
         seeds = self._next_seeds(len(states))
-        many.advise_loop()(type(self)._plan, self._parameters, states, seeds, actions)
+        many.advise_loop()(_pointer(self._plan), self._parameters, states, seeds, actions)
         return actions
 
     def rollout(self, game: Played) -> Played:
@@ -77,7 +79,7 @@ class CompiledAgent:
         self, states: States, seated: Array, seeds: Array, counts: Array, log: Array = _NO_LOG
     ) -> None:
         """See `many.play_loop`. With `seeds` as given to `reset`, it plays as `act` does."""
-        many.play_loop()(type(self)._plan, self._parameters, states, seated, seeds, counts, log)
+        many.play_loop()(_pointer(self._plan), self._parameters, states, seated, seeds, counts, log)
 
     def _next_seeds(self, count: int) -> Array:
         seeds = np.empty(count + 1, np.uint64)
@@ -87,6 +89,19 @@ class CompiledAgent:
 
     def __repr__(self) -> str:
         return self.name
+
+
+@cache
+def _pointer(plan: Any) -> Any:
+    """A plan as the loops take it. Given the kernel itself, each call would look this up again."""
+    pointer = CompileResultWAP(plan.get_compile_result(many.PLAN_SIGNATURE))
+    pointer._numba_type_ = FunctionType(many.PLAN_SIGNATURE)
+    return pointer
+
+
+@kernel
+def _decision_seed(view: States, seed: Word) -> Word:
+    return many.decision_seed(view[0], seed)
 
 
 @kernel

@@ -80,14 +80,14 @@ def _game(file: Path, number: int | None, plot: Path | None) -> None:
     kind = plot.suffix.lower()[1:] if plot else "png"
     if kind not in PLOT_FORMATS:
         raise SkipBoError(f"can't tell what to write to {plot}; end its name in .png, .svg or .pdf")
-    record, more = read_game(file, number or 1)
+    record, only = read_game(file, number or 1)
     analysis = skipbo_agents.analyse(record)
     stdout.print(f"{analysis.turn_table()}\n\n{analysis}")
     if plot:
         with open_atomic(plot) as picture:
             analysis.plot().savefig(picture, format=kind, dpi=120)
         stdout.print(f"\nWrote {printable(str(plot))}")
-    if more and number is None:
+    if not only and number is None:
         stdout.print("\nThis was the first game. --game N picks another; --player sums up all.")
 
 

@@ -7,7 +7,7 @@ from skipbo_agents.search.reach import needed_cards, next_opponent, survey, to_s
 from skipbo_env.kernels.actions import PASS, play_action
 from skipbo_env.kernels.chance import Word
 from skipbo_env.kernels.jit import kernel
-from skipbo_env.kernels.state import Array, State, States
+from skipbo_env.kernels.state import Array, State
 from skipbo_env.rules import PILES, WILD
 
 WITHIN_REACH = 1  # an opponent who lacks no more cards than this often holds them
@@ -54,13 +54,8 @@ def plan(view: State, parameters: Array, seed: Word, out: Array) -> int:
     return 1
 
 
-@kernel
-def plan_one(view: States, parameters: Array, seed: Word, out: Array) -> int:
-    return plan(view[0], parameters, seed, out)
-
-
 class Blocker(CompiledAgent):
     """Plays as greedy does, but leaves no build pile within the next opponent's reach."""
 
     name = "blocker"
-    _plan, _plan_one = plan, plan_one
+    _plan = staticmethod(plan)

@@ -17,7 +17,7 @@ from skipbo_env.kernels.actions import (
 )
 from skipbo_env.kernels.chance import Word
 from skipbo_env.kernels.jit import kernel
-from skipbo_env.kernels.state import NO_CARD, Array, State, States, discard_card
+from skipbo_env.kernels.state import NO_CARD, Array, State, discard_card
 from skipbo_env.rules import PILES, WILD
 
 NONE = -1
@@ -101,13 +101,8 @@ def plan(view: State, parameters: Array, seed: Word, out: Array) -> int:
     return 1
 
 
-@kernel
-def plan_one(view: States, parameters: Array, seed: Word, out: Array) -> int:
-    return plan(view[0], parameters, seed, out)
-
-
 class Greedy(CompiledAgent):
     """Plays every numbered card that fits, and wilds only to reach its stock card."""
 
     name = "greedy"
-    _plan, _plan_one = plan, plan_one
+    _plan = staticmethod(plan)

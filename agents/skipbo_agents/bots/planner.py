@@ -80,13 +80,8 @@ def plan(view: State, parameters: Array, seed: Word, out: Array) -> int:
     return write_best_line(view, np.empty(1, TREE), np.empty(NODES, STATE), out)
 
 
-@kernel
-def plan_one(view: States, parameters: Array, seed: Word, out: Array) -> int:
-    return plan(view[0], parameters, seed, out)
-
-
 class Planner(CompiledAgent):
     """Searches the whole turn through hand, wilds and buried discards, with a hand-set score."""
 
     name = "planner"
-    _plan, _plan_one = plan, plan_one
+    _plan = staticmethod(plan)

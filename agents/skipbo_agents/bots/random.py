@@ -4,8 +4,7 @@ from skipbo_agents.compiled import CompiledAgent
 from skipbo_env.kernels.actions import ACTIONS, write_mask
 from skipbo_env.kernels.chance import Word, below
 from skipbo_env.kernels.jit import kernel
-from skipbo_env.kernels.many import decision_seed
-from skipbo_env.kernels.state import Array, State, States
+from skipbo_env.kernels.state import Array, State
 
 
 @kernel
@@ -20,13 +19,8 @@ def plan(view: State, parameters: Array, seed: Word, out: Array) -> int:
     return 1
 
 
-@kernel
-def plan_one(view: States, parameters: Array, seed: Word, out: Array) -> int:
-    return plan(view[0], parameters, decision_seed(view[0], seed), out)
-
-
 class Random(CompiledAgent):
     """Picks uniformly among the legal actions."""
 
     name = "random"
-    _plan, _plan_one = plan, plan_one
+    _plan = staticmethod(plan)

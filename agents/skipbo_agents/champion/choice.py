@@ -1,0 +1,232 @@
+"""Score the lines of a turn with the value network. Scores are log-odds of winning the round."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skipbo_agents.bots.planner import simple_ending
+from skipbo_agents.champion.features import (
+    OWN_AT,
+    WAITING,
+    describe_hand,
+    describe_pile,
+    describe_table,
+    last_lacked,
+    phase,
+)
+from skipbo_agents.champion.network import MIND, Mind, correction, forget, head_of, race
+from skipbo_agents.search.reach import gaps, needed_cards, next_opponent
+from skipbo_agents.search.turn import MAX_NODES, NONE, TREE, explore, write_line
+from skipbo_env.kernels.actions import FIRST_DISCARD, PASS, discard_action, split_discard
+from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
+from skipbo_env.kernels.round import act, discard, take_from_hand
+from skipbo_env.kernels.state import (
+    PLAYING,
+    STATE,
+    UNKNOWN,
+    Array,
+    State,
+    States,
+    discard_depth,
+    pop_discard,
+    push_discard,
+    remember,
+    seat_after,
+)
+from skipbo_env.rules import HAND_SIZE, PILES
+
+CERTAIN = 30.0
+MAX_REFINED = 32
+_DISCARD_GAIN = 0.5  # in stock cards: the most that the best discard gains on the simple one
+
+Lines = Any  # one LINES record
+_MAX_LINES = MAX_NODES + MAX_REFINED * HAND_SIZE * PILES
+LINES = np.dtype(
+    [
+        ("count", "i8"),
+        ("score", "f8", (_MAX_LINES,)),
+        ("node", "i2", (_MAX_LINES,)),
+        ("ending", "i1", (_MAX_LINES,)),  # a discard, a pass or NONE
+        ("refined", "u1", (_MAX_LINES,)),
+    ],
+    align=True,
+)
+
+
+class Desk(NamedTuple):
+    """The memory of one search. Pass it on whole: a record alone doesn't keep its array alive."""
+
+    trees: Array
+    views: States
+    lines: Array
+    minds: Array
+
+
+@allocating_kernel
+def new_desk(nodes: int) -> Desk:
+    return Desk(np.empty(1, TREE), np.empty(nodes, STATE), np.empty(1, LINES), np.empty(1, MIND))
+
+
+@kernel
+def describe(view: State, mind: Mind) -> None:
+    """All the features of a view in which the viewer waits for a hidden card or for others."""
+    now, gap_to = phase(view), gaps(view.top, needed_cards(view))
+    _describe_opponent(view, mind)
+    they_lack = _describe_node(view, now, last_lacked(view), gap_to, mind)
+    describe_hand(view, now, they_lack, gap_to, mind.features)
+
+
+@inline_kernel
+def _describe_opponent(view: State, mind: Mind) -> None:
+    for pile in range(PILES):
+        describe_pile(view, next_opponent(view, view.viewer), pile, mind.features)
+
+
+@inline_kernel
+def _describe_node(view: State, now: int, missed: int, gap_to: int, mind: Mind) -> int:
+    for pile in range(PILES):
+        describe_pile(view, view.viewer, pile, mind.features)
+    return describe_table(view, now, missed, gap_to, mind.features)
+
+
+@kernel
+def result(view: State, seat: int) -> float:
+    """A finished round as a chance of winning. A draw is split evenly."""
+    return float(view.winners >> seat & 1) if view.winners else 1.0 / view.sides
+
+
+@kernel
+def judge(view: State, desk: Desk, weights: Array) -> float:
+    """The score of a view that `describe` takes."""
+    mind = desk.minds[0]
+    describe(view, mind)
+    forget(mind)
+    odds, card = race(view)
+    return odds + card * correction(mind, weights, head_of(view, phase(view)), 0)
+
+
+@inline_kernel
+def _add(lines: Lines, node: int, ending: int, score: float, refined: bool) -> None:
+    line = lines.count
+    lines.node[line], lines.ending[line], lines.score[line] = node, ending, score
+    lines.refined[line], lines.count = refined, line + 1
+
+
+@kernel
+def _after_ending(
+    view: State, ending: int, they_lack: int, gap_to: int, mind: Mind, weights: Array, first: int
+) -> float:
+    """The network's output after a discard, which is then taken back."""
+    seat, (card, pile) = view.viewer, split_discard(ending)
+    if ending != PASS:
+        push_discard(view, seat, pile, take_from_hand(view, card))
+        describe_pile(view, seat, pile, mind.features)
+    describe_hand(view, WAITING, they_lack, gap_to, mind.features)
+    output = correction(mind, weights, head_of(view, WAITING), first)
+    if ending != PASS:
+        view.hand[seat, pop_discard(view, seat, pile)] += 1
+        view.hand_size[seat] += 1
+        view.off_table[card] += 1
+    return output
+
+
+@kernel
+def _score_node(
+    view: State, node: int, final: bool, missed: int, lines: Lines, mind: Mind, weights: Array
+) -> None:
+    if view.status != PLAYING:
+        _add(lines, node, NONE, CERTAIN, True)
+        return
+    now, gap_to = phase(view) if final else WAITING, gaps(view.top, needed_cards(view))
+    they_lack = _describe_node(view, now, missed, gap_to, mind)
+    odds, card = race(view)
+    if final:
+        describe_hand(view, now, they_lack, gap_to, mind.features)
+        ending, output = NONE, correction(mind, weights, head_of(view, now), 0)
+    else:
+        ending = simple_ending(view)
+        output = _after_ending(view, ending, they_lack, gap_to, mind, weights, 0)
+    _add(lines, node, ending, odds + card * output, ending in (NONE, PASS))
+
+
+@kernel
+def _try_other_discards(
+    view: State, line: int, missed: int, lines: Lines, mind: Mind, weights: Array
+) -> None:
+    seat, gap_to = view.viewer, gaps(view.top, needed_cards(view))
+    they_lack = _describe_node(view, WAITING, missed, gap_to, mind)
+    (odds, stock_card), first, tried_empty = race(view), 0, False
+    for pile in range(PILES):
+        empty = discard_depth(view, seat, pile) == 0
+        if empty and tried_empty:
+            continue
+        tried_empty |= empty
+        for card in range(view.top + 1):
+            ending = discard_action(card, pile)
+            if view.hand[seat, card] > 0 and ending != lines.ending[line]:
+                output = _after_ending(view, ending, they_lack, gap_to, mind, weights, first)
+                _add(lines, lines.node[line], ending, odds + stock_card * output, True)
+                first = OWN_AT
+        describe_pile(view, seat, pile, mind.features)
+    lines.refined[line] = True
+
+
+@inline_kernel
+def _best(lines: Lines, unrefined: bool) -> int:
+    best = NONE
+    for line in range(lines.count):
+        eligible = not (unrefined and lines.refined[line])
+        if eligible and (best == NONE or lines.score[line] > lines.score[best]):
+            best = line
+    return best
+
+
+@kernel
+def choose(view: State, desk: Desk, weights: Array, refined: int) -> int:
+    """Score the mover's lines, and return the best.
+
+    Every position is scored with one simple discard, and the best `refined` with all the others.
+    """
+    tree, views, lines, mind = desk.trees[0], desk.views, desk.lines[0], desk.minds[0]
+    explore(tree, views, view)
+    forget(mind)
+    _describe_opponent(view, mind)
+    missed, lines.count = last_lacked(view), 0
+    for node in range(tree.size):
+        _score_node(views[node], node, tree.final[node], missed, lines, mind, weights)
+    best, margin = _best(lines, False), _DISCARD_GAIN * race(view)[1]
+    for _ in range(refined):
+        line = _best(lines, True)
+        if line == NONE or lines.score[line] + margin < lines.score[best]:
+            break
+        _try_other_discards(views[lines.node[line]], line, missed, lines, mind, weights)
+        best = _best(lines, False)
+    return best
+
+
+@kernel
+def write_actions(desk: Desk, line: int, out: Array) -> int:
+    return write_line(desk.trees[0], desk.lines[0].node[line], desk.lines[0].ending[line], out)
+
+
+@kernel
+def follow(view: State, action: int) -> None:
+    """Make an action in a view, as the search does: the next player has yet to draw."""
+    if action < FIRST_DISCARD:
+        act(view, action)
+        return
+    card, pile = split_discard(action)
+    if action != PASS:
+        discard(view, card, pile)
+    remember(view, view.mover, action, card)
+    view.mover = seat_after(view, view.mover, 1)
+
+
+@inline_kernel
+def hide_draw(view: State, kept: Array) -> None:
+    """Turn the cards that the viewer has just drawn face down. `kept` is the hand before."""
+    hand, drawn = view.hand[view.viewer], 0
+    for card in range(view.top + 1):
+        drawn += hand[card] - kept[card]
+        hand[card] = kept[card]
+    hand[UNKNOWN] = drawn

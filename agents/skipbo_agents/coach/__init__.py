@@ -1,0 +1,17 @@
+"""The coach: what the champion thinks of a position, a game, or a player over many games."""
+
+from skipbo_agents.coach.entry import analyse
+from skipbo_agents.coach.game import Decision, GameAnalysis, TurnAnalysis
+from skipbo_agents.coach.player import Blunder, PlayerAnalysis
+from skipbo_agents.coach.position import Line, PositionAnalysis
+
+__all__ = [
+    "Blunder",
+    "Decision",
+    "GameAnalysis",
+    "Line",
+    "PlayerAnalysis",
+    "PositionAnalysis",
+    "TurnAnalysis",
+    "analyse",
+]

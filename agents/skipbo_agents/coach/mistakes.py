@@ -1,0 +1,47 @@
+"""Names a mistake, by how the line that was played differs from the best one."""
+
+from collections.abc import Sequence
+
+from skipbo_agents.search.reach import lacking
+from skipbo_env import WILD, Move, View
+
+KINDS = (
+    "a missed stock play",
+    "a pile opened for the opponent",
+    "a wasted wild",
+    "a bad discard",
+    "other card play",
+)
+MISSED_STOCK, OPENED_PILE, WASTED_WILD, BAD_DISCARD, OTHER = KINDS
+_WITHIN_REACH = 2  # cards that an opponent lacks
+
+
+def kind_of(view: View, played: Sequence[Move], best: Sequence[Move]) -> str:
+    """The first kind that applies. An open pile that the best line would close counts too."""
+    if _plays_stock(best) and not _plays_stock(played):
+        return MISSED_STOCK
+    made, better = _after_plays(view, played), _after_plays(view, best)
+    if played[-1].kind != "play" and _lacks(made) < min(_lacks(better), _WITHIN_REACH + 1):
+        return OPENED_PILE
+    if _wilds_spent(played) > _wilds_spent(best):
+        return WASTED_WILD
+    same_plays = (made.hand, made.discards) == (better.hand, better.discards)
+    return BAD_DISCARD if same_plays and played[-1].kind == best[-1].kind == "discard" else OTHER
+
+
+def _plays_stock(moves: Sequence[Move]) -> bool:
+    return any(move.source in ("stock", "partner_stock") for move in moves)
+
+
+def _wilds_spent(moves: Sequence[Move]) -> int:
+    return sum(m.card == WILD and m.kind == "play" and not _plays_stock([m]) for m in moves)
+
+
+def _after_plays(view: View, moves: Sequence[Move]) -> View:
+    for move in moves:
+        view = view.after(move) if move.kind == "play" else view
+    return view
+
+
+def _lacks(view: View) -> int:
+    return lacking(view._states[0], (view.seat + 1) % view.rules.players)
