@@ -1,7 +1,7 @@
 """Agents whose decisions are kernels, so that they also move inside compiled loops."""
 
 from functools import cache
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numba.core.types.function_type import CompileResultWAP, FunctionType
