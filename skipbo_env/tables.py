@@ -14,7 +14,7 @@ from skipbo_env.game import Game, Match
 from skipbo_env.kernels import many
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.piles import blank_states, copy_states
-from skipbo_env.kernels.state import CUT_OFF, PLAYING, STATE, Array, States
+from skipbo_env.kernels.state import PLAYING, STATE, Array, States
 from skipbo_env.legality import action_number, make_action
 from skipbo_env.observations import Encoder
 from skipbo_env.rules import Rules
@@ -85,11 +85,6 @@ class Tables:
     def is_over(self) -> Array:
         over: Array = self.states["status"] != PLAYING
         return over
-
-    @property
-    def is_cut_off(self) -> Array:
-        cut_off: Array = self.states["match_status" if self.match else "status"] == CUT_OFF
-        return cut_off
 
     @property
     def winners(self) -> Array:
