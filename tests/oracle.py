@@ -4,6 +4,7 @@ It is slow, and meant to be checked by eye against docs/rules.md.
 """
 
 from collections import Counter
+from itertools import chain
 
 WILD = 0
 PASS = 104
@@ -31,7 +32,8 @@ class Round:
     def __init__(self, rules, seed, number=0):
         self.rules, self.seats = rules, range(rules.players)
         self.generator = mix((mix((seed + GOLDEN_RATIO) % WORD) + number * GOLDEN_RATIO) % WORD)
-        self.draw = self.shuffled(sorted_deck(rules))
+        self.deck = sorted_deck(rules)
+        self.draw = self.shuffled(self.deck.copy())
         self.top = max(self.draw)
         self.stocks = []
         for _ in self.seats:
@@ -182,9 +184,8 @@ class Round:
 
         discards = tuple(tuple(seen(s, pile) for pile in self.discards[s]) for s in self.seats)
         tops = tuple(stock[-1] if stock else None for stock in self.stocks)
-        unseen = Counter(sorted_deck(self.rules))
-        for pile in (self.hands[viewer], tops, self.completed, *self.builds, *sum(discards, ())):
-            unseen.subtract(pile)
+        open_piles = (self.hands[viewer], tops, self.completed, *self.builds, *chain(*discards))
+        unseen = Counter(self.deck) - Counter(chain(*open_piles))
         return {
             "seat": viewer,
             "current_player": self.mover,

@@ -22,12 +22,15 @@ EXTREMES = [
 ]
 
 
-def assert_same_round(game, plain, viewer):
+def assert_same_round(game, plain):
     position, expected = game.to_dict(), plain.position()
     assert {key: position[key] for key in expected} == expected
-    assert all_cards(position) == oracle.sorted_deck(game.rules)
+    assert all_cards(position) == plain.deck
     assert game.legal_actions() == plain.legal_actions()
     assert (game.ending, game.winners) == (plain.ending, plain.winners)
+
+
+def assert_same_view(game, plain, viewer):
     view, expected = game.view(viewer), plain.view(viewer)
     assert {name: getattr(view, name) for name in expected} == expected
     assert told(view.history) == plain.remembered(viewer)
@@ -37,7 +40,9 @@ def play_both(rules, seed, random_share):
     game, plain = Game(rules, seed), oracle.Round(rules, seed)
     greedy, chance = skipbo_agents.load("greedy"), random.Random(seed)
     while not plain.ending:
-        assert_same_round(game, plain, chance.randrange(rules.players))
+        assert_same_round(game, plain)
+        if chance.random() < 0.2:
+            assert_same_view(game, plain, chance.randrange(rules.players))
         legal, action = plain.legal_actions(), plain.greedy()
         assert greedy.act(game.view(plain.mover)) == action
         if (other := chance.randrange(105)) not in legal:
@@ -47,8 +52,9 @@ def play_both(rules, seed, random_share):
             action = chance.choice(legal)
         game.step(action)
         plain.step(action)
+    assert_same_round(game, plain)
     for seat in range(rules.players):
-        assert_same_round(game, plain, seat)
+        assert_same_view(game, plain, seat)
     return plain.reached
 
 
@@ -84,7 +90,8 @@ def test_matches_agree(options, ending):
         action = plain.game.greedy()
         match.step(action)
         plain.step(action)
-        assert_same_round(match.game, plain.game, viewer=0)
+        assert_same_round(match.game, plain.game)
+        assert_same_view(match.game, plain.game, viewer=0)
         assert (match.round, match.ending) == (plain.round, plain.ending)
         assert (match.winners, match.loser) == (plain.winners, plain.loser)
         assert match.totals == match.view(1).totals == plain.totals

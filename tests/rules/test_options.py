@@ -1,8 +1,10 @@
 """The decks, the defaults and the presets, and the rules that can't be played."""
 
 import dataclasses
+import inspect
 import re
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -121,3 +123,10 @@ def test_rules_are_frozen_values():
     assert type(rules.players) is int
     with pytest.raises(dataclasses.FrozenInstanceError):
         rules.players = 4
+
+
+def test_the_manual_lists_every_option_with_its_default():
+    manual = (Path(__file__).parents[2] / "docs" / "rules.md").read_text("utf-8")
+    for name, option in inspect.signature(Rules).parameters.items():
+        default = "by " if option.default is None else f"`{option.default!r}`".replace("'", '"')
+        assert f"| `{name}` | {default}" in manual
