@@ -21,14 +21,15 @@ rules = {stock_size = 3}
 evaluation = {every = 512, games = 20, opponents = ["greedy", "random"]}
 """
 PLUG_IN = """
-import os, pathlib, torch
+import os
 from neighbour import SCALE
 
 print("loaded from", __file__)
+doomed = os.environ.get("CRASH_THE_RUN_OF_THIS_LOG")
+if doomed and os.path.samestat(os.stat(doomed), os.fstat(2)):
+    os._exit(9)
 
 def gain(before, after):
-    if torch.initial_seed() == 3 and "CRASH_SEED_3" in os.environ:
-        os._exit(9)
     return SCALE * (before.stock_sizes[before.seat] - after.stock_sizes[after.seat])
 """
 
@@ -44,9 +45,10 @@ def recipe(tmp_path_factory):
 @pytest.fixture(scope="module")
 def local(recipe, tmp_path_factory):
     """Three seeds, of which the first crashes."""
+    out = tmp_path_factory.mktemp("sweep")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CRASH_SEED_3", "")
-        return sweep(recipe, tmp_path_factory.mktemp("sweep"), [3, 1, 2], workers=2, games=2)
+        patch.setenv("CRASH_THE_RUN_OF_THIS_LOG", str(out / "recipe/seed-3/output.log"))
+        return sweep(recipe, out, [3, 1, 2], workers=2, games=2)
 
 
 def same_weights(one, other):
