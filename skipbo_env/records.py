@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from skipbo_env.checks import MAX_SEED, flag, whole_number
@@ -200,10 +201,12 @@ def _read_record(values: Any) -> Record:
     for key in ("version", "rules", "actions"):
         if key not in values:
             raise RecordError(f"the record lacks the key {key!r}; add it")
-    actions = values["actions"]
+    actions: Any = values["actions"]
+    if isinstance(actions, list):
+        actions = map(tidy_number, actions)
     record = Record(
         rules=tidy_rules(values["rules"]),
-        actions=list(map(tidy_number, actions)) if isinstance(actions, list) else actions,
+        actions=actions,
         seed=tidy_number(values.get("seed")),
         position=values.get("position"),
         match=tidy_flag(values.get("match", False)),
@@ -238,13 +241,13 @@ def _tidy_result(stated: Any) -> dict[str, Any]:
 def _listed(name: str, value: Any) -> tuple[Any, ...]:
     if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
         raise RecordError(f"{name} must be a list, not {shorten(value)}")
-    return tuple(value)
+    return tuple(islice(value, MAX_ACTIONS + 1))
 
 
 def _actions(value: Any) -> tuple[int, ...]:
     actions = _listed("actions", value)
     if len(actions) > MAX_ACTIONS:
-        raise RecordError(f"a record holds at most {MAX_ACTIONS:,} actions, not {len(actions):,}")
+        raise RecordError(f"a record holds at most {MAX_ACTIONS:,} actions; this one has more")
     return tuple(
         action
         if type(action) is int and 0 <= action <= PASS

@@ -24,6 +24,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_UNMARKED: dict[tuple[int, ...], str] = {(1, 3): "utf-16-le", (0, 2): "utf-16-be"}
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")  # the bytes that `surrogateescape` set aside
 _INVISIBLE = "\ufeff\x1a"  # a byte-order mark, and the end mark that Windows' `copy` leaves
 
@@ -86,9 +87,8 @@ def _encoding(start: bytes) -> str:
         if start.startswith(mark):
             return encoding
     # Our formats begin with ASCII, which UTF-16 pads with zeros.
-    zeros = tuple(byte == 0 for byte in start)
-    unmarked = {(False, True) * 2: "utf-16-le", (True, False) * 2: "utf-16-be"}
-    return unmarked.get(zeros, "utf-8")
+    zeros = tuple(index for index, byte in enumerate(start) if byte == 0)
+    return _UNMARKED.get(zeros, "utf-8")
 
 
 def _clean(text: str) -> str:
