@@ -19,7 +19,7 @@ from skipbo_cli.web.guards import Guards
 from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame, StaleError
 from skipbo_cli.web.page import STATIC, replay_page
 from skipbo_cli.web.payloads import Payload, mistake_payload, move_payload
-from skipbo_env import Rules, SkipBoError
+from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.files import printable
 from skipbo_env.render.frames import frames_of
 from skipbo_env.rules import MAX_PLAYERS
@@ -45,6 +45,8 @@ def make_app(lobby: Lobby, on_stop: Callable[[], None]) -> FastAPI:
         finally:
             on_stop()
 
+    for seat in (0, 1):  # compile the coach now, and not while a player waits for a move
+        skipbo_agents.analyse(Game(seed=0).view(seat))
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.lobby = lobby
     app.include_router(_routes)

@@ -10,12 +10,11 @@ from contextlib import suppress
 
 import uvicorn
 
-import skipbo_agents
 from skipbo_cli.saving import SaveFile
 from skipbo_cli.terminal.screen import say
 from skipbo_cli.web.app import make_app
 from skipbo_cli.web.lobby import Lobby
-from skipbo_env import Game, SkipBoError
+from skipbo_env import SkipBoError
 
 HOST, USUAL_PORT = "127.0.0.1", 8162
 
@@ -34,13 +33,11 @@ def serve(lobby: Lobby, port: int | None, open_browser: bool, first: SaveFile | 
                 say(file.farewell)
 
     with _listen(port) as listener:
-        for seat in (0, 1):  # compile the coach here, where the wait is explained
-            skipbo_agents.analyse(Game(seed=0).view(seat))
+        app = make_app(lobby, on_stop=save_games)
         url = f"http://{HOST}:{listener.getsockname()[1]}/"
         say(f"The table is at {url}  (Ctrl-C stops it)")
         if open_browser and _has_screen():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        app = make_app(lobby, on_stop=save_games)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=3)
         server = uvicorn.Server(config)
         if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:

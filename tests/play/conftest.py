@@ -66,7 +66,7 @@ def browser():
         stop("the browser tests need Chromium: install it, or set SKIPBO_CHROMIUM to its path")
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=120_000)  # a first hint may have to compile
+    expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=path, args=_QUIET)
         yield chromium
