@@ -20,6 +20,7 @@ from skipbo_env.kernels.state import Array
 
 FORMAT = 1
 MAX_BYTES = 2**31
+MAX_WEIGHT = 10**6  # far above any trained weight, and too small to overflow a sum
 KINDS = ("network", "value", "torch_policy")
 
 Tensors = dict[str, Array]
@@ -83,6 +84,12 @@ def _digest(tensors: Mapping[str, Array], metadata: Mapping[str, Any]) -> str:
     return digest.hexdigest()
 
 
+def _usable(array: Array, own_policy: bool) -> bool:
+    if own_policy:  # it may also keep counters
+        return bool(np.isfinite(array).all())
+    return array.dtype.kind == "f" and bool((np.abs(array) < np.float32(MAX_WEIGHT)).all())
+
+
 def load_agent(path: str | os.PathLike[str]) -> Any:
     """The agent that a weights file holds."""
     tensors, metadata = read_weights(path)
@@ -91,8 +98,12 @@ def load_agent(path: str | os.PathLike[str]) -> Any:
         raise WeightsError(f"{path} is a checkpoint, not an agent; give the run's folder")
     if kind not in KINDS:
         raise WeightsError(f"{path}: {unknown('kind of weights', kind, KINDS)}")
-    if not all(np.isfinite(array).all() for array in tensors.values()):
-        raise WeightsError(f"{path} holds values that are not finite; train with a lower rate")
+    for name, array in tensors.items():
+        if not _usable(array, own_policy=kind == "torch_policy"):
+            raise WeightsError(
+                f"{path}: {shorten(name)} holds values that are not finite floats below "
+                f"{MAX_WEIGHT:,}; train again with a lower rate"
+            )
     if kind == "value":
         return import_module("skipbo_agents.champion").Champion(weights=path)
     if kind == "torch_policy":

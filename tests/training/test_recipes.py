@@ -63,6 +63,11 @@ def test_set_takes_names_numbers_lists_and_tables():
     assert recipe.evaluation.opponents == ["random", "champion(level=1, x=2)"]
 
 
+def test_arguments_that_a_run_could_not_store_are_refused():
+    with pytest.raises(SkipBoError, match="only what TOML holds"):
+        read_recipe("quick", {"policy_kwargs": {"activation_fn": abs}})
+
+
 def test_overrides_may_be_nested_or_hold_rules():
     assert read_recipe("quick", {"rules": Rules(4)}).all_rules() == [Rules(4)]
     recipe = read_recipe("selfplay", {"evaluation": {"games": 7}})
@@ -89,6 +94,7 @@ def test_overrides_may_be_nested_or_hold_rules():
         ("[rules]\nplayers = 6\nstock_size = 30", "use stock_size <= 22"),
         ("tables = [{playrs = 3}]", "did you mean 'players'"),
         ("n_steps = 1e9", "n_envs \\* n_steps must be"),
+        ("n_envs = 1\nn_steps = 9\nbatch_size = 4", "a last batch of one step"),
         ("version = 2\nnew_key = 1", "upgrade skipbo"),
     ],
 )

@@ -68,6 +68,8 @@ def test_ppo_beats_greedy_at_every_table(players, least):
         (lambda tensors, about: tensors.pop("actor.0.bias"), "don't fit"),
         (lambda tensors, about: tensors.update(scale=np.ones(3)), "don't fit"),
         (lambda tensors, about: tensors.update(scale=np.full(64, np.nan)), "not finite"),
+        (lambda tensors, about: tensors.update(scale=np.full(64, 1e300)), "floats below"),
+        (lambda tensors, about: tensors.update(scale=np.ones(64, int)), "floats below"),
     ],
 )
 def test_mismatched_weights_get_a_clear_error(tmp_path, change, message):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
+import tomli_w
 from pydantic import Field, field_validator, model_validator
 
 from skipbo_env.checks import one_of
@@ -13,7 +14,7 @@ from skipbo_train.run.settings import Count, Recipe, RecipeError, Share, split_l
 
 CURRENT, PAST = "current", "past"  # in `opponents`: the learner itself, and its snapshots
 POLICIES = ("move", "mlp")
-MAX_ROLLOUT = 2**22  # steps in one update
+MAX_ROLLOUT = 2**20  # steps in one update
 
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=8192)]], Field(max_length=16)]
 Weight = Annotated[float, Field(ge=0, le=10**6)]
@@ -94,6 +95,17 @@ class Settings(Recipe):
             weights[name] = weight
         return weights
 
+    @field_validator("policy_kwargs")
+    @classmethod
+    def _plain(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        try:
+            tomli_w.dumps(arguments)
+        except TypeError:
+            raise RecipeError(
+                "policy_kwargs takes only what TOML holds; set the rest in your policy's class"
+            ) from None
+        return arguments
+
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         rollout, sizes = self.n_envs * self.n_steps, {rules.players for rules in self.all_rules()}
@@ -105,6 +117,11 @@ class Settings(Recipe):
             raise RecipeError(f"n_envs must be at least {len(self.tables)}, one for each table")
         if not 2 <= rollout <= MAX_ROLLOUT:
             raise RecipeError(f"n_envs * n_steps must be from 2 to {MAX_ROLLOUT}, not {rollout}")
+        if rollout % self.batch_size == 1:  # its advantage can't be normalised
+            raise RecipeError(
+                "batch_size leaves a last batch of one step; use a divisor of "
+                f"n_envs * n_steps, {rollout}"
+            )
         if len(sizes) > 1 and self.observation in ("planes", "cards") and not self.pad_seats:
             raise RecipeError("the tables differ in size; set pad_seats=true")
         return self
