@@ -138,6 +138,11 @@ class TestSampling:
             stocks.add(tuple(own["stock"]))
         assert len(stocks) == 4
 
+    def test_recycled_cards_are_dealt_at_random_too(self):
+        view = step(position(hand=[12], builds=[11], rest="buried"), "12>B1").view(1)
+        hands = {view.sample_game(seed).view(0).hand for seed in range(50)}
+        assert len(hands) > 40
+
     def test_a_stock_card_that_turns_up_after_a_reshuffle_is_not_dealt_again(self):
         seats = {1: {"stock": [4, 9]}}
         game = position(hand=[W], stock=[W, 1], seats=seats, builds=[[W] * 11], rest="buried")
