@@ -47,9 +47,12 @@ def inline_kernel(function: F) -> F:
     return cast(F, _InlineKernel(function, targetoptions={**_OPTIONS, "_nrt": False, **options}))
 
 
-def float_kernel(function: F) -> F:
-    """A kernel whose sums may be reordered, so that they vectorise."""
-    return _compile(function, _nrt=False, fastmath={"reassoc", "contract", "nsz"})
+def spliced_kernel(function: F) -> F:
+    """A part of a larger kernel, which is compiled only as that part.
+
+    Numba optimises a kernel anew in each one above it, so a deep chain of large ones is slow.
+    """
+    return cast(F, _InlineKernel(function, targetoptions={**_OPTIONS, "inline": "always"}))
 
 
 def allocating_kernel(function: F) -> F:

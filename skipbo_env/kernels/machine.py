@@ -28,11 +28,11 @@ _LANES = _LanesType("Lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _operation(define: Callable[..., Any]) -> Callable[..., Any]:
+def operation(define: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(define))
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: Any) -> Any:
+def address_of(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: Any) -> Any:
     """The address of `count` items from `index`."""
     items = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
@@ -44,7 +44,7 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, coun
 
 
 def _vector_address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    address = _address(context, builder, kind, array, index, index.type(WIDTH))
+    address = address_of(context, builder, kind, array, index, index.type(WIDTH))
     return builder.bitcast(address, _VECTOR.as_pointer())
 
 
@@ -52,7 +52,7 @@ def _shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(lanes, lanes, ir.VectorType(_INT, WIDTH)(order))
 
 
-@_operation
+@operation
 def copy_record(_: Any, target: Any, source: Any) -> Any:
     """`target = source`, as one block copy."""
 
@@ -63,19 +63,19 @@ def copy_record(_: Any, target: Any, source: Any) -> Any:
     return types.void(target, source), generate
 
 
-@_operation
+@operation
 def copy_bytes(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
     """`target[to:to + count] = source[start:start + count]`. The two may overlap."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        destination = _address(context, builder, target, args[0], args[1], args[4])
-        origin = _address(context, builder, source, args[2], args[3], args[4])
+        destination = address_of(context, builder, target, args[0], args[1], args[4])
+        origin = address_of(context, builder, source, args[2], args[3], args[4])
         cgutils.raw_memmove(builder, destination, origin, args[4], 1)
 
     return types.void(target, types.intp, source, types.intp, types.intp), generate
 
 
-@_operation
+@operation
 def prefetch(_: Any, record: Any, offset: Any) -> Any:
     """Start to fetch a cache line of a record, which will soon be needed."""
 
@@ -89,18 +89,18 @@ def prefetch(_: Any, record: Any, offset: Any) -> Any:
     return types.void(record, types.intp), generate
 
 
-@_operation
+@operation
 def atomic_add(_: Any, counters: Any, index: Any, amount: Any) -> Any:
     """Add to an int64 counter that threads share, and return its value before."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        counter = _address(context, builder, counters, args[0], args[1], args[1].type(1))
+        counter = address_of(context, builder, counters, args[0], args[1], args[1].type(1))
         return builder.atomic_rmw("add", counter, args[2], "seq_cst")
 
     return types.int64(counters, types.intp, types.int64), generate
 
 
-@_operation
+@operation
 def load(_: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_vector_address(context, builder, array, *args), align=1)
@@ -108,7 +108,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
     return _LANES(array, types.intp), generate
 
 
-@_operation
+@operation
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     """Write all sixteen lanes. For a shorter field, write the field after it later."""
 
@@ -118,7 +118,7 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     return types.void(array, types.intp, _LANES), generate
 
 
-@_operation
+@operation
 def cycle(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     """The lanes a b c d a b c d ..."""
 
@@ -131,7 +131,7 @@ def cycle(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     return _LANES(*[types.int64] * 4), generate
 
 
-@_operation
+@operation
 def spread(_: Any, lanes: Any) -> Any:
     """The first four lanes, four times each: a a a a b b b b ..."""
 
@@ -145,7 +145,7 @@ def _lanewise(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
     def define(_: Any, left: Any, right: Any) -> Any:
         return _LANES(_LANES, _LANES), lambda context, builder, _, args: combine(builder, *args)
 
-    return _operation(define)
+    return operation(define)
 
 
 equal = _lanewise(lambda builder, a, b: builder.zext(builder.icmp_signed("==", a, b), _VECTOR))

@@ -18,7 +18,7 @@ from skipbo_agents.champion.network import MIND, Mind, correction, forget, head_
 from skipbo_agents.search.reach import gaps, needed_cards, next_opponent
 from skipbo_agents.search.turn import MAX_NODES, NONE, TREE, explore, write_line
 from skipbo_env.kernels.actions import FIRST_DISCARD, PASS, discard_action, split_discard
-from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
+from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel, spliced_kernel
 from skipbo_env.kernels.round import act, discard, take_from_hand
 from skipbo_env.kernels.state import (
     PLAYING,
@@ -67,7 +67,7 @@ def new_desk(nodes: int) -> Desk:
     return Desk(np.empty(1, TREE), np.empty(nodes, STATE), np.empty(1, LINES), np.empty(1, MIND))
 
 
-@kernel
+@spliced_kernel
 def describe(view: State, mind: Mind) -> None:
     """All the features of a view in which the viewer waits for a hidden card or for others."""
     now, gap_to = phase(view), gaps(view.top, needed_cards(view))
@@ -76,13 +76,13 @@ def describe(view: State, mind: Mind) -> None:
     describe_hand(view, now, they_lack, gap_to, mind.features)
 
 
-@inline_kernel
+@spliced_kernel
 def _describe_opponent(view: State, mind: Mind) -> None:
     for pile in range(PILES):
         describe_pile(view, next_opponent(view, view.viewer), pile, mind.features)
 
 
-@inline_kernel
+@spliced_kernel
 def _describe_node(view: State, now: int, missed: int, gap_to: int, mind: Mind) -> int:
     for pile in range(PILES):
         describe_pile(view, view.viewer, pile, mind.features)
@@ -112,7 +112,7 @@ def _add(lines: Lines, node: int, ending: int, score: float, refined: bool) -> N
     lines.refined[line], lines.count = refined, line + 1
 
 
-@kernel
+@spliced_kernel
 def _after_ending(
     view: State, ending: int, they_lack: int, gap_to: int, mind: Mind, weights: Array, first: int
 ) -> float:
@@ -130,7 +130,7 @@ def _after_ending(
     return output
 
 
-@kernel
+@spliced_kernel
 def _score_node(
     view: State, node: int, final: bool, missed: int, lines: Lines, mind: Mind, weights: Array
 ) -> None:
@@ -149,7 +149,7 @@ def _score_node(
     _add(lines, node, ending, odds + card * output, ending in (NONE, PASS))
 
 
-@kernel
+@spliced_kernel
 def _try_other_discards(
     view: State, line: int, missed: int, lines: Lines, mind: Mind, weights: Array
 ) -> None:

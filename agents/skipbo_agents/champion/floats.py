@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from skipbo_env.kernels.machine import _address, _operation
+from skipbo_env.kernels.machine import address_of, operation
 
 Floats = Any
 WIDTH = 32
@@ -29,7 +29,7 @@ register_model(_FloatsType)(lambda manager, kind: models.PrimitiveModel(manager,
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    address = _address(context, builder, kind, array, index, index.type(WIDTH))
+    address = address_of(context, builder, kind, array, index, index.type(WIDTH))
     return builder.bitcast(address, _VECTOR.as_pointer())
 
 
@@ -37,7 +37,7 @@ def _pick(builder: Any, floats: Any, lanes: range | list[int]) -> Any:
     return builder.shuffle_vector(floats, floats, ir.VectorType(_INT, len(lanes))(list(lanes)))
 
 
-@_operation
+@operation
 def load(_: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_pointer(context, builder, array, *args), align=4)
@@ -45,7 +45,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
     return _FLOATS(array, types.intp), generate
 
 
-@_operation
+@operation
 def store(_: Any, array: Any, at: Any, floats: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _pointer(context, builder, array, *args[:2]), align=4)
@@ -53,7 +53,7 @@ def store(_: Any, array: Any, at: Any, floats: Any) -> Any:
     return types.void(array, types.intp, _FLOATS), generate
 
 
-@_operation
+@operation
 def repeat(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _pick(builder, builder.insert_element(_ZEROS, args[0], _INT(0)), [0] * WIDTH)
@@ -61,7 +61,7 @@ def repeat(_: Any, value: Any) -> Any:
     return _FLOATS(types.float32), generate
 
 
-@_operation
+@operation
 def total(_: Any, floats: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums, count = args[0], WIDTH
@@ -78,7 +78,7 @@ def _pairwise(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
     def define(_: Any, left: Any, right: Any) -> Any:
         return _FLOATS(left, right), lambda context, builder, _, args: combine(builder, *args)
 
-    return _operation(define)
+    return operation(define)
 
 
 plus = _pairwise(lambda builder, a, b: builder.fadd(a, b))

@@ -16,7 +16,7 @@ from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES, TURNS, 
 from skipbo_agents.search.reach import next_opponent
 from skipbo_agents.search.turn import MAX_NODES, NONE
 from skipbo_env.kernels.chance import Word, derive
-from skipbo_env.kernels.jit import allocating_kernel, kernel
+from skipbo_env.kernels.jit import allocating_kernel, kernel, spliced_kernel
 from skipbo_env.kernels.machine import copy_record
 from skipbo_env.kernels.many import MAX_PLAN
 from skipbo_env.kernels.round import act
@@ -81,7 +81,7 @@ def waiting_chance(view: State, weights: Array, samples: int) -> float:
     return total / samples
 
 
-@allocating_kernel
+@spliced_kernel
 def _best_by_sampling(
     view: State, lines: Array, lengths: Array, scores: Array, weights: Array, seed: Word
 ) -> int:

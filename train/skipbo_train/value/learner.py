@@ -32,12 +32,12 @@ class Settings(Recipe):
     threads: Annotated[int, Field(ge=0, le=256)] = 0
     """0 is one for each core. The weights don't depend on it."""
     device: Literal["cpu"] = "cpu"
-    units: Annotated[int, Field(ge=BLOCK, le=MAX_UNITS, multiple_of=BLOCK)] = 128
+    units: Annotated[int, Field(ge=BLOCK, le=MAX_UNITS, multiple_of=BLOCK)] = 192
     games_per_update: Annotated[int, Field(ge=1, le=100_000)] = 240
     batch_size: Annotated[int, Field(ge=1, le=10**7)] = 512
     learning_rate: Annotated[float, Field(gt=0, le=0.1)] = 5e-4
     anneal_to: Share = 0.02
-    weight_decay: Share = 0.01
+    weight_decay: Share = 0.03
     td_lambda: Share = 0.5
     nodes: Annotated[int, Field(ge=2, le=MAX_NODES)] = 200
     refined: Annotated[int, Field(ge=0, le=MAX_REFINED)] = 2
