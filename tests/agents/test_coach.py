@@ -1,0 +1,148 @@
+import json
+
+import numpy as np
+import pytest
+from helpers import W, position, position_dict
+
+from skipbo_agents import analyse, load
+from skipbo_env import Game, Match, Move, Rules, SkipBoError
+from skipbo_env.files import read_position
+from skipbo_env.records import Record, write_records
+
+SHORT = Rules(stock_size=8)
+
+
+def recorded(names, seed=0, rules=SHORT, match=False):
+    game, agents, actions = (Match if match else Game)(rules, seed), list(map(load, names)), []
+    while not game.is_over:
+        actions.append(agents[game.current_player].act(game.view(game.current_player)))
+        game.step(actions[-1])
+    return Record(rules, actions, seed=seed, players=names, match=match)
+
+
+def one_turn(moves, **table):
+    start = position_dict(**table)
+    record = Record(Rules(), [Move.parse(move) for move in moves.split()], position=start)
+    (turn,) = analyse(record).turns
+    return turn
+
+
+def test_a_position_lists_legal_turns_best_first_and_the_best_is_the_champions():
+    game = Game(seed=3)
+    analysis = analyse(game, top=4)
+    chances = [line.chance for line in analysis.turns]
+    assert chances == sorted(chances, reverse=True)
+    assert analysis.chance == chances[0]
+    assert len({line.moves for line in analysis.turns}) == 4
+    assert analysis.turns[0].moves[0].action == load("champion").act(game.view(0))
+    for line in analysis.turns:
+        ahead = game.copy()
+        for move in line.moves:
+            ahead.step(move)
+
+
+def test_a_win_in_hand_is_certain():
+    analysis = analyse(position(hand=[1, 9], stock=[2]))
+    assert str(analysis.turns[0]) == "100.0%  1>B1 S(2)>B1"
+
+
+def test_a_waiting_seat_knows_that_it_is_about_to_lose():
+    game = position(hand=[9], stock=[1], seats={1: {"hand": [5, 5]}})
+    assert analyse(game.view(1)).chance == 0
+    assert analyse(game.view(1)).turns == ()
+
+
+def test_hidden_cards_change_nothing_that_the_coach_says():
+    game = Game(seed=5)
+    for seat in (0, 1):
+        assert analyse(game.view(seat)) == analyse(game.view(seat).sample_game(1).view(seat))
+
+
+OPPONENT = {1: {"stock": [9, 9, 5], "hand": [10, 10, 11, 11]}}
+
+
+@pytest.mark.parametrize(
+    ("moves", "hand", "stock", "kind"),
+    [
+        ("12>D1", [1, 8, 8, 12, 12], 2, "a missed stock play"),
+        ("4>B1 12>D1", [4, 8, 8, 12, 12], 11, "a pile opened for the opponent"),
+        ("W>B2 12>D1", [W, 8, 8, 12, 12], 11, "a wasted wild"),
+    ],
+)
+def test_mistakes_are_named(moves, hand, stock, kind):
+    turn = one_turn(moves, hand=hand, stock=[9, 9, stock], builds=[3], seats=OPPONENT)
+    assert turn.mistake == kind
+    assert turn.best != turn.played
+
+
+def test_burying_the_way_to_the_stock_card_is_a_bad_discard():
+    table = {"stock": [9, 4], "discards": [[3, 2]], "seats": {1: {"stock": [9, 9]}}}
+    assert one_turn("12>D1", hand=[8, 8, 12, 12, 12], **table).mistake == "a bad discard"
+
+
+@pytest.mark.parametrize(
+    ("rules", "match"),
+    [
+        (SHORT, False),
+        (Rules(4, stock_size=3, partners=True, target=7), True),
+        (Rules(3, stock_size=5), False),
+    ],
+)
+def test_a_game_splits_into_turns_and_its_result_into_skill_and_luck(rules, match):
+    record = recorded(
+        ["champion", "greedy", "champion", "greedy"][: rules.players], 1, rules, match
+    )
+    analysis = analyse(record)
+    assert [move.action for turn in analysis.turns for move in turn.played] == list(record.actions)
+    assert analysis.loss(0) < 0.01 < analysis.loss(1)
+    assert analysis.skill(0) > 0 > analysis.skill(1)
+    assert sum(analysis.skill(side) for side in range(rules.sides)) == pytest.approx(0)
+    assert sum(analysis.luck(side) for side in range(rules.sides)) == pytest.approx(0)
+    assert (len(analysis.results) > 1) == match
+    losses = [turn.loss for turn in analysis.mistakes(1)]
+    assert losses == sorted(losses, reverse=True)
+    assert len(analysis.plot().axes[0].lines) == rules.sides * len(analysis.results)
+
+
+@pytest.mark.parametrize("length", [0, 1, 30])
+def test_an_unfinished_game_is_analysed_as_far_as_it_goes(length):
+    analysis = analyse(Record(SHORT, recorded(["greedy"] * 2).actions[:length], seed=0))
+    assert all(0 < chance < 1 for results in analysis.results for chance in results)
+    assert "seat 1" in str(analysis)
+
+
+def test_chances_are_roughly_calibrated():
+    said, happened = [], []
+    for seed in range(150):
+        analysis = analyse(recorded(["champion"] * 2, seed, Rules(stock_size=5)))
+        said += [turn.chance for turn in analysis.turns]
+        happened += [analysis.results[0][turn.seat] for turn in analysis.turns]
+    said, happened = np.array(said), np.array(happened)
+    for rows in (said < 0.3, said > 0.7):
+        assert happened[rows].mean() == pytest.approx(said[rows].mean(), abs=0.09)
+
+
+def test_a_players_losses_add_up_and_the_worst_positions_open_again(tmp_path):
+    records = [recorded(["greedy", "planner"]), recorded(["planner", "greedy"], 1)]
+    analysis = analyse(iter(records), player="greedy", top=3)
+    total = analyse(records[0]).loss(0) + analyse(records[1]).loss(1)
+    assert sum(analysis.losses.values()) == pytest.approx(total / 2)
+    for path, blunder in zip(analysis.save_positions(tmp_path), analysis.worst, strict=True):
+        assert analyse(read_position(path)).turns[0].moves == blunder.decision.best
+    assert len(analysis.worst) == 3
+    with pytest.raises(SkipBoError, match="did you mean 'greedy'"):
+        analyse(records, player="gredy")
+
+
+def test_the_command_takes_a_position_a_game_and_a_player(skipbo, tmp_path):
+    start, games = tmp_path / "start.json", tmp_path / "games.jsonl"
+    start.write_text(json.dumps(position_dict(hand=[1, 9], stock=[2]), indent=1), "utf-16")
+    write_records(games, [recorded(["greedy", "planner"], seed) for seed in range(2)])
+    assert "100.0%  1>B1 S(2)>B1" in skipbo("analyse", start).stdout
+    said = skipbo("analyse", games, "--game", "2", "--plot", tmp_path / "game.png").stdout
+    assert "The worst mistakes of greedy" in said
+    assert (tmp_path / "game.png").read_bytes().startswith(b"\x89PNG")
+    said = skipbo("analyse", games, "--player", "0", "--out", tmp_path / "worst").stdout
+    assert "a wasted wild" in said
+    assert len(list((tmp_path / "worst").iterdir())) == 5
+    assert "--player" in skipbo("analyse", games, games).stderr
