@@ -33,6 +33,7 @@ def venue(kind: str, cores: int) -> Iterator[list[str]]:
         threads_per_worker=1,
         host=LOOPBACK,
         dashboard_address=f"{LOOPBACK}:0",
+        worker_dashboard_address=f"{LOOPBACK}:0",
         silence_logs="error",
     ) as cluster:
         flags = ["--scheduler", cluster.scheduler_address]

@@ -1,9 +1,12 @@
 """A Dask cluster, as an executor for work that would otherwise run in local processes."""
 
+import asyncio
+import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,6 +14,7 @@ from skipbo_env.errors import SkipBoError, shorten
 from skipbo_env.extras import require
 
 T = TypeVar("T")
+_NOISY = ("distributed", "distributed.client", "tornado.application")
 
 
 class ClusterError(SkipBoError):
@@ -34,17 +38,19 @@ def connect(address: str, timeout: float = 15) -> Iterator[Cluster]:
     from distributed import Client
 
     address = address.strip()
-    try:
-        client: Any = Client(address, timeout=timeout, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError) as error:
-        raise ClusterError(
-            f"no Dask scheduler answers at {shorten(address)}; start one with `dask scheduler`, "
-            "and give the address that it prints, such as tcp://127.0.0.1:8786"
-        ) from error
-    with client:
-        threads = _wait_for_workers(client, address, timeout)
-        _check_versions(client)
-        yield Cluster(_ClusterExecutor(client), threads)
+    with _quietly():
+        try:
+            client: Any = Client(address, timeout=timeout, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError) as error:
+            raise ClusterError(
+                f"no Dask scheduler answers at {shorten(address)}; start one with `dask "
+                "scheduler`, and give the address that it prints, such as tcp://127.0.0.1:8786"
+            ) from error
+        with client:
+            with _blaming_the_scheduler():
+                threads = _wait_for_workers(client, address, timeout)
+                _check_versions(client)
+            yield Cluster(_ClusterExecutor(client), threads)
 
 
 def _wait_for_workers(client: Any, address: str, timeout: float) -> int:
@@ -80,13 +86,55 @@ def _check_version(who: str, found: object, wanted: str) -> None:
 
 
 class _ClusterExecutor(Executor):
+    """Dask's own leaves a future waiting for ever if the scheduler goes as its result arrives."""
+
     def __init__(self, client: Any) -> None:
-        self._executor = client.get_executor(pure=False)
-        self._version = version("skipbo")
+        self._client, self._version = client, version("skipbo")
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        future: Future[T] = self._executor.submit(_Task(self._version, fn, args, kwargs))
+        future: Future[T] = Future()
+        future.set_running_or_notify_cancel()
+        with _blaming_the_scheduler():
+            sent = self._client.submit(_Task(self._version, fn, args, kwargs), pure=False)
+        sent.add_done_callback(partial(_settle, future))
         return future
+
+
+def _settle(future: Future[Any], sent: Any) -> None:
+    try:
+        if sent.status == "error":
+            sent.result()  # raises the task's own error
+        with _blaming_the_scheduler():
+            future.set_result(sent.result())
+    except BaseException as error:
+        future.set_exception(error)
+
+
+@contextmanager
+def _blaming_the_scheduler() -> Iterator[None]:
+    try:
+        yield
+    except SkipBoError:
+        raise
+    except (Exception, asyncio.CancelledError) as error:
+        raise ClusterError(
+            f"the connection to the Dask scheduler was lost ({type(error).__name__}); "
+            "see its log, and start it again"
+        ) from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Dask logs tracebacks for a lost connection, which we report in one message."""
+    loggers = [logging.getLogger(name) for name in _NOISY]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
 
 
 class _Task:

@@ -10,6 +10,17 @@ from skipbo_agents.cluster import ClusterError, abandoned, connect
 from skipbo_env import Rules
 
 
+@pytest.fixture
+def own_cluster(tmp_path):
+    """A scheduler with no workers, for a test to ruin."""
+    cluster = DaskCluster(tmp_path)
+    try:
+        cluster.wait_for_workers()
+        yield cluster
+    finally:
+        cluster.stop()
+
+
 def test_tasks_run_on_both_workers(cluster):
     def slow_pid():
         time.sleep(0.1)
@@ -29,6 +40,11 @@ def test_arguments_arrive_as_they_were_sent(cluster):
     with connect(cluster.address) as (executor, _):
         sent = Pair((len, "abc"), Rules(players=3))  # Dask itself would call this len
         assert executor.submit(dict, sent=sent).result() == {"sent": sent}
+
+
+def test_a_task_raises_its_own_error(cluster):
+    with connect(cluster.address) as (executor, _), pytest.raises(ValueError, match="'five'"):
+        executor.submit(int, "five").result()
 
 
 def test_the_task_of_a_killed_worker_runs_again(cluster, tmp_path):
@@ -66,19 +82,30 @@ def test_an_unreachable_scheduler_is_named(closed_address):
         pass
 
 
-def test_a_cluster_needs_a_worker_and_each_needs_our_version(tmp_path):
+def test_a_cluster_needs_a_worker_and_each_needs_our_version(own_cluster, tmp_path):
     older = tmp_path / "older" / "skipbo-0.0.1.dist-info"
     older.mkdir(parents=True)
     (older / "METADATA").write_text("Metadata-Version: 2.1\nName: skipbo\nVersion: 0.0.1\n")
-    cluster = DaskCluster(tmp_path)
-    try:
-        cluster.wait_for_workers()
-        with pytest.raises(ClusterError, match="has no workers"), connect(cluster.address, 2):
-            pass
-        cluster.add_worker(PYTHONPATH=str(older.parent))
-        cluster.wait_for_workers()
-        message = r"the worker tcp://127\.0\.0\.1:\d+ has skipbo 0\.0\.1, and this machine"
-        with pytest.raises(ClusterError, match=message), connect(cluster.address):
-            pass
-    finally:
-        cluster.stop()
+    with pytest.raises(ClusterError, match="has no workers"), connect(own_cluster.address, 2):
+        pass
+    own_cluster.add_worker()
+    own_cluster.wait_for_workers()
+    with connect(own_cluster.address) as (executor, _):
+        own_cluster.kill_worker()
+        own_cluster.add_worker(PYTHONPATH=str(older.parent))
+        with pytest.raises(ClusterError, match=r"joined later has skipbo 0\.0\.1"):
+            executor.submit(int).result()
+    message = r"the worker tcp://127\.0\.0\.1:\d+ has skipbo 0\.0\.1, and this machine"
+    with pytest.raises(ClusterError, match=message), connect(own_cluster.address):
+        pass
+
+
+def test_a_scheduler_that_dies_is_one_message(own_cluster, caplog):
+    own_cluster.add_worker()
+    own_cluster.wait_for_workers()
+    with connect(own_cluster.address) as (executor, _):
+        future = executor.submit(time.sleep, 1000)
+        own_cluster.stop()
+        with pytest.raises(ClusterError, match="connection to the Dask scheduler was lost"):
+            future.result()
+    assert not [record for record in caplog.records if record.exc_info]
