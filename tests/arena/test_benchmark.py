@@ -49,7 +49,9 @@ def test_a_group_reports_each_seed_and_their_mean_with_an_interval_over_seeds(gr
         assert f"{100 * seed:.1f}%" in str(groups)
     expected = stats.t.interval(0.95, 2, np.mean(seeds), stats.sem(seeds))
     assert ours.scores["overall"].score == pytest.approx(np.mean(seeds))
-    assert ours.scores["overall"].ci95 == pytest.approx(np.clip(expected, 0, 1))
+    low, high = ours.scores["overall"].ci95
+    assert low <= max(expected[0], 0)
+    assert min(expected[1], 1) <= high
     assert len(list(groups.rows())) == 5 * len(SUITE)
 
 
@@ -66,11 +68,12 @@ def test_groups_are_compared_on_the_same_deals(groups):
 def test_pairing_by_deal_removes_the_luck_that_both_share(monkeypatch):
     cheap = tuple(test._replace(opponent="blocker") for test in SUITE)
     monkeypatch.setattr("skipbo_agents.arena.benchmark.SUITE", cheap)
-    result = benchmark({"one": "greedy", "twin": "greedy"}, games=60)
-    low, high = result.groups[0].scores["overall"].ci95
+    result = benchmark({"one": "greedy", "twins": ["greedy", "greedy"]}, games=60)
+    alone, twins = (group.scores["overall"].ci95 for group in result.groups)
+    assert twins == pytest.approx(alone)  # seeds that agree leave the deals' luck
     difference = result.differences[0].scores["overall"]
     assert difference.score == 0
-    assert 0 < difference.ci95[1] < (high - low) / 2
+    assert 0 < difference.ci95[1] < 0.8 * (alone[1] - alone[0]) / 2**0.5  # than if unpaired
 
 
 def test_a_shortened_benchmark_says_so(groups):

@@ -95,7 +95,7 @@ def test_a_batched_agent_forfeits_only_the_games_that_it_fails_in(how, cause):
 
 def test_a_batched_agent_that_kills_its_process_forfeits_only_those_games():
     raising, killing = (
-        evaluate([agent, "greedy"], 4, rules=RULES)
+        evaluate([agent, "greedy"], 4, 5, RULES)
         for agent in (Batched("raise"), spec("Batched('kill')"))
     )
     assert 0 < raising.agents[0].forfeits < 4

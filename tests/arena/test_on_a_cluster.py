@@ -21,7 +21,7 @@ class Bot:
 
     def reset(self, seed):
         self.random = random.Random(seed)
-        if seed % 16 == self.fatal_seed:
+        if seed % 32 == self.fatal_seed:
             os._exit(1)
 
     def act(self, view):

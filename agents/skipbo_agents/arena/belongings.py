@@ -41,7 +41,7 @@ def unpack(spec: Spec, files: Mapping[str, bytes], folder: Path) -> Spec:
         (folder / place).write_bytes(content)
 
     def moved(key: object, value: Any) -> Any:
-        place = f"argument-{key}{Path(value).suffix}" if isinstance(value, str) else None
+        place = f"argument-{key}{Path(value).suffix}" if isinstance(value, str) else ""
         return str(folder / place) if place in files else value
 
     in_folder = spec.kind in ("weights", "zip", "file")

@@ -74,11 +74,11 @@ class Entry:
 
     def make(self, seats: int, taken: Sequence[Agent] = ()) -> list[Agent]:
         """An agent for each of its seats. One with memory plays none but its own."""
-        make = self._maker() if self.live is None else lambda: self.live
+        make: Callable[[], Any] = self._maker() if self.live is None else lambda: self.live
         agents: list[Agent] = []
         for _ in range(seats):
             shared = agents and (is_compiled(agents[0]) or is_batched(agents[0]))
-            agent: Any = agents[0] if shared else make()
+            agent = agents[0] if shared else make()
             in_use = any(agent is other for other in (*taken, *agents))
             agents.append(self._twin(agent) if in_use and _has_memory(agent) else agent)
         return agents

@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 _PLAIN = (str, bytes, bytearray, int, float, complex, type(None), PurePath, np.generic, range)
+_BOOKKEEPING = ("numba", "llvmlite", "logging", "threading")  # their objects change with use
+_MACHINERY = ("skipbo_env", "skipbo_agents.loading", "skipbo_agents.arena")
 
 
 def fingerprint(agent: object) -> str:
@@ -55,15 +57,18 @@ def _parts(value: Any) -> Iterable[object]:
         return [type(value), value.state_dict()]
     if hasattr(value, "py_func"):  # a Numba function
         return [value.py_func]
+    if type(value).__module__.partition(".")[0] in _BOOKKEEPING:
+        return [type(value)]
     slots = [getattr(value, name, None) for name in getattr(type(value), "__slots__", ())]
     return [type(value), getattr(value, "__dict__", None), *slots]
 
 
 def _code_parts(value: Any) -> Iterator[object]:
-    """Our own and the user's code is followed; a library's is only named."""
+    """Our agents' and the user's code is followed; a library's is only named."""
     yield value.__qualname__
     home = value.__module__ or ""
-    if not home.startswith(("skipbo_agents", "skipbo_user_", "__main__")) and _is_library(value):
+    plays = home.startswith(("skipbo_agents", "skipbo_user_", "__main__"))
+    if home.startswith(_MACHINERY) or (not plays and _is_library(value)):
         return
     if isinstance(value, type):
         yield value.__bases__
@@ -83,9 +88,8 @@ def _is_library(value: Any) -> bool:
         file = PurePath(inspect.getfile(value))
     except (TypeError, OSError):
         return True
-    ours = (value.__module__ or "").startswith("skipbo_env")
     standard = file.is_relative_to(PurePath(inspect.__file__).parent)
-    return ours or standard or not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    return standard or not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
 
 
 def _names(code: CodeType) -> Iterator[str]:

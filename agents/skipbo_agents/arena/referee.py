@@ -154,7 +154,7 @@ class Referee:
         if hasattr(agent, "reset"):
             reset = self.watch.call(BATCH, 1, agent.reset, int(self.seeds[0, seats[0]]))
             if isinstance(reset, Fault):
-                for game in np.flatnonzero(~self.tables.is_over):
+                for game in np.flatnonzero(~self.tables.is_over).tolist():
                     self._forfeit(game, reset, int(seats[game]))
                 return None
         return Encoder(agent.observation, self.rules, getattr(agent, "pad_seats", False))

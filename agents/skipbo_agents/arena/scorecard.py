@@ -1,5 +1,6 @@
 """What the standard benchmark found: by run, by group of training seeds, and between groups."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -19,6 +20,7 @@ from skipbo_agents.arena.statistics import (
 )
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_env.files import printable
+from skipbo_env.kernels.state import Array
 
 OVERALL = "overall"
 # Each line of a table, and the tests that it is the mean of.
@@ -177,11 +179,19 @@ def summarise(played: Mapping[str, Sequence[Sequence[Evaluation]]], tuning: bool
 
 
 def _run(tests: Sequence[Evaluation]) -> Run:
-    parts = [Scores.of(played.deal_scores()[:, 0]) for played in tests]
-    scores = {
-        line: Estimate(*mean_of([parts[p] for p in places])) for line, places in _LINES.items()
-    }
+    scores = _over_deals([played.deal_scores()[:, 0] for played in tests])
     return Run(tests[0].agents[0].name, scores, tuple(tests))
+
+
+def _over_deals(by_test: Sequence[Array]) -> dict[str, Estimate]:
+    parts = list(map(Scores.of, by_test))
+    return {line: Estimate(*mean_of([parts[p] for p in places])) for line, places in _LINES.items()}
+
+
+def _mean_deals(runs: Sequence[Run]) -> list[Array]:
+    """By test and deal: the mean over the runs."""
+    tests = zip(*(run.evaluations for run in runs), strict=True)
+    return [np.mean([played.deal_scores()[:, 0] for played in test], axis=0) for test in tests]
 
 
 def _seeds(runs: Sequence[Run], line: str) -> list[float]:
@@ -189,23 +199,20 @@ def _seeds(runs: Sequence[Run], line: str) -> list[float]:
 
 
 def _group(name: str, runs: Sequence[Run]) -> Group:
-    def estimate(line: str) -> Estimate:
-        mean = float(np.mean(_seeds(runs, line)))
-        low, high = student(mean, *over_seeds(_seeds(runs, line)))
-        return Estimate(mean, (max(low, 0.0), min(high, 1.0)))
-
-    scores = runs[0].scores if len(runs) == 1 else {line: estimate(line) for line in _LINES}
+    """All runs meet the same deals, so their spread misses the deals' luck. Both errors count."""
+    scores = _over_deals(_mean_deals(runs))
+    for line, estimate in scores.items() if len(runs) > 1 else ():
+        mean, (low, high) = estimate.score, estimate.ci95
+        half = student(0, *over_seeds(_seeds(runs, line)))[1]
+        low, high = mean - math.hypot(half, mean - low), mean + math.hypot(half, high - mean)
+        scores[line] = Estimate(mean, (max(low, 0.0), min(high, 1.0)))
     return Group(name, scores, tuple(runs))
 
 
 def _difference(one: Group, other: Group) -> Difference:
     """Its error is that of the deals, which both groups share, and that of each group's seeds."""
-    luck = []  # by test: the variance that the deals give the difference, and its freedom
-    for place in range(len(SUITE)):
-        ours, theirs = (
-            np.mean([run.evaluations[place].deal_scores()[:, 0] for run in group.runs], axis=0)
-            for group in (one, other)
-        )
+    luck: list[tuple[float, float]] = []  # by test: the deals' variance, and its freedom
+    for ours, theirs in zip(_mean_deals(one.runs), _mean_deals(other.runs), strict=True):
         deals = len(ours)
         luck.append(((deals * np.var(ours - theirs) + EXTRA_DEALS) / deals**2, deals - 1))
     scores = {}

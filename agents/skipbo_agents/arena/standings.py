@@ -125,7 +125,7 @@ def write_files(result: Tournament, folder: Path) -> None:
     from skipbo_agents.arena.plots import plot_head_to_head, png
 
     ratings = [{**row, "name": csv_cell(row["name"])} for row in result.rows()]
-    contents = (
+    contents: tuple[str | bytes, ...] = (
         text.json_text(result.to_dict()),
         text.csv_text([ratings[0], *(row.values() for row in ratings)]),
         text.csv_text(_pairings(result)),

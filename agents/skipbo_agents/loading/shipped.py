@@ -5,8 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skipbo_agents.loading.agent import Agent
-
 PPO = Path(__file__).parents[1] / "trained" / "ppo.safetensors"
 
 
@@ -31,7 +29,7 @@ def maker(name: str) -> Callable[..., Any]:
     return made
 
 
-def ppo() -> Agent:
+def ppo() -> Any:
     from skipbo_agents.weights import load_agent
 
     return load_agent(PPO)
