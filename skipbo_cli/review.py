@@ -15,6 +15,7 @@ class Fork(NamedTuple):
 
 
 def fork_of(turn: "TurnAnalysis") -> Fork:
-    pairs = enumerate(zip(turn.played, turn.best, strict=False))
+    worst = max(turn.decisions, key=lambda decision: decision.loss)
+    pairs = enumerate(zip(worst.played, worst.best, strict=False))
     same = next((index for index, (played, best) in pairs if played != best), 0)
-    return Fork(turn.first_action + same, turn.played[same:], turn.best[same:])
+    return Fork(worst.first_action + same, worst.played[same:], worst.best[same:])

@@ -12,19 +12,25 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from skipbo_agents import load
+from skipbo_agents import analyse, load
 from skipbo_agents.sitting import Sitting
-from skipbo_env import Rules
+from skipbo_env import Rules, View
 from skipbo_env.records import Record, write_records
 
-SEED, TURNS = 11, 24
+SEED, TURNS = 11, 36
 WINDOW, WIDTH = {"width": 1100, "height": 660}, 880
+
+
+def is_lively(view: View) -> bool:
+    """A full table, with a hint of several moves."""
+    is_full = view.turn >= TURNS and len(view.hand) == 5 and view.build_heights.count(0) < 2
+    return is_full and bool(view.moves) and len(analyse(view).turns[0].moves) > 2
 
 
 def game_in_progress() -> Record:
     sitting = Sitting(Record(Rules(), (), SEED), 0, ["champion"])
     stand_in = load("champion")
-    while sitting.view.turn < TURNS:
+    while not is_lively(sitting.view):
         if sitting.is_persons_move:
             sitting.play(stand_in.act(sitting.view))
         else:
@@ -57,7 +63,7 @@ def main() -> None:
                 server.terminate()
     image = Image.open(BytesIO(png)).convert("RGB")
     image.thumbnail((WIDTH, WIDTH))
-    image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2).save(
+    image.quantize(256, Image.Quantize.MEDIANCUT, kmeans=1).save(
         Path(__file__).with_name("table.png"), optimize=True
     )
 

@@ -27,10 +27,13 @@ def serve(lobby: Lobby, port: int | None, open_browser: bool, first: SaveFile | 
         for game in lobby.unfinished:
             files.setdefault(game, SaveFile(game.sitting))
         for file in files.values():
-            file.save()
-        with suppress(OSError):  # the terminal may be gone
-            for file in files.values():
-                say(file.farewell)
+            try:
+                file.save()
+                message = file.farewell
+            except SkipBoError as error:
+                message = str(error)
+            with suppress(OSError, SystemExit):  # how Rich reports that the terminal is gone
+                say(message)
 
     with _listen(port) as listener:
         app = make_app(lobby, on_stop=save_games)

@@ -141,7 +141,7 @@ def test_a_dragged_wild_shows_its_number_and_no_flying_card_is_left(sit):
 
 
 def test_the_hint_and_the_chance_are_the_coachs(sit):
-    sitting = sitting_at(**RUN)
+    sitting = sitting_at(**{**RUN, "stock": [3]})  # the only good line wins at once
     page, analysis = sit(sitting), skipbo_agents.analyse(sitting.view)
     expect(page.locator("aside .chance-figure")).to_have_text(f"{analysis.chance:.0%}")
     page.get_by_role("button", name="Hint").click()

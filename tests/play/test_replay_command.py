@@ -72,6 +72,14 @@ def test_a_gif_that_is_too_long_is_refused_with_the_way_out(skipbo):
     assert not Path("a.gif").exists()
 
 
+def test_asking_for_a_game_that_was_cut_off_the_file_says_so(skipbo):
+    Path("games.jsonl").write_bytes(Path("games.jsonl").read_bytes()[:-20])
+    assert skipbo("replay", "games.jsonl", "--out", "a.txt").status == 0
+    result = skipbo("replay", "games.jsonl", "--game", 2, "--out", "a.txt")
+    assert "was cut short" in result.stderr
+    assert "holds 1 game;" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

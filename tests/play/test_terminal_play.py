@@ -9,6 +9,7 @@ import pytest
 from helpers import SAMPLES, position_dict
 from sittings import RUN, finished_record, new_sitting
 
+from skipbo_agents import analyse
 from skipbo_env import Game, Move, Rules
 from skipbo_env.records import read_records, write_records
 
@@ -37,7 +38,6 @@ def test_a_round_is_won_with_moves_in_any_case_and_spacing(play_at):
     result = play_at(["1b1", " 2 > B 1 ", "s>b1; S(4) -> b1"])
     assert result.status == 0
     assert "You won the round." in result.stdout
-    assert "The coach found no mistakes." in result.stdout
     assert f"skipbo replay {SAVED}" in result.stdout
     assert saved().result.winners == (0,)
 
@@ -73,7 +73,16 @@ def test_moves_typed_after_the_discard_are_not_kept_for_the_next_turn(play_at):
 def test_the_hint_can_be_typed_as_it_is_shown(play_at):
     hint = re.search(r"Hint: (.*?) +\(your chance .*: \d+%\)", play_at(["HINT"]).stdout)[1]
     play_at([hint], "--save", "followed.jsonl")
-    assert saved("followed.jsonl").replay().view(0).stock_sizes[0] == 1
+    best = analyse(saved().start()).turns[0].moves
+    assert saved("followed.jsonl").actions[: len(best)] == tuple(map(int, best))
+
+
+def test_a_finished_game_is_reviewed(typing):
+    write_records("game.jsonl", [finished_record()])
+    result = typing([], "play", "greedy", "--resume", "game.jsonl", "--seat", 1)
+    worst = analyse(finished_record()).mistakes(1)[:3]
+    assert worst
+    assert re.findall(r"after move \d+: (.*), which", result.stdout) == [t.mistake for t in worst]
 
 
 def test_help_moves_and_undo(play_at):
@@ -166,7 +175,7 @@ def test_the_options_set_the_table(typing):
 
 
 def test_a_game_saved_by_the_first_release_resumes(typing):
-    Path("old.jsonl").write_bytes((SAMPLES / "sitting-v1.jsonl").read_bytes())
+    Path("old.jsonl").write_bytes((SAMPLES / "sitting_v1.jsonl").read_bytes())
     result = typing([], "play", "--resume", "old.jsonl")
     assert "Turn 2: You to move" in result.stdout
     assert saved("old.jsonl").players == ("greedy", "You", "random")

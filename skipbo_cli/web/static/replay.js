@@ -50,7 +50,8 @@ function go(wanted, animated = false) {
   const time = animated && index === wanted ? 0.55 * STEP_TIME : 0;
   slider.value = index;
   board.show(allSeeing.checked ? scene : seenBy(seat, scene), seat, { move, time });
-  const last = move ? [`\u00b7 ${scene.seats[move.seat].name}:`, drawMoves([move])] : [];
+  const who = move && move.seat !== scene.mover ? `${scene.seats[move.seat].name}:` : "";
+  const last = move ? [`\u00b7 ${who}`, drawMoves([move])] : [];
   board.prompt.replaceChildren(make("span", "", scene.status), ...last);
   byId("position").textContent = slider.ariaValueText = `${played} / ${frames.at(-1).played}`;
   showCoach(index);
