@@ -10,8 +10,9 @@ PINS ?= constraints.txt
 
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint $(PINS)
-# Its tests step the kernels. Numba checks no array bounds unless it is told to.
-KERNEL_TESTS := tests/rules
+# The tests closest to the kernels. Numba checks no array bounds unless it is told to.
+KERNEL_TESTS := tests/rules tests/agents/test_bots.py tests/training/test_moves_observation.py \
+	tests/env/test_batch.py tests/env/test_observations.py tests/env/test_versus.py
 
 # With --no-compile, only the modules in use get compiled, on first import. Let Python keep them.
 unexport PYTHONDONTWRITEBYTECODE

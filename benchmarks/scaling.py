@@ -19,6 +19,8 @@ from typing import Any
 
 from distributed import LocalCluster
 
+from skipbo_agents.weights import read_weights
+
 LOOPBACK = "127.0.0.1"
 
 
@@ -59,8 +61,8 @@ def sweep(steps: int, flags: list[str]) -> tuple[float, Any]:
     with tempfile.TemporaryDirectory() as out:
         small = ("--seeds", "1-2", "--set", f"steps={steps}", "--games", 2)
         seconds, _ = skipbo("sweep", "quick", "--out", out, *small, *flags)
-        weights = sorted(Path(out).glob("*/*/last.safetensors"))
-        return seconds, [file.read_bytes() for file in weights]
+        runs = [read_weights(file)[0] for file in sorted(Path(out).glob("*/*/last.safetensors"))]
+        return seconds, [{name: run[name].tobytes() for name in run} for run in runs]
 
 
 def main() -> None:

@@ -41,7 +41,9 @@ def connect(address: str, timeout: float = 15) -> Iterator[Cluster]:
     with _quietly():
         try:
             client: Any = Client(address, timeout=timeout, set_as_default=False)  # type: ignore[no-untyped-call]
-        except (OSError, ValueError) as error:
+        except TypeError as error:  # tls:// without certificates in Dask's configuration
+            raise ClusterError(f"can't connect to {shorten(address)}: {error}") from error
+        except (OSError, ValueError, AssertionError) as error:  # the last is for a missing port
             raise ClusterError(
                 f"no Dask scheduler answers at {shorten(address)}; start one with `dask "
                 "scheduler`, and give the address that it prints, such as tcp://127.0.0.1:8786"

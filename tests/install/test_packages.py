@@ -137,20 +137,18 @@ def test_without_torch_a_missing_extra_gets_its_command(user, wheel, closed_addr
 
 
 def test_processes_compile_at_once_in_a_read_only_install_with_no_writable_home(user):
-    def evaluate(_):
-        return user.skipbo("eval", "greedy", "random", "--games", "20", "--seed", "1", "--json")
-
-    def wins(done):
-        return [agent["wins"] for agent in json.loads(done.stdout)["agents"]]
+    def deal(_):
+        script = "from skipbo_env import Game, Rules; print(Game(Rules(), seed=0).to_dict())"
+        return user.run(user.python, "-c", script)
 
     for cache in (user.folder / "tmp").glob("skipbo-cache-*"):
         shutil.rmtree(cache)
-    with user.read_only(), ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(evaluate, range(2))
-        later = evaluate(2)
-    assert "Compiling" in first.stderr + second.stderr
+    with user.read_only(), ThreadPoolExecutor(3) as pool:
+        at_once = list(pool.map(deal, range(3)))
+        later = deal(3)
+    assert sum("Compiling" in done.stderr for done in at_once) > 1
     assert "Compiling" not in later.stderr
-    assert wins(first) == wins(second) == wins(later)
+    assert {done.stdout for done in at_once} == {later.stdout}
 
 
 @pytest.mark.parametrize("agent", ["champion", "ppo"])
