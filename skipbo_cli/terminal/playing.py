@@ -156,8 +156,8 @@ def _announce_round(sitting: Sitting) -> None:
 
 def _announce_totals(sitting: Sitting) -> None:
     rows = zip(sitting.names, sitting.view.totals, sitting.gains, strict=True)
-    totals = (f"{name} {total}{f' (+{gain})' if gain else ''}" for name, total, gain in rows)
-    say(f"Score: {', '.join(totals)}\n")
+    totals = (f"{name}: {total}{f' (+{gain})' if gain else ''}" for name, total, gain in rows)
+    say(f"Score. {', '.join(totals)}\n")
 
 
 def _announce_end(sitting: Sitting) -> None:

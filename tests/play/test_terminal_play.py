@@ -98,7 +98,7 @@ def test_the_opponents_hand_is_never_printed(play_at):
 
 def test_a_match_announces_each_round_and_goes_on(play_at):
     result = play_at(["1b1, 2b1, sb1, sb1"], "--match")
-    assert "You won the round.\nScore: You 3 (+3), greedy 0" in result.stdout
+    assert "You won the round.\nScore. You: 3 (+3), greedy: 0" in result.stdout
     assert saved().replay().round == 1
 
 

@@ -61,8 +61,8 @@ export function showResult(game) {
   const { id, ended, outcome } = game;
   byId("result-title").textContent = outcome ?? ended.status;
   byId("result").classList.toggle("won", game.won);
-  const stocks = (ended ?? game.table).seats.map((seat) => `${seat.name} ${seat.stock_size}`);
-  const left = make("p", "note", `Stock cards left: ${stocks.join(", ")}`);
+  const stocks = (ended ?? game.table).seats.map((seat) => `${seat.name}:\u00a0${seat.stock_size}`);
+  const left = make("p", "note", `Stock cards left. ${stocks.join(", ")}`);
   byId("result-score").replaceChildren(left, ...(game.match ? drawScores(game, true) : []));
   for (const part of document.querySelectorAll("#result [data-when]")) {
     part.hidden = (part.dataset.when === "over") !== Boolean(outcome);
