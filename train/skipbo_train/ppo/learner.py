@@ -163,8 +163,8 @@ class Learner:
         agents.put_tensors(model.policy, parts["policy"][0])
         moments: dict[int, dict[str, torch.Tensor]] = {}
         for key, array in parts["optimizer"][0].items():
-            number, name = key.split("/")
-            moments.setdefault(int(number), {})[name] = torch.tensor(array)
+            parameter, name = key.split("/")
+            moments.setdefault(int(parameter), {})[name] = torch.tensor(array)
         optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
         self.league.restore(parts["league"])
         self.league.follow(parts["policy"][0], steps=0)

@@ -99,7 +99,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         log_prob = scores.logits.log_softmax(1).gather(1, actions[:, None]).squeeze(1)
         return actions, self.predict_values(obs), log_prob
 
-    def _predict(  # type: ignore[override]
+    def _predict(
         self, observation: Any, deterministic: bool = False, action_masks: Any = None
     ) -> Tensor:
         return _choose(self._score(observation, action_masks), deterministic)

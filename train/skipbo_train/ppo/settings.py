@@ -29,15 +29,15 @@ class Settings(Recipe):
     """`progress`, `win`, `points`, or `file.py:name` of a function (before, after) of views."""
     policy: str = "move"
     """`move` for `MovePolicy`, `mlp` for SB3's own, or `file.py:Class`."""
-    actor: Layers = Field([32])
+    actor: Layers = Field(default=[32])
     """The widths of the policy's hidden layers."""
-    critic: Layers = Field([64, 64])
+    critic: Layers = Field(default=[64, 64])
     """The widths of the value function's hidden layers."""
-    policy_kwargs: dict[str, Any] = Field({})
+    policy_kwargs: dict[str, Any] = Field(default={})
     """More arguments for the policy's class."""
     start_from: str = ""
     """A run's folder, a weights file or `ppo`, whose network this run starts with."""
-    opponents: dict[str, Weight] = Field({"greedy": 1.0})
+    opponents: dict[str, Weight] = Field(default={"greedy": 1.0})
     """Agents and their weights. `current` is the learner, and `past` its snapshots."""
     hardness: Annotated[float, Field(ge=0, le=10)] = 1.0
     """An opponent's share of games is its weight times its win rate to this power."""

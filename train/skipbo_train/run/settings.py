@@ -101,7 +101,7 @@ class Evaluation(Section):
     """Steps between evaluations. There is always one at the end."""
     games: Annotated[int, Field(ge=1, le=10**7)] = 500
     """Against each opponent, at each distinct table."""
-    opponents: Annotated[list[str], Field(min_length=1)] = Field(["greedy"])
+    opponents: Annotated[list[str], Field(min_length=1)] = Field(default=["greedy"])
     """The best agent is the one with the highest mean score against these."""
 
 
@@ -117,8 +117,10 @@ class Recipe(Section):
     device: str = "cpu"
     checkpoint_every: Count = 100_000
     """Steps between checkpoints. There is also one at each evaluation, and on Ctrl-C."""
-    rules: dict[str, Any] = Field({})
-    tables: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=64)] = Field([{}])
+    rules: dict[str, Any] = Field(default={})
+    tables: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=64)] = Field(
+        default=[{}]
+    )
     """Changes to `rules`, one for each equal share of the games."""
     evaluation: Evaluation = Evaluation()
 
