@@ -79,9 +79,14 @@ class Tally:
     def margin(self, agent: int) -> tuple[float, Interval | None]:
         unit, (total, squares) = _MARGIN_STEPS * self.contest.rotations, self._margins[:, agent]
         deals, mean = self.deals, total / unit / self.deals
+        if deals == 1:
+            return mean, None
+        rules = self.contest.rules
         # As if one more deal had been off by a whole stock: a few alike don't prove no spread.
-        spread = (deals * squares - total**2) / unit**2 / deals + self.contest.rules.stock_size**2
-        return mean, student(mean, spread / deals**2, deals - 1) if deals > 1 else None
+        spread = (deals * squares - total**2) / unit**2 / deals + rules.stock_size**2
+        low, high = student(mean, spread / deals**2, deals - 1)
+        most = float(rules.stock_size * rules.players // rules.sides)
+        return mean, (max(low, -most), min(high, most))
 
     @property
     def log_likelihood_ratio(self) -> float:
