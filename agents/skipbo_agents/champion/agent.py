@@ -5,7 +5,7 @@ from typing import Any
 
 from skipbo_agents.champion.choice import choose, new_desk, write_actions
 from skipbo_agents.champion.lookahead import deep_plan
-from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES, TURNS
+from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES
 from skipbo_agents.champion.storage import read_network
 from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.search.turn import MAX_NODES
@@ -41,7 +41,7 @@ class Champion(CompiledAgent):
         self.level = whole_number("level", level, 1, 2)
         self._plan = _PLANS[self.level]
         self._parameters = read_network(SHIPPED if weights is None else weights)
-        self._parameters[[REFINED, CANDIDATES, SAMPLES, TURNS]] = 8, 5, 64, 1
+        self._parameters[[REFINED, CANDIDATES, SAMPLES]] = 8, 5, 48
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled kernel would compile anew."""

@@ -12,7 +12,7 @@ from skipbo_agents.champion.choice import (
     write_actions,
 )
 from skipbo_agents.champion.features import last_lacked
-from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES, TURNS, chance, race
+from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES, chance, race
 from skipbo_agents.search.reach import next_opponent
 from skipbo_agents.search.turn import MAX_NODES, NONE
 from skipbo_env.kernels.chance import Word, derive
@@ -20,7 +20,7 @@ from skipbo_env.kernels.jit import allocating_kernel, kernel, spliced_kernel
 from skipbo_env.kernels.machine import copy_record
 from skipbo_env.kernels.many import MAX_PLAN
 from skipbo_env.kernels.round import act
-from skipbo_env.kernels.state import CARDS, PLAYING, SLOTS, STATE, Array, State, States
+from skipbo_env.kernels.state import CARDS, PLAYING, SLOTS, STATE, Array, State
 from skipbo_env.kernels.views import redact, sample
 from skipbo_env.rules import WILD
 
@@ -46,25 +46,27 @@ def _deal_likely(state: State, view: State, seed: Word) -> None:
 
 @allocating_kernel
 def _play_on(
-    state: State, seat: int, line: Array, turns: int, desk: Desk, weights: Array, views: States
+    state: State, seat: int, line: Array, desk: Desk, weights: Array, view: State
 ) -> float:
-    """Make the line's actions, and return the seat's chance as its `turns`-th next turn begins."""
-    planned, kept, view = np.empty(MAX_PLAN, np.int8), np.empty(SLOTS, np.int8), views[0]
+    """Make the line's actions, and return the seat's chance as its next turn begins.
+
+    `view` is room to work in.
+    """
+    planned, kept = np.empty(MAX_PLAN, np.int8), np.empty(SLOTS, np.int8)
     for action in line:
         act(state, action)
-    mover = seat if len(line) else state.mover
+    waited = False
     while state.status == PLAYING:
         redact(view, state, state.mover)
         if state.mover != seat:
+            waited = True
             for card in range(SLOTS):
                 kept[card] = state.hand[seat, card]
-        if state.mover != mover:
-            mover = state.mover
-            turns -= mover == seat
-            if turns == 0:
-                hide_draw(view, kept)
-                return chance(judge(view, desk, weights))
-        for i in range(write_actions(desk, choose(view, desk, weights, _REPLY_REFINED), planned)):
+        elif waited:
+            hide_draw(view, kept)
+            return chance(judge(view, desk, weights))
+        best = choose(view, desk, weights, _REPLY_REFINED)
+        for i in range(write_actions(desk, best, planned)):
             act(state, planned[i])
     return result(state, seat)
 
@@ -75,9 +77,7 @@ def waiting_chance(view: State, weights: Array, samples: int) -> float:
     desk, states, total = new_desk(_REPLY_NODES), np.empty(2, STATE), 0.0
     for index in range(samples):
         _deal_likely(states[0], view, derive(0, index))
-        total += _play_on(
-            states[0], view.viewer, np.empty(0, np.int8), 1, desk, weights, states[1:]
-        )
+        total += _play_on(states[0], view.viewer, np.empty(0, np.int8), desk, weights, states[1])
     return total / samples
 
 
@@ -100,10 +100,8 @@ def _best_by_sampling(
         for line in range(count):
             if line == 0 or alive[line]:
                 copy_record(states[1], states[0])
-                actions, turns = lines[line, : lengths[line]], np.int64(weights[TURNS])
-                outcome = _play_on(
-                    states[1], view.viewer, actions, turns, desk, weights, states[2:]
-                )
+                actions = lines[line, : lengths[line]]
+                outcome = _play_on(states[1], view.viewer, actions, desk, weights, states[2])
                 base = outcome if line == 0 else base
                 sums[line] += outcome - base
                 squares[line] += (outcome - base) ** 2

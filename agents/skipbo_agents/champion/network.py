@@ -29,7 +29,7 @@ from skipbo_env.kernels.state import Array, State, seat_after, side_stock, unsig
 from skipbo_env.rules import MAX_PLAYERS
 
 # The settings. They ride with the weights, since a compiled bot gets one array.
-UNITS, REFINED, CANDIDATES, SAMPLES, TURNS, SETTINGS = 0, 1, 2, 3, 4, 16
+UNITS, REFINED, CANDIDATES, SAMPLES, SETTINGS = 0, 1, 2, 3, 16
 BLOCK = 2 * WIDTH  # the wide layer's units come in these
 MAX_UNITS = 512
 HEADS = 4  # two players or more, and waiting or to move
