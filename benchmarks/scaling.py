@@ -7,6 +7,7 @@ Run it on an idle machine. It prints the table of docs/scaling.md in about three
 
 import argparse
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -36,7 +37,7 @@ def venue(kind: str, cores: int) -> Iterator[list[str]]:
         host=LOOPBACK,
         dashboard_address=f"{LOOPBACK}:0",
         worker_dashboard_address=f"{LOOPBACK}:0",
-        silence_logs="error",
+        silence_logs=logging.ERROR,
     ) as cluster:
         flags = ["--scheduler", cluster.scheduler_address]
         evaluate(1000, flags)  # a cluster is started once, and then used many times
