@@ -1,5 +1,6 @@
 import copy
 import pickle
+import warnings
 
 import numpy as np
 import pettingzoo
@@ -34,6 +35,8 @@ def started(seed=0, position=None, **options):
     ],
 )
 def test_pettingzoo_accepts_it(options):
+    if pettingzoo.__version__.startswith("1.27."):  # it warns of any space with a mask
+        warnings.filterwarnings("ignore", "Observation (space for each agent|is not a NumPy array)")
     checks.api_test(env(**options), num_cycles=200)
     checks.seed_test(lambda: env(**options), num_cycles=50)
 

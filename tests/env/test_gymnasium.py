@@ -1,5 +1,6 @@
 import copy
 import pickle
+import warnings
 from functools import partial
 
 import gymnasium
@@ -25,8 +26,9 @@ def finish(gym):
 
 @pytest.mark.parametrize("options", [{}, {"players": 4, "observation": "cards", "match": True}])
 def test_gymnasium_accepts_it(options):
-    with pytest.warns(UserWarning, match="The learner forfeits"):
-        check_env(make(**options))
+    # The checker plays unmasked actions. In Gymnasium 1.0, whether one is illegal is luck.
+    warnings.filterwarnings("ignore", ".*The learner forfeits")
+    check_env(make(**options))
 
 
 def test_a_seed_deals_as_game_does_and_picks_the_seat():
@@ -122,6 +124,7 @@ def test_the_vector_can_restart_in_the_same_step():
 
 
 def test_gymnasiums_vector_wrappers_count_the_episodes():
+    pytest.importorskip("gymnasium", "1.2.2")  # in older ones these two wrappers clash
     wrappers = gymnasium.wrappers.vector
     counted = wrappers.RecordEpisodeStatistics(make_vec(4, stock_size=2))
     vector, chance, endings = wrappers.DictInfoToList(counted), np.random.default_rng(0), []
