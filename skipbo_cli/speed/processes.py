@@ -32,8 +32,9 @@ successor(1)
 
 def _python(*arguments: str, **variables: str) -> str:
     command = [sys.executable, *arguments]
+    environment = os.environ | variables | {"PYTHONIOENCODING": "utf-8"}
     done = subprocess.run(
-        command, env=os.environ | variables, capture_output=True, text=True, errors="replace"
+        command, env=environment, capture_output=True, encoding="utf-8", errors="replace"
     )
     if done.returncode != 0:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
