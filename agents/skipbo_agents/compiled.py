@@ -94,7 +94,7 @@ class CompiledAgent:
 @cache
 def _pointer(plan: Any) -> Any:
     """A plan as the loops take it. Given the kernel itself, each call would look this up again."""
-    pointer = CompileResultWAP(plan.get_compile_result(many.PLAN_SIGNATURE))
+    pointer: Any = CompileResultWAP(plan.get_compile_result(many.PLAN_SIGNATURE))
     pointer._numba_type_ = FunctionType(many.PLAN_SIGNATURE)
     return pointer
 

@@ -134,7 +134,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, compiling: Any) -> None:
         if not self.said and isinstance(compiling.data["dispatcher"], _Kernel):
             self.said = True
-            print("Compiling Skip-Bo for this machine, once (some seconds)...", file=sys.stderr)
+            print("Compiling Skip-Bo for this machine, once (up to a minute)...", file=sys.stderr)
 
     def on_end(self, compiling: Any) -> None:
         pass

@@ -1,4 +1,4 @@
-"""Describes a flat observation field by field, so that its space and its docs come from one place."""
+"""Describes a flat observation field by field, so that its space and docs have one source."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

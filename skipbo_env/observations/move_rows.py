@@ -50,7 +50,7 @@ _HIGHS = np.array(highs(f.FIELDS), np.int8)
 
 @inline_kernel
 def put(row: Array, field: int, value: int) -> None:
-    row[unsigned(field)] = min(value, _HIGHS[unsigned(field)])
+    row[unsigned(field)] = min(int(value), _HIGHS[unsigned(field)])
 
 
 @kernel

@@ -95,7 +95,7 @@ def _best_by_sampling(
     doubt = (_NETWORK_ERROR * race(view)[1] * first * (1 - first)) ** 2 + 1e-18
     sums, squares, gain, spread = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
     alive, best, base = np.ones(count, np.int8), 0, 0.0
-    for tried in range(1, np.int64(weights[SAMPLES]) + 1):
+    for tried in range(1, int(weights[SAMPLES]) + 1):
         _deal_likely(states[0], view, derive(seed, tried))
         for line in range(count):
             if line == 0 or alive[line]:
@@ -140,8 +140,8 @@ def _take_best(desk: Desk, least: float, out: Array) -> tuple[int, float]:
 
 @allocating_kernel
 def deep_plan(view: State, weights: Array, seed: Word, out: Array) -> int:
-    desk, most = new_desk(MAX_NODES), np.int64(weights[CANDIDATES])
-    best = choose(view, desk, weights, np.int64(weights[REFINED]))
+    desk, most = new_desk(MAX_NODES), int(weights[CANDIDATES])
+    best = choose(view, desk, weights, int(weights[REFINED]))
     least = desk.lines[0].score[best] - _WINDOW * race(view)[1]
     lines, lengths = np.empty((most, MAX_PLAN), np.int8), np.empty(most, np.int64)
     scores, count = np.empty(most), 0

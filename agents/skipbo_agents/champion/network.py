@@ -100,16 +100,16 @@ def forget(mind: Mind) -> None:
 @kernel
 def update_sums(mind: Mind, weights: Array, first: int) -> None:
     """Bring the wide layer up to date with the features from slot `first` on."""
-    units, count = np.int64(weights[UNITS]), 0
+    units, count = int(weights[UNITS]), 0
     for slot in range(first, FEATURE_SLOTS):
         mind.changed[unsigned(count)] = slot
         count += mind.features[unsigned(slot)] != mind.summed[unsigned(slot)]
     for unit in range(0, units, BLOCK):
         low, high = load(mind.sums, unit), load(mind.sums, unit + WIDTH)
         for i in range(count):
-            slot = unsigned(mind.changed[unsigned(i)])
-            new = SETTINGS + mind.features[slot] * units + unit
-            old = SETTINGS + mind.summed[slot] * units + unit
+            changed = unsigned(mind.changed[unsigned(i)])
+            new = SETTINGS + mind.features[changed] * units + unit
+            old = SETTINGS + mind.summed[changed] * units + unit
             low = plus(low, minus(load(weights, new), load(weights, old)))
             high = plus(high, minus(load(weights, new + WIDTH), load(weights, old + WIDTH)))
         store(mind.sums, unit, low)
@@ -136,7 +136,7 @@ def narrow_layer(active: Array, weights: Array, units: int, at: int) -> Floats:
 def correction(mind: Mind, weights: Array, head: int, first: int) -> float:
     """The network's output, in stock cards. Slots before `first` must not have changed."""
     update_sums(mind, weights, first)
-    units = np.int64(weights[UNITS])
+    units = int(weights[UNITS])
     at = head_place(units, head)
     narrow = narrow_layer(mind.active, weights, units, at)
     return total(times(narrow, load(weights, at + (units + 1) * WIDTH)))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from skipbo_agents.coach.mistakes import kind_of
@@ -195,8 +196,10 @@ def analyse_record(record: Record, wanted: Callable[[int], bool] = lambda _: Tru
     record.replay()  # so that a record with an illegal action gets its own message
     rounds: list[Game] = []
     turns = tuple(
-        TurnAnalysis(*where, tuple(decision for _, decision in group))
-        for where, group in groupby(_decisions(record, rounds, wanted), key=lambda pair: pair[0])
+        TurnAnalysis(seat, played, turn, tuple(decision for _, decision in group))
+        for (seat, played, turn), group in groupby(
+            _decisions(record, rounds, wanted), itemgetter(0)
+        )
     )
     seats = range(record.rules.players)
     results = (tuple(analyse_view(game.view(seat), 1).chance for seat in seats) for game in rounds)

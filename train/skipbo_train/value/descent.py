@@ -32,7 +32,7 @@ def _add_gradient(
     example: State, weights: Array, gradient: Array, rows: Array, active: Array, back: Array
 ) -> float:
     """Return the example's squared error."""
-    units, count = np.int64(weights[UNITS]), 0
+    units, count = int(weights[UNITS]), 0
     for slot in range(FEATURE_SLOTS):
         rows[unsigned(count)] = SETTINGS + example.features[slot] * units
         count += example.features[slot] != 0
@@ -60,7 +60,7 @@ def _add_gradient(
         for i in range(count):
             _add_to(gradient, rows[i] + unit, low)
             _add_to(gradient, rows[i] + unit + WIDTH, high)
-    return (guess - example.target) ** 2
+    return float((guess - example.target) ** 2)
 
 
 @kernel
@@ -98,5 +98,5 @@ def fit(
         for index in order[len(order) * step // steps : len(order) * (step + 1) // steps]:
             error += _add_gradient(examples[index], weights, gradient, rows, active, back)
         _adam(weights, gradient, mean, square, size, rate, 1 - rate * decay)
-        weights[SETTINGS : SETTINGS + np.int64(weights[UNITS])] = 0  # feature 0 is nothing
+        weights[SETTINGS : SETTINGS + int(weights[UNITS])] = 0  # feature 0 is nothing
     return error / len(order)

@@ -48,7 +48,7 @@ def play_rounds(
 ) -> bytes:
     """The rounds' examples, in order."""
     examples, parts = np.zeros(MOST_EXAMPLES, EXAMPLE), []
-    weights = np.require(weights, requirements="CW")  # a cluster may hand over read-only memory
+    weights = np.require(weights, requirements=["C", "W"])  # a cluster's copy may be read-only
     for rules, seed in deals:
         count = play_round(Game(rules, seed)._states, weights, nodes, td_lambda, examples)
         parts.append(examples[:count].tobytes())

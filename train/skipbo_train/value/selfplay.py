@@ -74,7 +74,7 @@ def play_round(game: States, weights: Array, nodes: int, trace: float, examples:
             hide_draw(own[1], kept[seat])
             _note(examples, count, own[1], mind, judge(own[1], desk, weights))
             count += 1
-        best = choose(view, desk, weights, np.int64(weights[REFINED]))
+        best = choose(view, desk, weights, int(weights[REFINED]))
         for i in range(write_actions(desk, best, planned)):
             act(state, planned[i])
             follow(view, planned[i])
