@@ -95,6 +95,7 @@ def test_overrides_may_be_nested_or_hold_rules():
         ("tables = [{playrs = 3}]", "did you mean 'players'"),
         ("n_steps = 1e9", "n_envs \\* n_steps must be"),
         ("n_envs = 1\nn_steps = 9\nbatch_size = 4", "a last batch of one step"),
+        ("# nothing", "the file sets nothing"),
         ("version = 2\nnew_key = 1", "upgrade skipbo"),
     ],
 )

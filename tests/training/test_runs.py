@@ -1,5 +1,7 @@
+import gc
 import json
 import pickle
+import tracemalloc
 
 import pytest
 from PIL import Image
@@ -93,6 +95,25 @@ def test_a_callback_sees_the_scores_and_can_stop_the_run(tmp_path):
     assert [(one.steps, bool(one.scores)) for one in told] == [(256, False), (512, True)]
     assert (run.steps, run.finished, run.best_score) == (512, False, told[1].scores["greedy"])
     assert told[1].metrics["train/learning_rate"] < told[0].metrics["train/learning_rate"]
+
+
+def test_updates_leave_no_observations_for_the_garbage_collector(tmp_path):
+    held = []
+    settings = {**TINY, "n_envs": 256, "n_steps": 2, "steps": 12 * 512, "checkpoint_every": 10**9}
+
+    def weigh(progress):
+        if not tracemalloc.is_tracing():
+            tracemalloc.start()
+        held.append(tracemalloc.get_traced_memory()[0])
+        return len(held) < 10
+
+    gc.disable()
+    try:
+        train("quick", tmp_path, settings, weigh)
+    finally:
+        gc.enable()
+        tracemalloc.stop()
+    assert held[-1] - held[2] < 4_000_000  # one step's observations are 1.7 MB
 
 
 def test_opponents_that_win_are_drawn_more_often(tmp_path):

@@ -1,4 +1,4 @@
-"""Each example runs briefly, and must end far closer to greedy than it does with no training."""
+"""Each example runs briefly, and must end far closer to greedy than it does untrained."""
 
 import re
 import runpy
@@ -11,17 +11,14 @@ EXAMPLES = ROOT / "train" / "examples"
 
 
 @pytest.mark.parametrize(
-    ("name", "steps"), [("maskable_ppo", 200_000), ("self_play", 70_000), ("own_loop", 120_000)]
+    ("name", "steps"), [("maskable_ppo", 200_000), ("self_play", 70_000), ("own_loop", 130_000)]
 )
 def test_an_example_learns(name, steps, tmp_path, monkeypatch, capsys):
-    def stock_margin(steps):
-        (tmp_path / str(steps)).mkdir()
-        monkeypatch.chdir(tmp_path / str(steps))
-        monkeypatch.setattr(sys, "argv", [name, str(steps)])
-        runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
-        return float(re.search(r"Stock margin.*\n\S+ +(\S+)", capsys.readouterr().out)[1])
-
-    assert stock_margin(steps) > stock_margin(1) + 4
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [name, str(steps)])
+    runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+    margin = re.search(r"Stock margin.*\n\S+ +(\S+)", capsys.readouterr().out)[1]
+    assert float(margin) > -18  # after a single update, each ends 22 to 24 cards behind
 
 
 def test_the_first_example_is_short_and_is_the_first_in_the_manual():

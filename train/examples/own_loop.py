@@ -13,8 +13,8 @@ from torch import nn
 import skipbo_agents
 from skipbo_env import BatchEnv, encode
 
-GAMES, HORIZON, MINIBATCH, PLAYERS = 256, 32, 256, 2
-GAMMA, LAMBDA, CLIP, ENTROPY, RATE = 0.97, 0.8, 0.2, 0.01, 5e-3
+GAMES, HORIZON, MINIBATCH, PLAYERS = 128, 32, 256, 2
+GAMMA, LAMBDA, CLIP, ENTROPY, RATE = 0.97, 0.8, 0.2, 0.01, 1e-2
 
 
 class Agent(nn.Module):
@@ -107,4 +107,4 @@ def main(steps):
 
 
 if __name__ == "__main__":
-    main(int(float(sys.argv[1])) if len(sys.argv) > 1 else 2_000_000)
+    main(int(float(sys.argv[1])) if len(sys.argv) > 1 else 1_000_000)

@@ -196,6 +196,10 @@ class _Results(BaseCallback):
             self._ended.append(info)
         return True
 
+    def _on_training_end(self) -> None:
+        # They hold this callback, and in that cycle the observations would pile up for long.
+        self.locals = {}
+
     def metrics(self) -> dict[str, float]:
         if not self._ended:
             return {}

@@ -52,6 +52,8 @@ def read_recipe(source: Source, overrides: Mapping[str, Any] | None = None) -> R
         path = find_recipe(source)
         place, table, folder = str(source), read_toml(path), path.parent
     with naming(place):
+        if not table and not isinstance(source, Mapping):
+            raise RecipeError("the file sets nothing; start from a copy of a shipped recipe")
         check_version("recipe", table, VERSION, RecipeError)
         kind = _settings_class(table)
     table = _by_key(table, kind, place, folder)
