@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from skipbo_agents import AgentError, benchmark, evaluate, tournament
+from skipbo_agents import AgentError, benchmark, evaluate, load, tournament
 from skipbo_agents.loading.shipped import PPO
 from skipbo_env import Rules
 
@@ -66,6 +66,9 @@ def test_a_tournament_and_the_benchmark_equal_the_local_ones(cluster):
 
 
 def test_the_command_sends_a_module_from_the_current_folder(cluster, files, skipbo, monkeypatch):
+    namesake = files.parent / "bot.py"
+    namesake.write_text("def first(view): return view.moves[0]")
+    load(f"{namesake}:first")  # which puts its folder on the import path
     monkeypatch.chdir(files)
     command = ("eval", "bot:Bot('chance.txt')", "greedy", "--games", 4, "--stock-size", 5, "--json")
     values = json.loads(skipbo(*command, "--scheduler", cluster.address).stdout)

@@ -2,7 +2,6 @@
 
 import ast
 import os
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +9,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
+from skipbo_agents.loading.code import import_path
 from skipbo_agents.loading.spec import Spec
 from skipbo_env.files import read_text
 
@@ -61,7 +61,7 @@ def _main_file(spec: Spec) -> str:
 
 def _root_of(package: str) -> Path | None:
     """The folder on the import path that holds a module or a package."""
-    for folder in [*sys.path, os.getcwd()]:
+    for folder in import_path():
         found = PathFinder.find_spec(package, [folder])
         if found is not None and (found.origin or folder == os.getcwd()):
             return Path(folder).absolute()

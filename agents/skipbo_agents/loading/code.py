@@ -79,6 +79,11 @@ def _run_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
+def import_path() -> list[str]:
+    """Where a `module` spec is looked for, in order. Other agents' folders come last."""
+    return [*(folder for folder in sys.path if folder not in _added), os.getcwd(), *sorted(_added)]
+
+
 def _search_in(folder: str) -> None:
     """Let the code import its neighbours. They come last, so none can replace a library."""
     if folder not in sys.path:
