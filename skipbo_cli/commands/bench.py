@@ -23,7 +23,7 @@ def bench(
     ] = 3,
     as_json: Json = False,
 ) -> None:
-    """Measure speed and memory on this machine, in about two minutes. Keep it idle meanwhile."""
+    """Measure speed and memory on this machine, in about three minutes. Keep it idle meanwhile."""
     from skipbo_cli.speed.report import write_report
     from skipbo_cli.speed.rows import ROWS, machine, measure
     from skipbo_env.checks import one_of
