@@ -2,7 +2,7 @@
 
     python benchmarks/scaling.py [--games N] [--steps N]
 
-Run it on an idle machine. It prints the table of docs/scaling.md in about three minutes.
+Run it on an idle machine. It prints the table of docs/scaling.md in about seven minutes.
 """
 
 import argparse
