@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import skipbo_agents
-from skipbo_agents.arena.text import markdown_table, span
-from skipbo_agents.loading.shipped import SHIPPED
+from skipbo_agents.arena.reports.text import markdown_table, span
+from skipbo_agents.shipped import SHIPPED
 from skipbo_cli.output import progress
 from skipbo_env.files import write_atomic
 

@@ -6,7 +6,7 @@ python benchmarks/strength.py [WORKERS]
 import sys
 
 from skipbo_agents import evaluate
-from skipbo_agents.arena.text import span
+from skipbo_agents.arena.reports.text import span
 from skipbo_env import Rules
 
 GAMES, SEED = 4000, 1

@@ -39,7 +39,7 @@ def positive_option(*names: str, help: str, metavar: str = "X", **more: Any) -> 
 
 
 def _number(text: object) -> object:
-    from skipbo_env.typed import tidy_number
+    from skipbo_env.lenient import tidy_number
 
     return tidy_number(text)
 
@@ -113,6 +113,6 @@ def with_rules(command: Callable[..., None]) -> Callable[..., None]:
 
 def _rules_from(rules_file: Path | None = None, **flags: Any) -> "Rules":
     from skipbo_env.files import read_rules
-    from skipbo_env.typed import tidy_rules
+    from skipbo_env.lenient import tidy_rules
 
     return tidy_rules(flags) if rules_file is None else read_rules(rules_file, **flags)

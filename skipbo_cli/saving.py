@@ -1,4 +1,4 @@
-"""Where a sitting is saved, and the commands that take it up again."""
+"""Where a session is saved, and the commands that take it up again."""
 
 import os
 import shlex
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from skipbo_agents.sitting import Sitting, is_shipped
+from skipbo_agents.play_session import PlaySession, is_shipped
 from skipbo_env import SkipBoError
 from skipbo_env.errors import RecordError
 from skipbo_env.files import printable
@@ -16,26 +16,26 @@ from skipbo_env.records import Record, read_records, write_records
 
 
 class SaveFile:
-    """A sitting's file. Without a path, it takes a free name at the first save."""
+    """A session's file. Without a path, it takes a free name at the first save."""
 
-    def __init__(self, sitting: Sitting, path: Path | None = None) -> None:
-        self.sitting, self.path = sitting, path
+    def __init__(self, session: PlaySession, path: Path | None = None) -> None:
+        self.session, self.path = session, path
 
     def save(self, path: Path | None = None) -> None:
         """Later saves go to the same place. Another file is never replaced."""
         if path is not None and (self.path is None or path.absolute() != self.path.absolute()):
             check_free(path)
         path = path or self.path or _free_path()
-        write_records(path, [self.sitting.record])
+        write_records(path, [self.session.record])
         self.path = path
 
     @property
     def farewell(self) -> str:
-        sitting, path = self.sitting, printable(str(self.path))
+        session, path = self.session, printable(str(self.path))
         argument = os.path.join(os.curdir, path) if path.startswith("-") else path
-        if sitting.is_over:
+        if session.is_over:
             return f"Saved to {path}. Step through it with:\n  {_command('replay', argument)}"
-        named = () if all(map(is_shipped, sitting.opponents)) else sitting.opponents
+        named = () if all(map(is_shipped, session.opponents)) else session.opponents
         return f"Saved to {path}. Go on with:\n  {_command('play', *named, '--resume', argument)}"
 
 

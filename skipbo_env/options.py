@@ -6,8 +6,8 @@ from typing import Any
 
 from skipbo_env.errors import SkipBoError, shorten, unknown
 from skipbo_env.game import Game, Match
+from skipbo_env.lenient import tidy_name
 from skipbo_env.rules import Rules
-from skipbo_env.typed import tidy_name
 
 # Rules that don't bear on where the cards lie. A position may leave them to the environment.
 _OF_PLAY = ("visible_discards", "blocked", "max_turns", "scoring", "target", "max_rounds")

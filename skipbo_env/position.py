@@ -20,9 +20,16 @@ from skipbo_env.kernels.state import (
     State,
     States,
 )
+from skipbo_env.lenient import (
+    check_version,
+    tidy_flag,
+    tidy_keys,
+    tidy_name,
+    tidy_number,
+    tidy_rules,
+)
 from skipbo_env.move import Move, card_label
 from skipbo_env.rules import HAND_SIZE, PILES, WILD, Rules
-from skipbo_env.typed import check_version, tidy_flag, tidy_keys, tidy_name, tidy_number, tidy_rules
 
 VERSION = 1
 _REQUIRED = ("rules", "current_player", "builds", "draw", "completed", "seats")

@@ -15,8 +15,15 @@ from skipbo_env.files.parse import parse_json
 from skipbo_env.files.text import MAX_TEXT, read_lines
 from skipbo_env.game import Game, Match
 from skipbo_env.kernels.actions import PASS
+from skipbo_env.lenient import (
+    check_version,
+    tidy_flag,
+    tidy_keys,
+    tidy_name,
+    tidy_number,
+    tidy_rules,
+)
 from skipbo_env.rules import Rules, resolve_rules
-from skipbo_env.typed import check_version, tidy_flag, tidy_keys, tidy_name, tidy_number, tidy_rules
 
 __all__ = ["Record", "Result", "read_records", "write_records"]
 

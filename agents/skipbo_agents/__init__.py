@@ -8,10 +8,10 @@ from skipbo_agents.loading import Agent, AgentError, as_agent, load
 if TYPE_CHECKING:
     from skipbo_agents.arena.benchmark import benchmark
     from skipbo_agents.arena.evaluation import evaluate
-    from skipbo_agents.arena.result import AgentResult, Evaluation
+    from skipbo_agents.arena.reports.benchmark import Benchmark
+    from skipbo_agents.arena.reports.evaluation import AgentResult, Evaluation
+    from skipbo_agents.arena.reports.tournament import Tournament
     from skipbo_agents.arena.run import ForfeitError
-    from skipbo_agents.arena.scorecard import Benchmark
-    from skipbo_agents.arena.standings import Tournament
     from skipbo_agents.arena.tournament import tournament
     from skipbo_agents.coach import analyse
 
@@ -33,11 +33,11 @@ __all__ = [
 
 # Each name's module is imported when the name is first used, so that loading an agent stays quick.
 _LAZY = {
-    "AgentResult": "arena.result",
-    "Benchmark": "arena.scorecard",
-    "Evaluation": "arena.result",
+    "AgentResult": "arena.reports.evaluation",
+    "Benchmark": "arena.reports.benchmark",
+    "Evaluation": "arena.reports.evaluation",
     "ForfeitError": "arena.run",
-    "Tournament": "arena.standings",
+    "Tournament": "arena.reports.tournament",
     "analyse": "coach",
     "benchmark": "arena.benchmark",
     "evaluate": "arena.evaluation",

@@ -9,7 +9,7 @@ from numba.core.types.function_type import CompileResultWAP, FunctionType
 from skipbo_env import BatchEnv, Game, IllegalMoveError, Match, View
 from skipbo_env.checks import seed_or_random
 from skipbo_env.kernels import many
-from skipbo_env.kernels.chance import Word, derive
+from skipbo_env.kernels.generator import Word, derive
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.piles import copy_states
 from skipbo_env.kernels.round import act

@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from skipbo_agents import analyse, load
-from skipbo_agents.sitting import Sitting
+from skipbo_agents.play_session import PlaySession
 from skipbo_env import Rules, View
 from skipbo_env.records import Record, write_records
 
@@ -28,14 +28,14 @@ def is_lively(view: View) -> bool:
 
 
 def game_in_progress() -> Record:
-    sitting = Sitting(Record(Rules(), (), SEED), 0, ["champion"])
+    session = PlaySession(Record(Rules(), (), SEED), 0, ["champion"])
     stand_in = load("champion")
-    while not is_lively(sitting.view):
-        if sitting.is_persons_move:
-            sitting.play(stand_in.act(sitting.view))
+    while not is_lively(session.view):
+        if session.is_persons_move:
+            session.play(stand_in.act(session.view))
         else:
-            sitting.advance()
-    return sitting.record
+            session.advance()
+    return session.record
 
 
 def screenshot(url: str) -> bytes:

@@ -15,7 +15,7 @@ Compare two with: skipbo eval planner greedy"""
 
 def agents() -> None:
     """List the shipped agents, from the weakest to the strongest."""
-    from skipbo_agents.loading.shipped import SHIPPED
+    from skipbo_agents.shipped import SHIPPED
 
     width = max(map(len, SHIPPED))
     for name, shipped in SHIPPED.items():

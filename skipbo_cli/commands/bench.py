@@ -27,7 +27,7 @@ def bench(
     from skipbo_cli.speed.report import write_report
     from skipbo_cli.speed.rows import ROWS, machine, measure
     from skipbo_env.checks import one_of
-    from skipbo_env.typed import tidy_name
+    from skipbo_env.lenient import tidy_name
 
     typed = [tidy_name(name) for given in rows or ROWS for name in given.split(",") if name]
     names = list(dict.fromkeys(one_of("row", name, ROWS) for name in typed))

@@ -43,7 +43,7 @@ def play(
     browser: Annotated[bool, typer.Option(help="With --web: open a browser.")] = True,
 ) -> None:
     """Play against agents, in the terminal or in the browser."""
-    from skipbo_agents.sitting import DEFAULT_OPPONENT, Sitting
+    from skipbo_agents.play_session import DEFAULT_OPPONENT, PlaySession
     from skipbo_cli.saving import SaveFile, check_free
     from skipbo_env import Rules, SkipBoError
     from skipbo_env.checks import seed_or_random
@@ -69,7 +69,7 @@ def play(
     else:
         opponents = opponents or [DEFAULT_OPPONENT]
         record = Record(rules or Rules(len(opponents) + 1), (), seed_or_random(seed), match=match)
-        file = SaveFile(Sitting(record, seat or 0, opponents))
+        file = SaveFile(PlaySession(record, seat or 0, opponents))
     if save and save != file.path:
         check_free(save)
         file.path = save
@@ -78,7 +78,7 @@ def play(
         from skipbo_cli.web.lobby import Lobby
         from skipbo_cli.web.server import serve
 
-        serve(Lobby(file.sitting, seed), port, browser, first=file if stored else None)
+        serve(Lobby(file.session, seed), port, browser, first=file if stored else None)
     else:
         from skipbo_cli.terminal.playing import play_in_terminal
 
@@ -88,7 +88,7 @@ def play(
 def _at_position(
     path: Path, opponents: list[str] | None, seat: int | None, match: bool
 ) -> "SaveFile":
-    from skipbo_agents.sitting import DEFAULT_OPPONENT, Sitting
+    from skipbo_agents.play_session import DEFAULT_OPPONENT, PlaySession
     from skipbo_cli.saving import SaveFile
     from skipbo_env import Match
     from skipbo_env.files import read_position
@@ -97,11 +97,11 @@ def _at_position(
     game = read_position(path)
     record = Record(game.rules, (), position=game.to_dict(), match=match or isinstance(game, Match))
     seat = game.current_player if seat is None else seat
-    return SaveFile(Sitting(record, seat, opponents or [DEFAULT_OPPONENT]))
+    return SaveFile(PlaySession(record, seat, opponents or [DEFAULT_OPPONENT]))
 
 
 def _resumed(path: Path, opponents: list[str] | None, seat: int | None, match: bool) -> "SaveFile":
-    from skipbo_agents.sitting import Sitting, opponents_of, seat_of
+    from skipbo_agents.play_session import PlaySession, opponents_of, seat_of
     from skipbo_cli.saving import SaveFile, read_game
     from skipbo_env import SkipBoError
 
@@ -110,6 +110,6 @@ def _resumed(path: Path, opponents: list[str] | None, seat: int | None, match: b
         raise SkipBoError(f"{path} is one round, not a match; leave out --match")
     sat = seat_of(record)
     seat = next(each for each in (seat, sat, record.replay().current_player) if each is not None)
-    sitting = Sitting(record, seat, opponents or opponents_of(record))
-    # A file that holds anything but this sitting is left as it is.
-    return SaveFile(sitting, path if is_alone and seat == sat else None)
+    session = PlaySession(record, seat, opponents or opponents_of(record))
+    # A file that holds anything but this session is left as it is.
+    return SaveFile(session, path if is_alone and seat == sat else None)

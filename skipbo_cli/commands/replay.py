@@ -41,7 +41,7 @@ def replay(
     coach: Annotated[bool, typer.Option(help="Mark mistakes, in the terminal or a page.")] = True,
 ) -> None:
     """Step through a game in the terminal, or write it as a web page or a GIF."""
-    from skipbo_agents.sitting import seat_of
+    from skipbo_agents.play_session import seat_of
     from skipbo_cli.saving import read_game
     from skipbo_env import SkipBoError
     from skipbo_env.checks import whole_number

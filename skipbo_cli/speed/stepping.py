@@ -28,9 +28,9 @@ def beside_connect_four(work: Work, seconds: float) -> Reading:
 
 @cache
 def _connect_four() -> Work:
-    chance = np.random.default_rng(0)
+    generator = np.random.default_rng(0)
     peer = pettingzoo.make("aec", "classic/connect_four-v3")
-    return _replaying(peer, lambda mask: chance.choice(mask.nonzero()[0]), episodes=50)
+    return _replaying(peer, lambda mask: generator.choice(mask.nonzero()[0]), episodes=50)
 
 
 def _replaying(aec: Any, choose: Callable[[Any], Any], episodes: int) -> Work:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import skipbo_agents
-from skipbo_agents.sitting import Sitting
+from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr, stdout
 from skipbo_cli.saving import SaveFile
 from skipbo_cli.terminal.screen import ask, describe_mistake, listed, say, show_scene
@@ -35,21 +35,21 @@ Case, spaces and the > don't matter. Several moves may share a line: 7b2, sb2
 
 
 def play_in_terminal(file: SaveFile) -> None:
-    sitting = file.sitting
+    session = file.session
     file.save()  # so that a place that can't be written shows before the game, not after
-    goal = f" {describe_goal(sitting.rules)}" if sitting.is_match else ""
-    say(f"{describe_rules(sitting.rules, sitting.is_match)}.{goal}")
+    goal = f" {describe_goal(session.rules)}" if session.is_match else ""
+    say(f"{describe_rules(session.rules, session.is_match)}.{goal}")
     say("Type a move such as S>B1, 7>B2 or 7>D4, or: hint, help, save, quit", "dim")
     try:
-        while not sitting.is_over:
-            if sitting.is_persons_move:
+        while not session.is_over:
+            if session.is_persons_move:
                 file.save()
                 _Turn(file).take()
             else:
-                _watch_turn(sitting)
-            _announce_round(sitting)
+                _watch_turn(session)
+            _announce_round(session)
         file.save()
-        _announce_end(sitting)
+        _announce_end(session)
     except (EOFError, KeyboardInterrupt):
         stdout.print()
     finally:  # also when an agent fails
@@ -59,7 +59,7 @@ def play_in_terminal(file: SaveFile) -> None:
 
 class _Turn:
     def __init__(self, file: SaveFile) -> None:
-        self.sitting, self.file = file.sitting, file
+        self.session, self.file = file.session, file
         self.is_done = False
 
     def take(self) -> None:
@@ -94,12 +94,12 @@ class _Turn:
             self.play([Move.parse(text) for text in re.split("[,;]", line) if text.strip()])
 
     def play(self, moves: list[Move]) -> None:
-        sitting, made = self.sitting, 0
+        session, made = self.session, 0
         try:
             for move in moves:
-                sitting.play(move)
+                session.play(move)
                 made += 1
-                self.is_done = not sitting.is_persons_move or sitting.ended_round is not None
+                self.is_done = not session.is_persons_move or session.ended_round is not None
                 if self.is_done:
                     break
         finally:
@@ -109,64 +109,64 @@ class _Turn:
             say(f"Your turn was over, so this was not played: {listed(moves[made:])}", "yellow")
 
     def table(self) -> None:
-        show_scene(self.sitting.scene())
+        show_scene(self.session.scene())
 
     def hint(self) -> None:
-        analysis = skipbo_agents.analyse(self.sitting.view)
+        analysis = skipbo_agents.analyse(self.session.view)
         plan = listed(analysis.turns[0].moves)
         say(f"Hint: {plan}   (your chance of winning this round: {analysis.chance:.0%})")
 
     def moves(self) -> None:
-        view = self.sitting.view
+        view = self.session.view
         plays = listed(move for move in view.moves if move.kind == "play") or "none"
         say(f"Plays: {plays}. End the turn with {'a discard' if view.hand else 'pass'}.")
 
     def undo(self) -> None:
-        self.sitting.undo()
+        self.session.undo()
         self.table()
 
     def resign(self) -> None:
-        self.sitting.resign()
+        self.session.resign()
         self.is_done = True
 
     def quit(self) -> None:
         raise EOFError
 
 
-def _watch_turn(sitting: Sitting) -> None:
+def _watch_turn(session: PlaySession) -> None:
     """Print an agent's moves as it makes them."""
-    seat, separator = sitting.view.current_player, " "
-    stdout.print(f"{sitting.names[seat]}:", end="", style="bold")
+    seat, separator = session.view.current_player, " "
+    stdout.print(f"{session.names[seat]}:", end="", style="bold")
     try:
         while True:
-            move = sitting.advance()
+            move = session.advance()
             stdout.print(f"{separator}{move}", end="")
             separator = ", "
-            if move.kind != "play" or sitting.is_over or sitting.ended_round:
+            if move.kind != "play" or session.is_over or session.ended_round:
                 return
     finally:
         stdout.print()
 
 
-def _announce_round(sitting: Sitting) -> None:
-    if sitting.ended_round is not None:
-        say(f"\n{sitting.scene(sitting.ended_round).status}.", "bold")
-        _announce_totals(sitting)
+def _announce_round(session: PlaySession) -> None:
+    if session.ended_round is not None:
+        say(f"\n{session.scene(session.ended_round).status}.", "bold")
+        _announce_totals(session)
 
 
-def _announce_totals(sitting: Sitting) -> None:
-    rows = zip(sitting.names, sitting.view.totals, sitting.gains, strict=True)
+def _announce_totals(session: PlaySession) -> None:
+    rows = zip(session.names, session.view.totals, session.gains, strict=True)
     totals = (f"{name}: {total}{f' (+{gain})' if gain else ''}" for name, total, gain in rows)
     say(f"Score. {', '.join(totals)}\n")
 
 
-def _announce_end(sitting: Sitting) -> None:
-    show_scene(sitting.scene())
-    say(f"\n{sitting.outcome}.", "bold")
-    if sitting.is_match:
-        _announce_totals(sitting)
+def _announce_end(session: PlaySession) -> None:
+    show_scene(session.scene())
+    say(f"\n{session.outcome}.", "bold")
+    if session.is_match:
+        _announce_totals(session)
     with stderr.status("The coach is going through your turns"):
-        mistakes = skipbo_agents.analyse(sitting.record).mistakes(sitting.seat)
+        mistakes = skipbo_agents.analyse(session.record).mistakes(session.seat)
     say("Your worst mistakes:" if mistakes else "The coach found no mistakes.")
     for turn in mistakes[:MISTAKES_SHOWN]:
         say(f"  {describe_mistake(turn)}")

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 import skipbo_agents
 from skipbo_agents import AgentError
-from skipbo_agents.sitting import Sitting
+from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr
 from skipbo_cli.web.guards import Guards
 from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame, StaleError
@@ -133,13 +133,13 @@ def _look(game: _Game) -> Payload:
 
 @_routes.post("/api/games/{game_id}/play")
 def _play(game: _Game, play: _Play) -> Payload:
-    return game.change(play.step, lambda sitting: sitting.play(play.action))
+    return game.change(play.step, lambda session: session.play(play.action))
 
 
 @_routes.post("/api/games/{game_id}/advance")
 def _advance(game: _Game, change: _Change) -> Payload:
     try:
-        return game.change(change.step, Sitting.advance)
+        return game.change(change.step, PlaySession.advance)
     except AgentError as error:  # its text may name a card in the agent's hand
         stderr.print(printable(str(error)))
         raise HTTPException(502, "That agent failed to move. The terminal says why.") from None
@@ -147,18 +147,18 @@ def _advance(game: _Game, change: _Change) -> Payload:
 
 @_routes.post("/api/games/{game_id}/undo")
 def _undo(game: _Game, change: _Change) -> Payload:
-    return game.change(change.step, Sitting.undo)
+    return game.change(change.step, PlaySession.undo)
 
 
 @_routes.post("/api/games/{game_id}/resign")
 def _resign(game: _Game, change: _Change) -> Payload:
-    return game.change(change.step, Sitting.resign)
+    return game.change(change.step, PlaySession.resign)
 
 
 @_routes.get("/api/games/{game_id}/advice")
 def _advise(game: _Game) -> Payload:
     with game.lock:
-        view, step = game.sitting.view, game.step
+        view, step = game.session.view, game.step
     if view.is_over:
         return {"step": step, "chance": None, "hint": []}
     with _coach:
@@ -171,25 +171,25 @@ def _advise(game: _Game) -> Payload:
 @_routes.get("/api/games/{game_id}/record")
 def _download(game: _Game) -> Response:
     with game.lock:
-        line = game.sitting.open_record.to_json() + "\n"
+        line = game.session.open_record.to_json() + "\n"
     attachment = {"Content-Disposition": 'attachment; filename="skipbo-game.jsonl"'}
     return Response(line, media_type="application/jsonl", headers=attachment)
 
 
 @_routes.get("/api/games/{game_id}/review")
 def _review(game: _FinishedGame) -> Payload:
-    sitting = game.sitting
+    session = game.session
     with _coach:
-        turns = game.analysis.mistakes(sitting.seat)
-    return {"mistakes": [mistake_payload(turn, sitting.rules, sitting.is_match) for turn in turns]}
+        turns = game.analysis.mistakes(session.seat)
+    return {"mistakes": [mistake_payload(turn, session.rules, session.is_match) for turn in turns]}
 
 
 @_routes.get("/api/games/{game_id}/replay")
 def _replay(game: _FinishedGame) -> HTMLResponse:
     with _coach:
         turns = game.analysis.turns
-    frames = list(frames_of(game.sitting.record))
-    return HTMLResponse(replay_page(frames, game.sitting.seat, all_seeing=False, turns=turns))
+    frames = list(frames_of(game.session.record))
+    return HTMLResponse(replay_page(frames, game.session.seat, all_seeing=False, turns=turns))
 
 
 def _explain(_: Request, error: Exception) -> Response:

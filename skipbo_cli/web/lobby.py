@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import skipbo_agents
-from skipbo_agents.loading.shipped import SHIPPED
-from skipbo_agents.sitting import Sitting
-from skipbo_cli.web.payloads import Payload, sitting_payload
+from skipbo_agents.play_session import PlaySession
+from skipbo_agents.shipped import SHIPPED
+from skipbo_cli.web.payloads import Payload, session_payload
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import MAX_SEED, one_of, seed_or_random
 from skipbo_env.records import Record
@@ -30,35 +30,35 @@ class StaleError(SkipBoError):
 
 
 class OpenGame:
-    """Requests come on several threads. Until the game is over, `sitting` needs the `lock`."""
+    """Requests come on several threads. Until the game is over, `session` needs the `lock`."""
 
-    def __init__(self, sitting: Sitting) -> None:
-        self.sitting, self.lock = sitting, threading.Lock()
-        self.id, self.step, self.is_over = secrets.token_urlsafe(9), 0, sitting.is_over
+    def __init__(self, session: PlaySession) -> None:
+        self.session, self.lock = session, threading.Lock()
+        self.id, self.step, self.is_over = secrets.token_urlsafe(9), 0, session.is_over
 
-    def change(self, step: int, change: Callable[[Sitting], object]) -> Payload:
+    def change(self, step: int, change: Callable[[PlaySession], object]) -> Payload:
         """A request names the step that it saw, so none can take effect twice."""
         with self.lock:
             if step != self.step:
                 raise StaleError("the game has moved on")
-            change(self.sitting)
-            self.step, self.is_over = step + 1, self.sitting.is_over
+            change(self.session)
+            self.step, self.is_over = step + 1, self.session.is_over
             return self.payload
 
     @property
     def payload(self) -> Payload:
-        return {"id": self.id, "step": self.step, **sitting_payload(self.sitting)}
+        return {"id": self.id, "step": self.step, **session_payload(self.session)}
 
     @cached_property
     def analysis(self) -> "GameAnalysis":
         """For a game that is over."""
-        return skipbo_agents.analyse(self.sitting.record)
+        return skipbo_agents.analyse(self.session.record)
 
 
 class Lobby:
     """`model` holds the command line's choices. With a `seed`, games are dealt from it upwards."""
 
-    def __init__(self, model: Sitting, seed: int | None) -> None:
+    def __init__(self, model: PlaySession, seed: int | None) -> None:
         ideas = {name: shipped.idea for name, shipped in SHIPPED.items()}
         ideas["champion(level=2)"] = "Also plays its best lines on, over many possible deals"
         self._agents = list(dict.fromkeys([*ideas, *model.opponents]))
@@ -95,18 +95,18 @@ class Lobby:
                     f"{MAX_GAMES} games are unfinished; finish one, or restart the table"
                 )
             record = Record(rules, (), seed_or_random(self._seed), match=match)
-            sitting = Sitting(record, seat, names)
+            session = PlaySession(record, seat, names)
             if self._seed is not None:
                 self._seed = (self._seed + 1) % (MAX_SEED + 1)
             if abandoned is not None and not abandoned.is_over:
                 del self._games[abandoned.id]
-            return self.add(sitting)
+            return self.add(session)
 
-    def add(self, sitting: Sitting) -> OpenGame:
+    def add(self, session: PlaySession) -> OpenGame:
         """The oldest finished game makes room, if need be."""
         if len(self._games) >= MAX_GAMES:
             del self._games[next(game.id for game in self._games.values() if game.is_over)]
-        game = OpenGame(sitting)
+        game = OpenGame(session)
         self._games[game.id] = game
         return game
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from skipbo_agents.sitting import Sitting
+from skipbo_agents.play_session import PlaySession
 from skipbo_cli.review import fork_of
 from skipbo_env import Move, Rules
 from skipbo_env.render.scene import Scene
@@ -65,19 +65,19 @@ def mistake_payload(turn: "TurnAnalysis", rules: Rules, match: bool) -> Payload:
     }
 
 
-def sitting_payload(sitting: Sitting) -> Payload:
-    rules, view, ended, last = sitting.rules, sitting.view, sitting.ended_round, sitting.last_move
-    match = {"totals": view.totals, "gains": sitting.gains, "goal": describe_goal(rules)}
+def session_payload(session: PlaySession) -> Payload:
+    rules, view, ended, last = session.rules, session.view, session.ended_round, session.last_move
+    match = {"totals": view.totals, "gains": session.gains, "goal": describe_goal(rules)}
     return {
-        "seat": sitting.seat,
-        "summary": describe_rules(rules, sitting.is_match),
-        "table": scene_payload(sitting.scene()),
-        "ended": None if ended is None else scene_payload(sitting.scene(ended)),
+        "seat": session.seat,
+        "summary": describe_rules(rules, session.is_match),
+        "table": scene_payload(session.scene()),
+        "ended": None if ended is None else scene_payload(session.scene(ended)),
         "last": None if last is None else move_payload(last, rules),
         "log": [move_payload(move, rules) for move in (ended or view).history],
         "moves": [move_payload(move, rules) for move in view.moves],
-        "can_undo": sitting.can_undo,
-        "match": match if sitting.is_match else None,
-        "outcome": sitting.outcome,
-        "won": sitting.has_won,
+        "can_undo": session.can_undo,
+        "match": match if session.is_match else None,
+        "outcome": session.outcome,
+        "won": session.has_won,
     }

@@ -21,11 +21,11 @@ HOST, USUAL_PORT = "127.0.0.1", 8162
 
 def serve(lobby: Lobby, port: int | None, open_browser: bool, first: SaveFile | None) -> None:
     """`first` is a game to open at once. Unfinished games are saved when the server stops."""
-    files = {} if first is None else {lobby.add(first.sitting): first}
+    files = {} if first is None else {lobby.add(first.session): first}
 
     def save_games() -> None:
         for game in lobby.unfinished:
-            files.setdefault(game, SaveFile(game.sitting))
+            files.setdefault(game, SaveFile(game.session))
         for file in files.values():
             try:
                 file.save()

@@ -4,8 +4,8 @@ from skipbo_env.errors import FileError
 from skipbo_env.files.parse import read_json, read_toml
 from skipbo_env.files.text import MEGABYTE, FilePath, naming
 from skipbo_env.game import Game, Match
+from skipbo_env.lenient import tidy_name, tidy_rules
 from skipbo_env.rules import Rules
-from skipbo_env.typed import tidy_name, tidy_rules
 
 MAX_POSITION = MEGABYTE
 

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from skipbo_env.kernels import actions, match, rewards
-from skipbo_env.kernels.chance import Word, derive
+from skipbo_env.kernels.generator import Word, derive
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.machine import copy_record
 from skipbo_env.kernels.state import MAX_CARDS, PLAYING, STATE, Array, State, States

@@ -12,7 +12,7 @@ from skipbo_env.kernels.actions import (
     split_discard,
     split_play,
 )
-from skipbo_env.kernels.chance import derive, shuffle
+from skipbo_env.kernels.generator import derive, shuffle
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.machine import copy_bytes
 from skipbo_env.kernels.state import (

@@ -4,7 +4,7 @@ The game is an array of one state, since Numba takes an array much faster than a
 """
 
 from skipbo_env.kernels import actions, match, rewards, views
-from skipbo_env.kernels.chance import Word
+from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import PLAYING, Array, States, unseen

@@ -27,7 +27,6 @@ from skipbo_env.observations.reach import (
     LAYERS,
     Piles,
     byte,
-    chance,
     climb,
     count,
     heights_passed,
@@ -35,6 +34,7 @@ from skipbo_env.observations.reach import (
     how_many,
     play_out,
     raised,
+    reach_percent,
     read_piles,
     run_length,
     showing,
@@ -92,7 +92,9 @@ def _note_threat(state: State, viewer: int, notes: Array, seat: int, height: int
     distance = _distance(height, stock_card(state, seat), state.top)
     gaps, lacking = climb(0, read_piles(state, viewer, seat), height, state.top, distance)
     way = (1 << distance) - 1
-    percent = chance(notes, height, state.top, gaps & way, count(lacking & way), rules.HAND_SIZE)
+    percent = reach_percent(
+        notes, height, state.top, gaps & way, count(lacking & way), rules.HAND_SIZE
+    )
     threat = percent | count(lacking & way) << 8 | run_length(lacking, state.top) << 16
     notes[SLOTS * (1 + seat) + height] = threat
 
@@ -235,7 +237,7 @@ def write_reach(
         put(row, f.STOCK_LACKING, lacks)
         put(row, f.STOCK_FREE, fewest == 0)
         put(row, f.STOCK_IN_REACH, lacks == 0)
-        put(row, f.STOCK_CHANCE, chance(notes, best_height, top, best_gaps, lacks, draws))
+        put(row, f.STOCK_CHANCE, reach_percent(notes, best_height, top, best_gaps, lacks, draws))
     put(row, f.COVER_FREE, count(cover_free))
     put(row, f.COVER, count(cover))
     put(row, f.PARTNER_LACKING, 1 + mate_lacks if mates < CARDS else 0)

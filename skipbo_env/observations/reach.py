@@ -189,7 +189,7 @@ def heights_passed(height: int, run: int, top: int) -> int:
 
 
 @kernel
-def chance(pool: Array, height: int, top: int, gaps: int, lacking: int, draws: int) -> int:
+def reach_percent(pool: Array, height: int, top: int, gaps: int, lacking: int, draws: int) -> int:
     """An estimate, in percent, that `draws` unseen cards fill `lacking` of the gaps of a climb.
 
     `pool` counts the unseen copies of each card, and last all of them.

@@ -7,9 +7,9 @@ from helpers import SAMPLES
 from scipy import stats
 
 from skipbo_agents import benchmark, load
+from skipbo_agents.arena.reports.text import rules_in_words
 from skipbo_agents.arena.suite import SUITE, VERSION
-from skipbo_agents.arena.text import rules_in_words
-from skipbo_agents.loading.shipped import PPO
+from skipbo_agents.shipped import PPO
 from skipbo_env.records import read_records
 
 

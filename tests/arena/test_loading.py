@@ -7,7 +7,7 @@ import pytest
 
 import skipbo_agents
 from skipbo_agents import AgentError, as_agent, load
-from skipbo_agents.loading.shipped import SHIPPED
+from skipbo_agents.shipped import SHIPPED
 from skipbo_env import Game
 
 VIEW = Game(seed=0).view(0)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from skipbo_agents import AgentError, benchmark, evaluate, load, tournament
-from skipbo_agents.loading.shipped import PPO
+from skipbo_agents.shipped import PPO
 from skipbo_env import Rules
 
 RULES = Rules(stock_size=5)
@@ -81,9 +81,11 @@ def test_an_agent_that_fails_to_load_there_is_named(cluster, files):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(skipbo, closed_address, monkeypatch):
-    from skipbo_agents.cluster import connect
+    from skipbo_agents.execution.cluster import connect
 
-    monkeypatch.setattr("skipbo_agents.arena.venue.connect", lambda at: connect(at, timeout=0.3))
+    monkeypatch.setattr(
+        "skipbo_agents.arena.play.executors.connect", lambda at: connect(at, timeout=0.3)
+    )
     outcome = skipbo("eval", "greedy", "greedy", "--scheduler", closed_address)
     assert outcome.status == 1
     assert "no Dask scheduler answers" in outcome.stderr

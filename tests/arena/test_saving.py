@@ -12,8 +12,8 @@ from fixtures.cluster import wait_until
 from helpers import SAMPLES
 
 from skipbo_agents import evaluate
-from skipbo_agents.arena.entry import enter
-from skipbo_agents.loading.shipped import SHIPPED
+from skipbo_agents.arena.play.entry import enter
+from skipbo_agents.shipped import SHIPPED
 from skipbo_env import Rules, SkipBoError
 
 RULES = Rules(stock_size=5)
@@ -156,7 +156,7 @@ def test_a_change_to_the_file_a_neighbour_or_a_named_file_is_refused(bot, tmp_pa
 
 
 def test_hashes_are_the_same_in_another_process():
-    code = "from skipbo_agents.arena.entry import enter; print(*(enter(a).hash() for a in %r))"
+    code = "from skipbo_agents.arena.play.entry import enter; print(*(enter(a).hash() for a in %r))"
     agents = [*SHIPPED, "champion(level=2)", spec("Seated")]
     there = subprocess.check_output([sys.executable, "-c", code % agents], text=True).split()
     assert there == [enter(agent).hash() for agent in agents]

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from skipbo_agents.arena.ratings import ELO, rate
-from skipbo_agents.arena.statistics import SPRT_BOUND, Scores, mean_of
+from skipbo_agents.arena.stats.intervals import SPRT_BOUND, Scores, mean_of
+from skipbo_agents.arena.stats.ratings import ELO, rate
 
 
 def deal_scores(generator, kind, rate, shape):

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 import uvicorn
-from sittings import SEED, new_sitting
+from sessions import SEED, new_session
 
 from skipbo_cli.web.app import make_app
 from skipbo_cli.web.lobby import Lobby
@@ -39,7 +39,7 @@ def typing(skipbo, monkeypatch):
 
 @pytest.fixture
 def lobby():
-    return Lobby(new_sitting(), SEED)
+    return Lobby(new_session(), SEED)
 
 
 @pytest.fixture

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from helpers import W
 from playwright.sync_api import expect
-from sittings import RUN, SEED, finished_record, new_sitting, sitting_at, with_other_secrets
+from sessions import RUN, SEED, finished_record, new_session, session_at, with_other_secrets
 
 import skipbo_agents
-from skipbo_agents.sitting import Sitting
+from skipbo_agents.play_session import PlaySession
 from skipbo_cli.review import fork_of
-from skipbo_cli.web.payloads import sitting_payload
+from skipbo_cli.web.payloads import session_payload
 from skipbo_env import Move
 from skipbo_env.records import read_records, write_records
 
@@ -30,10 +30,10 @@ def places(page, selector):
 
 @pytest.fixture
 def sit(lobby, table_url, open_page):
-    """Open the page at a sitting, and wait for the person's move."""
+    """Open the page at a session, and wait for the person's move."""
 
-    def open_at(sitting, **options):
-        page = open_page(f"{table_url}#{lobby.add(sitting).id}", **options)
+    def open_at(session, **options):
+        page = open_page(f"{table_url}#{lobby.add(session).id}", **options)
         expect(page.locator(".prompt")).to_contain_text("Your turn")
         return page
 
@@ -82,25 +82,25 @@ def test_a_whole_game_by_clicks_with_a_reload_and_no_hidden_card_in_any_answer(
     assert {state["step"] for state in states} == set(range(len(record.actions) + 1))
     for state in states[:-1]:
         # What was sent is what a game with quite other hidden cards would send.
-        then = Sitting(replace(record, actions=record.actions[: state["step"]]), 0, ["greedy"])
-        twin = json.loads(json.dumps(sitting_payload(with_other_secrets(then, seed=1))))
+        then = PlaySession(replace(record, actions=record.actions[: state["step"]]), 0, ["greedy"])
+        twin = json.loads(json.dumps(session_payload(with_other_secrets(then, seed=1))))
         assert state["last"] in [None, *twin["log"][-1:]]
         assert state == twin | {key: state[key] for key in ("id", "step", "last", "can_undo")}
 
 
 def test_a_picked_card_shows_where_it_may_go_and_a_double_click_plays_once(sit):
-    sitting = sitting_at(**RUN, builds=[8, 0, 8])
-    page = sit(sitting)
+    session = session_at(**RUN, builds=[8, 0, 8])
+    page = sit(session)
     pile(page, "hand-0-3").dblclick()
     assert places(page, ".target") == ["build-0", "build-2", *(f"discard-0-{i}" for i in range(4))]
     pile(page, "build-2").dblclick()
     expect(pile(page, "build-2")).to_have_accessible_name("Build pile 3: needs 10")
-    assert sitting.view.hand == (W, 1, 2, 9)
+    assert session.view.hand == (W, 1, 2, 9)
 
 
 def test_a_stale_tab_plays_nothing_and_catches_up(sit, open_page):
-    sitting = sitting_at(**RUN)
-    page = sit(sitting)
+    session = session_at(**RUN)
+    page = sit(session)
     stale = open_page(page.url, expected="409")
     pile(stale, "hand-0-0").click()
     pile(page, "hand-0-1").click()
@@ -109,11 +109,11 @@ def test_a_stale_tab_plays_nothing_and_catches_up(sit, open_page):
     pile(stale, "build-1").click()
     expect(stale.locator("#toast")).to_contain_text("another tab")
     expect(pile(stale, "build-0")).to_have_accessible_name("Build pile 1: needs 2")
-    assert len(sitting.record.actions) == 1
+    assert len(session.record.actions) == 1
 
 
 def test_the_keyboard_plays_undoes_and_wins_a_round_of_a_match(sit):
-    page = sit(sitting_at(match=True, **RUN))
+    page = sit(session_at(match=True, **RUN))
     for keys, needs in (("1q", 2), ("u", 1), ("2Q", 2), ("2q", 3), ("0q", 4)):
         page.keyboard.type(keys)
         expect(pile(page, "build-0")).to_have_accessible_name(f"Build pile 1: needs {needs}")
@@ -128,7 +128,7 @@ def test_the_keyboard_plays_undoes_and_wins_a_round_of_a_match(sit):
 
 
 def test_a_dragged_wild_shows_its_number_and_no_flying_card_is_left(sit):
-    page = sit(sitting_at(**RUN, builds=[4]), reduced_motion="no-preference")
+    page = sit(session_at(**RUN, builds=[4]), reduced_motion="no-preference")
     page.get_by_role("button", name="Menu").click()
     page.get_by_label("Others play").select_option("Quickly")
     page.keyboard.press("Escape")
@@ -141,8 +141,8 @@ def test_a_dragged_wild_shows_its_number_and_no_flying_card_is_left(sit):
 
 
 def test_the_hint_and_the_chance_are_the_coachs(sit):
-    sitting = sitting_at(**{**RUN, "stock": [3]})  # the only good line wins at once
-    page, analysis = sit(sitting), skipbo_agents.analyse(sitting.view)
+    session = session_at(**{**RUN, "stock": [3]})  # the only good line wins at once
+    page, analysis = sit(session), skipbo_agents.analyse(session.view)
     expect(page.locator("aside .chance-figure")).to_have_text(f"{analysis.chance:.0%}")
     page.get_by_role("button", name="Hint").click()
     for made in range(2):
@@ -150,13 +150,13 @@ def test_the_hint_and_the_chance_are_the_coachs(sit):
         page.locator(".own .hinted").click()
         page.locator(".shared .hinted").click()
     expect(page.locator("#log .chip")).to_have_count(2)
-    assert sitting.record.actions == tuple(map(int, analysis.turns[0].moves[:2]))
+    assert session.record.actions == tuple(map(int, analysis.turns[0].moves[:2]))
 
 
 def test_the_review_leads_to_the_mistake_on_the_table(lobby, table_url, open_page):
     record = finished_record()
     worst = skipbo_agents.analyse(record).mistakes(1)[0]
-    page = open_page(f"{table_url}#{lobby.add(Sitting(record, 1, ['greedy'])).id}")
+    page = open_page(f"{table_url}#{lobby.add(PlaySession(record, 1, ['greedy'])).id}")
     expect(page.locator(".mistake").first).to_contain_text(worst.mistake)
     page.goto(table_url + page.locator(".mistake").first.get_attribute("href")[1:])
     expect(page.locator("#position")).to_have_text(
@@ -179,7 +179,7 @@ def test_rules_that_cannot_be_played_are_explained_in_the_form(table_url, open_p
 
 
 def test_a_player_may_give_up_while_others_move(lobby, table_url, open_page):
-    page = open_page(f"{table_url}#{lobby.add(new_sitting(seat=5, players=6)).id}")
+    page = open_page(f"{table_url}#{lobby.add(new_session(seat=5, players=6)).id}")
     page.on("dialog", lambda question: question.accept())
     expect(page.locator(".seat")).to_have_count(6)
     page.get_by_role("button", name="Menu").click()
@@ -189,7 +189,7 @@ def test_a_player_may_give_up_while_others_move(lobby, table_url, open_page):
 
 
 def test_an_empty_hand_passes(sit):
-    page = sit(sitting_at(rest="buried"))
+    page = sit(session_at(rest="buried"))
     page.get_by_role("button", name="Pass").click()
     expect(page.locator("#result-title")).to_have_text("Nobody could play: it is a draw")
 
@@ -200,7 +200,7 @@ def test_every_pile_is_on_the_screen_and_overlaps_no_other(sit, players):
     others = {
         seat: {"hand": [8 + seat % 4] * 5, "discards": [[W] * 3]} for seat in range(1, players)
     }
-    page = sit(sitting_at(players=players, hand=[1] * 5, discards=deep, seats=others))
+    page = sit(session_at(players=players, hand=[1] * 5, discards=deep, seats=others))
     for width, height in ((1280, 650), (820, 1100), (360, 640), (800, 370)):
         page.set_viewport_size({"width": width, "height": height})
         page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
@@ -219,12 +219,12 @@ def test_every_pile_is_on_the_screen_and_overlaps_no_other(sit, players):
 
 def test_a_phone_plays_a_partners_card_by_touch_and_opens_a_deep_pile(sit):
     seats = {3: {"stock": [7, 1]}, 1: {"discards": [[5, 6] * 10]}}
-    sitting = sitting_at(players=6, partners=True, hand=[9], seats=seats)
-    page = sit(sitting, **PHONE)
+    session = session_at(players=6, partners=True, hand=[9], seats=seats)
+    page = sit(session, **PHONE)
     pile(page, "stock-3").tap()
     pile(page, "build-1").tap()
     expect(pile(page, "stock-3")).to_have_accessible_name("Stock: 7, 1 left")
-    assert sitting.record.actions == (Move.parse("PS>B2").action,)
+    assert session.record.actions == (Move.parse("PS>B2").action,)
     pile(page, "discard-1-0").tap()
     expect(page.locator(".spread .face")).to_have_text(["5", "6"] * 10)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from sittings import finished_record
+from sessions import finished_record
 
 import skipbo_agents
 from skipbo_env.records import write_records

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from helpers import SAMPLES, position_dict
-from sittings import RUN, finished_record, new_sitting
+from sessions import RUN, finished_record, new_session
 
 from skipbo_agents import analyse
 from skipbo_env import Game, Move, Rules
@@ -142,7 +142,7 @@ def test_saving_never_replaces_another_file(play_at):
 
 
 def test_resuming_from_a_file_of_several_games_leaves_it_whole(typing):
-    write_records("many.jsonl", [new_sitting().record, finished_record()])
+    write_records("many.jsonl", [new_session().record, finished_record()])
     before = Path("many.jsonl").read_bytes()
     assert typing([], "play", "--resume", "many.jsonl").status == 0
     assert Path("many.jsonl").read_bytes() == before
@@ -151,7 +151,7 @@ def test_resuming_from_a_file_of_several_games_leaves_it_whole(typing):
 
 def test_a_record_cannot_make_the_command_run_code(typing):
     Path("bot.py").write_text("open('ran', 'w').close()\ndef bot(view): return view.moves[0]\n")
-    write_records("game.jsonl", [replace(new_sitting().record, players=["You", "bot.py:bot"])])
+    write_records("game.jsonl", [replace(new_session().record, players=["You", "bot.py:bot"])])
     result = typing([], "play", "--resume", "game.jsonl")
     assert "name the opponents on the command line" in result.stderr
     assert not Path("ran").exists()

@@ -10,9 +10,9 @@ from pathlib import Path
 import httpx
 import pytest
 from helpers import discard, play
-from sittings import RUN, SEED, new_sitting, record_at, sitting_at, with_other_secrets
+from sessions import RUN, SEED, new_session, record_at, session_at, with_other_secrets
 
-from skipbo_agents.sitting import Sitting
+from skipbo_agents.play_session import PlaySession
 from skipbo_cli.web.lobby import MAX_GAMES, Lobby
 from skipbo_env import Game, Rules
 from skipbo_env.records import Record, read_records
@@ -26,16 +26,16 @@ def client(table_url):
         yield client
 
 
-def path_of(lobby, sitting):
-    return f"/api/games/{lobby.add(sitting).id}"
+def path_of(lobby, session):
+    return f"/api/games/{lobby.add(session).id}"
 
 
 @pytest.mark.parametrize("seat", [1, 2], ids=["own move", "another's move"])
 def test_no_answer_about_a_running_game_depends_on_hidden_cards(client, lobby, seat):
-    sitting = new_sitting(seat, match=True, players=4, partners=True, visible_discards="top")
-    while sitting.view.turn < 9:
-        sitting.play(sitting.view.moves[0]) if sitting.is_persons_move else sitting.advance()
-    twins = [with_other_secrets(sitting, seed) for seed in (1, 2)]
+    session = new_session(seat, match=True, players=4, partners=True, visible_discards="top")
+    while session.view.turn < 9:
+        session.play(session.view.moves[0]) if session.is_persons_move else session.advance()
+    twins = [with_other_secrets(session, seed) for seed in (1, 2)]
     assert twins[0].record != twins[1].record
     paths = [path_of(lobby, twin) for twin in twins]
     for part, status in {"": 200, "/advice": 200, "/record": 200, "/review": 403}.items():
@@ -55,23 +55,23 @@ def test_the_record_holds_the_seed_only_once_the_game_is_over(client):
 
 
 def test_a_request_that_is_sent_many_times_plays_once(client, lobby):
-    sitting = sitting_at(**RUN)
-    path, move = path_of(lobby, sitting), {"step": 0, "action": discard(9)}
+    session = session_at(**RUN)
+    path, move = path_of(lobby, session), {"step": 0, "action": discard(9)}
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda _: client.post(f"{path}/play", json=move), range(8)))
     assert sorted(answer.status_code for answer in answers) == [200] + [409] * 7
-    assert len(sitting.record.actions) == 1
+    assert len(session.record.actions) == 1
 
 
 def test_a_move_from_before_an_undo_is_stale(client, lobby):
-    path, move = path_of(lobby, sitting_at(**RUN)), {"step": 0, "action": play("hand")}
+    path, move = path_of(lobby, session_at(**RUN)), {"step": 0, "action": play("hand")}
     client.post(f"{path}/play", json=move)
     assert client.post(f"{path}/undo", json={"step": 1}).status_code == 200
     assert client.post(f"{path}/play", json=move).status_code == 409
 
 
 def test_the_browser_cannot_move_for_an_agent_or_learn_its_cards_by_trying(client, lobby):
-    path = path_of(lobby, Sitting(record_at(**RUN), 1, ["greedy"]))
+    path = path_of(lobby, PlaySession(record_at(**RUN), 1, ["greedy"]))
     tries = [client.post(f"{path}/play", json={"step": 0, "action": discard(c)}) for c in (9, 8)]
     assert [answer.status_code for answer in tries] == [400, 400]
     assert tries[0].text == tries[1].text
@@ -79,7 +79,7 @@ def test_the_browser_cannot_move_for_an_agent_or_learn_its_cards_by_trying(clien
 
 def test_an_agents_fault_goes_to_the_terminal_and_not_to_the_browser(client, lobby, capfd):
     Path("bot.py").write_text("def bot(view): raise ValueError(view.hand)\n")
-    path = path_of(lobby, Sitting(record_at(**RUN), 1, ["bot.py:bot"]))
+    path = path_of(lobby, PlaySession(record_at(**RUN), 1, ["bot.py:bot"]))
     answer = client.post(f"{path}/advance", json={"step": 0})
     assert answer.status_code == 502
     assert "9" not in answer.text
@@ -97,8 +97,8 @@ def test_a_request_can_name_only_the_agents_on_offer(client, name):
 
 def test_an_agent_from_the_command_line_is_on_offer():
     Path("bot.py").write_text("def bot(view): return view.moves[0]\n")
-    lobby = Lobby(sitting_at("bot.py:bot", **RUN), seed=None)
-    assert lobby.deal(Rules(), ["bot.py:bot"], 0, False, None).sitting.names[1] == "bot.py:bot"
+    lobby = Lobby(session_at("bot.py:bot", **RUN), seed=None)
+    assert lobby.deal(Rules(), ["bot.py:bot"], 0, False, None).session.names[1] == "bot.py:bot"
 
 
 def test_other_hosts_and_origins_are_refused(client, lobby, table_url):
@@ -145,7 +145,7 @@ def test_only_the_tables_own_files_are_served(client):
 
 
 def test_open_games_are_limited_and_only_finished_ones_make_room(client, lobby):
-    games = [lobby.add(new_sitting()) for _ in range(MAX_GAMES)]
+    games = [lobby.add(new_session()) for _ in range(MAX_GAMES)]
     assert client.post("/api/games", json=NEW).status_code == 429
     assert client.post("/api/games", json={**NEW, "replaces": games[0].id}).status_code == 200
     client.post(f"/api/games/{games[5].id}/resign", json={"step": 0})

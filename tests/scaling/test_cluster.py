@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 from fixtures.cluster import DaskCluster, wait_until
 
-from skipbo_agents.cluster import ClusterError, abandoned, connect
+from skipbo_agents.execution.cluster import ClusterError, abandoned, connect
 from skipbo_env import Rules
 
 

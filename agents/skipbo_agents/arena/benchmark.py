@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from skipbo_agents.arena import text
-from skipbo_agents.arena.contest import MAX_GAMES
-from skipbo_agents.arena.entry import Entry, enter, require_distinct
+from skipbo_agents.arena.play.contest import MAX_GAMES
+from skipbo_agents.arena.play.entry import Entry, enter, require_distinct
+from skipbo_agents.arena.reports import text
+from skipbo_agents.arena.reports.benchmark import Benchmark, summarise
 from skipbo_agents.arena.run import Options, Pairing, Progress, Series, run
-from skipbo_agents.arena.scorecard import Benchmark, summarise
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_env import SkipBoError
 from skipbo_env.checks import flag, whole_number

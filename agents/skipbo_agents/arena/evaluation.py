@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skipbo_agents.arena.contest import Contest
-from skipbo_agents.arena.entry import enter_all
-from skipbo_agents.arena.result import Evaluation
+from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.entry import enter_all
+from skipbo_agents.arena.reports.evaluation import Evaluation
 from skipbo_agents.arena.run import Options, Pairing, Progress, run
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import one_of

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skipbo_agents.arena.contest import Contest
-from skipbo_agents.arena.entry import Entry
-from skipbo_agents.arena.folder import RESULT, Folder, settle
-from skipbo_agents.arena.result import IN_WORDS, Evaluation, conclude, forfeiter
-from skipbo_agents.arena.scoring import Chunk
-from skipbo_agents.arena.spool import Spool
-from skipbo_agents.arena.tally import Tally
-from skipbo_agents.arena.task import Task
-from skipbo_agents.arena.text import json_text
-from skipbo_agents.arena.venue import Venue, open_venue
+from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.entry import Entry
+from skipbo_agents.arena.play.executors import Venue, open_venue
+from skipbo_agents.arena.play.scoring import Chunk
+from skipbo_agents.arena.play.task import Task
+from skipbo_agents.arena.reports.evaluation import IN_WORDS, Evaluation, conclude, forfeiter
+from skipbo_agents.arena.reports.text import json_text
+from skipbo_agents.arena.stats.tally import Tally
+from skipbo_agents.arena.storage.folder import RESULT, Folder, settle
+from skipbo_agents.arena.storage.game_rows import Spool
 from skipbo_agents.loading import AgentError
 from skipbo_env import SkipBoError
 from skipbo_env.checks import flag, whole_number

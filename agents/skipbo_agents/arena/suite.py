@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from skipbo_agents.arena.contest import Contest
+from skipbo_agents.arena.play.contest import Contest
 from skipbo_env import Rules
 
 VERSION = 1

@@ -5,12 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
-from skipbo_agents.arena.contest import Contest
-from skipbo_agents.arena.entry import Entry, enter, enter_all, require_distinct
-from skipbo_agents.arena.ratings import rate
-from skipbo_agents.arena.result import Evaluation
+from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.entry import Entry, enter, enter_all, require_distinct
+from skipbo_agents.arena.reports.evaluation import Evaluation
+from skipbo_agents.arena.reports.tournament import FILES, Rating, Tournament, write_files
 from skipbo_agents.arena.run import Options, Pairing, Progress, Series, run
-from skipbo_agents.arena.standings import FILES, Rating, Tournament, write_files
+from skipbo_agents.arena.stats.ratings import rate
 from skipbo_agents.bots.greedy import Greedy
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import flag

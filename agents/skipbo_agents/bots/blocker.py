@@ -5,7 +5,7 @@ from skipbo_agents.bots.greedy import NONE, NUMBER_SOURCES
 from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.search.reach import needed_cards, next_opponent, survey, to_stock
 from skipbo_env.kernels.actions import PASS, play_action
-from skipbo_env.kernels.chance import Word
+from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.state import Array, State
 from skipbo_env.rules import PILES, WILD

@@ -15,7 +15,7 @@ from skipbo_env.kernels.actions import (
     offered_card,
     play_action,
 )
-from skipbo_env.kernels.chance import Word
+from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.state import NO_CARD, Array, State, discard_card
 from skipbo_env.rules import PILES, WILD

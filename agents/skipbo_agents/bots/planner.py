@@ -7,7 +7,7 @@ from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.search.reach import lacking, next_opponent
 from skipbo_agents.search.turn import NONE, TREE, explore, write_line
 from skipbo_env.kernels.actions import PASS, discard_action, split_discard
-from skipbo_env.kernels.chance import Word
+from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.state import (
     STATE,

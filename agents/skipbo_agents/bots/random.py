@@ -2,7 +2,7 @@
 
 from skipbo_agents.compiled import CompiledAgent
 from skipbo_env.kernels.actions import ACTIONS, write_mask
-from skipbo_env.kernels.chance import Word, below
+from skipbo_env.kernels.generator import Word, below
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.state import Array, State
 

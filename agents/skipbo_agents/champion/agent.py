@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from skipbo_agents.champion.choice import choose, new_desk, write_actions
+from skipbo_agents.champion.choice import choose, new_memory, write_actions
 from skipbo_agents.champion.lookahead import deep_plan
 from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES
 from skipbo_agents.champion.storage import read_network
@@ -11,7 +11,7 @@ from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.search.turn import MAX_NODES
 from skipbo_env.checks import whole_number
 from skipbo_env.files import FilePath
-from skipbo_env.kernels.chance import Word
+from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import allocating_kernel
 from skipbo_env.kernels.state import Array, State
 
@@ -20,8 +20,8 @@ SHIPPED = Path(__file__).parents[1] / "trained" / "champion.safetensors"
 
 @allocating_kernel
 def plan(view: State, weights: Array, seed: Word, out: Array) -> int:
-    desk = new_desk(MAX_NODES)
-    return write_actions(desk, choose(view, desk, weights, int(weights[REFINED])), out)
+    memory = new_memory(MAX_NODES)
+    return write_actions(memory, choose(view, memory, weights, int(weights[REFINED])), out)
 
 
 _PLANS = {1: plan, 2: deep_plan}

@@ -14,7 +14,14 @@ from skipbo_agents.champion.features import (
     last_lacked,
     phase,
 )
-from skipbo_agents.champion.network import MIND, Mind, correction, forget, head_of, race
+from skipbo_agents.champion.network import (
+    ACTIVATIONS,
+    Activations,
+    correction,
+    forget,
+    head_of,
+    race,
+)
 from skipbo_agents.search.reach import gaps, needed_cards, next_opponent
 from skipbo_agents.search.turn import MAX_NODES, NONE, TREE, explore, write_line
 from skipbo_env.kernels.actions import FIRST_DISCARD, PASS, discard_action, split_discard
@@ -53,40 +60,44 @@ LINES = np.dtype(
 )
 
 
-class Desk(NamedTuple):
+class SearchMemory(NamedTuple):
     """The memory of one search. Pass it on whole: a record alone doesn't keep its array alive."""
 
     trees: Array
     views: States
     lines: Array
-    minds: Array
+    activations: Array
 
 
 @allocating_kernel
-def new_desk(nodes: int) -> Desk:
-    return Desk(np.empty(1, TREE), np.empty(nodes, STATE), np.empty(1, LINES), np.empty(1, MIND))
+def new_memory(nodes: int) -> SearchMemory:
+    return SearchMemory(
+        np.empty(1, TREE), np.empty(nodes, STATE), np.empty(1, LINES), np.empty(1, ACTIVATIONS)
+    )
 
 
 @spliced_kernel
-def describe(view: State, mind: Mind) -> None:
+def describe(view: State, activations: Activations) -> None:
     """All the features of a view in which the viewer waits for a hidden card or for others."""
     now, gap_to = phase(view), gaps(view.top, needed_cards(view))
-    _describe_opponent(view, mind)
-    they_lack = _describe_node(view, now, last_lacked(view), gap_to, mind)
-    describe_hand(view, now, they_lack, gap_to, mind.features)
+    _describe_opponent(view, activations)
+    they_lack = _describe_node(view, now, last_lacked(view), gap_to, activations)
+    describe_hand(view, now, they_lack, gap_to, activations.features)
 
 
 @spliced_kernel
-def _describe_opponent(view: State, mind: Mind) -> None:
+def _describe_opponent(view: State, activations: Activations) -> None:
     for pile in range(PILES):
-        describe_pile(view, next_opponent(view, view.viewer), pile, mind.features)
+        describe_pile(view, next_opponent(view, view.viewer), pile, activations.features)
 
 
 @spliced_kernel
-def _describe_node(view: State, now: int, missed: int, gap_to: int, mind: Mind) -> int:
+def _describe_node(
+    view: State, now: int, missed: int, gap_to: int, activations: Activations
+) -> int:
     for pile in range(PILES):
-        describe_pile(view, view.viewer, pile, mind.features)
-    return describe_table(view, now, missed, gap_to, mind.features)
+        describe_pile(view, view.viewer, pile, activations.features)
+    return describe_table(view, now, missed, gap_to, activations.features)
 
 
 @kernel
@@ -96,13 +107,13 @@ def result(view: State, seat: int) -> float:
 
 
 @kernel
-def judge(view: State, desk: Desk, weights: Array) -> float:
+def judge(view: State, memory: SearchMemory, weights: Array) -> float:
     """The score of a view that `describe` takes."""
-    mind = desk.minds[0]
-    describe(view, mind)
-    forget(mind)
+    activations = memory.activations[0]
+    describe(view, activations)
+    forget(activations)
     odds, card = race(view)
-    return odds + card * correction(mind, weights, head_of(view, phase(view)), 0)
+    return odds + card * correction(activations, weights, head_of(view, phase(view)), 0)
 
 
 @inline_kernel
@@ -114,15 +125,21 @@ def _add(lines: Lines, node: int, ending: int, score: float, refined: bool) -> N
 
 @spliced_kernel
 def _after_ending(
-    view: State, ending: int, they_lack: int, gap_to: int, mind: Mind, weights: Array, first: int
+    view: State,
+    ending: int,
+    they_lack: int,
+    gap_to: int,
+    activations: Activations,
+    weights: Array,
+    first: int,
 ) -> float:
     """The network's output after a discard, which is then taken back."""
     seat, (card, pile) = view.viewer, split_discard(ending)
     if ending != PASS:
         push_discard(view, seat, pile, take_from_hand(view, card))
-        describe_pile(view, seat, pile, mind.features)
-    describe_hand(view, WAITING, they_lack, gap_to, mind.features)
-    output = correction(mind, weights, head_of(view, WAITING), first)
+        describe_pile(view, seat, pile, activations.features)
+    describe_hand(view, WAITING, they_lack, gap_to, activations.features)
+    output = correction(activations, weights, head_of(view, WAITING), first)
     if ending != PASS:
         view.hand[seat, pop_discard(view, seat, pile)] += 1
         view.hand_size[seat] += 1
@@ -132,29 +149,35 @@ def _after_ending(
 
 @spliced_kernel
 def _score_node(
-    view: State, node: int, final: bool, missed: int, lines: Lines, mind: Mind, weights: Array
+    view: State,
+    node: int,
+    final: bool,
+    missed: int,
+    lines: Lines,
+    activations: Activations,
+    weights: Array,
 ) -> None:
     if view.status != PLAYING:
         _add(lines, node, NONE, CERTAIN, True)
         return
     now, gap_to = phase(view) if final else WAITING, gaps(view.top, needed_cards(view))
-    they_lack = _describe_node(view, now, missed, gap_to, mind)
+    they_lack = _describe_node(view, now, missed, gap_to, activations)
     odds, card = race(view)
     if final:
-        describe_hand(view, now, they_lack, gap_to, mind.features)
-        ending, output = NONE, correction(mind, weights, head_of(view, now), 0)
+        describe_hand(view, now, they_lack, gap_to, activations.features)
+        ending, output = NONE, correction(activations, weights, head_of(view, now), 0)
     else:
         ending = simple_ending(view)
-        output = _after_ending(view, ending, they_lack, gap_to, mind, weights, 0)
+        output = _after_ending(view, ending, they_lack, gap_to, activations, weights, 0)
     _add(lines, node, ending, odds + card * output, ending in (NONE, PASS))
 
 
 @spliced_kernel
 def _try_other_discards(
-    view: State, line: int, missed: int, lines: Lines, mind: Mind, weights: Array
+    view: State, line: int, missed: int, lines: Lines, activations: Activations, weights: Array
 ) -> None:
     seat, gap_to = view.viewer, gaps(view.top, needed_cards(view))
-    they_lack = _describe_node(view, WAITING, missed, gap_to, mind)
+    they_lack = _describe_node(view, WAITING, missed, gap_to, activations)
     (odds, stock_card), first, tried_empty = race(view), 0, False
     for pile in range(PILES):
         empty = discard_depth(view, seat, pile) == 0
@@ -164,10 +187,10 @@ def _try_other_discards(
         for card in range(view.top + 1):
             ending = discard_action(card, pile)
             if view.hand[seat, card] > 0 and ending != lines.ending[line]:
-                output = _after_ending(view, ending, they_lack, gap_to, mind, weights, first)
+                output = _after_ending(view, ending, they_lack, gap_to, activations, weights, first)
                 _add(lines, lines.node[line], ending, odds + stock_card * output, True)
                 first = OWN_AT
-        describe_pile(view, seat, pile, mind.features)
+        describe_pile(view, seat, pile, activations.features)
     lines.refined[line] = True
 
 
@@ -182,31 +205,38 @@ def _best(lines: Lines, unrefined: bool) -> int:
 
 
 @kernel
-def choose(view: State, desk: Desk, weights: Array, refined: int) -> int:
+def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> int:
     """Score the mover's lines, and return the best.
 
     Every position is scored with one simple discard, and the best `refined` with all the others.
     """
-    tree, views, lines, mind = desk.trees[0], desk.views, desk.lines[0], desk.minds[0]
+    tree, views, lines, activations = (
+        memory.trees[0],
+        memory.views,
+        memory.lines[0],
+        memory.activations[0],
+    )
     explore(tree, views, view)
-    forget(mind)
-    _describe_opponent(view, mind)
+    forget(activations)
+    _describe_opponent(view, activations)
     missed, lines.count = last_lacked(view), 0
     for node in range(tree.size):
-        _score_node(views[node], node, tree.final[node], missed, lines, mind, weights)
+        _score_node(views[node], node, tree.final[node], missed, lines, activations, weights)
     best, margin = _best(lines, False), _DISCARD_GAIN * race(view)[1]
     for _ in range(refined):
         line = _best(lines, True)
         if line == NONE or lines.score[line] + margin < lines.score[best]:
             break
-        _try_other_discards(views[lines.node[line]], line, missed, lines, mind, weights)
+        _try_other_discards(views[lines.node[line]], line, missed, lines, activations, weights)
         best = _best(lines, False)
     return best
 
 
 @kernel
-def write_actions(desk: Desk, line: int, out: Array) -> int:
-    return write_line(desk.trees[0], desk.lines[0].node[line], desk.lines[0].ending[line], out)
+def write_actions(memory: SearchMemory, line: int, out: Array) -> int:
+    return write_line(
+        memory.trees[0], memory.lines[0].node[line], memory.lines[0].ending[line], out
+    )
 
 
 @kernel

@@ -3,19 +3,19 @@
 import numpy as np
 
 from skipbo_agents.champion.choice import (
-    Desk,
+    SearchMemory,
     choose,
     hide_draw,
     judge,
-    new_desk,
+    new_memory,
     result,
     write_actions,
 )
 from skipbo_agents.champion.features import last_lacked
-from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES, chance, race
+from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES, race, sigmoid
 from skipbo_agents.search.reach import next_opponent
 from skipbo_agents.search.turn import MAX_NODES, NONE
-from skipbo_env.kernels.chance import Word, derive
+from skipbo_env.kernels.generator import Word, derive
 from skipbo_env.kernels.jit import allocating_kernel, kernel, spliced_kernel
 from skipbo_env.kernels.machine import copy_record
 from skipbo_env.kernels.many import MAX_PLAN
@@ -46,7 +46,7 @@ def _deal_likely(state: State, view: State, seed: Word) -> None:
 
 @allocating_kernel
 def _play_on(
-    state: State, seat: int, line: Array, desk: Desk, weights: Array, view: State
+    state: State, seat: int, line: Array, memory: SearchMemory, weights: Array, view: State
 ) -> float:
     """Make the line's actions, and return the seat's chance as its next turn begins.
 
@@ -64,9 +64,9 @@ def _play_on(
                 kept[card] = state.hand[seat, card]
         elif waited:
             hide_draw(view, kept)
-            return chance(judge(view, desk, weights))
-        best = choose(view, desk, weights, _REPLY_REFINED)
-        for i in range(write_actions(desk, best, planned)):
+            return sigmoid(judge(view, memory, weights))
+        best = choose(view, memory, weights, _REPLY_REFINED)
+        for i in range(write_actions(memory, best, planned)):
             act(state, planned[i])
     return result(state, seat)
 
@@ -74,10 +74,10 @@ def _play_on(
 @allocating_kernel
 def waiting_chance(view: State, weights: Array, samples: int) -> float:
     """The viewer's chance of winning while another seat is to move."""
-    desk, states, total = new_desk(_REPLY_NODES), np.empty(2, STATE), 0.0
+    memory, states, total = new_memory(_REPLY_NODES), np.empty(2, STATE), 0.0
     for index in range(samples):
         _deal_likely(states[0], view, derive(0, index))
-        total += _play_on(states[0], view.viewer, np.empty(0, np.int8), desk, weights, states[1])
+        total += _play_on(states[0], view.viewer, np.empty(0, np.int8), memory, weights, states[1])
     return total / samples
 
 
@@ -90,8 +90,8 @@ def _best_by_sampling(
     Line 0 is the network's choice. Another's gain on it is the network's estimate and the samples'
     mean, each weighted by how sure it is.
     """
-    desk, states = new_desk(_REPLY_NODES), np.empty(3, STATE)
-    count, first = len(scores), chance(scores[0])
+    memory, states = new_memory(_REPLY_NODES), np.empty(3, STATE)
+    count, first = len(scores), sigmoid(scores[0])
     doubt = (_NETWORK_ERROR * race(view)[1] * first * (1 - first)) ** 2 + 1e-18
     sums, squares, gain, spread = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
     alive, best, base = np.ones(count, np.int8), 0, 0.0
@@ -101,7 +101,7 @@ def _best_by_sampling(
             if line == 0 or alive[line]:
                 copy_record(states[1], states[0])
                 actions = lines[line, : lengths[line]]
-                outcome = _play_on(states[1], view.viewer, actions, desk, weights, states[2])
+                outcome = _play_on(states[1], view.viewer, actions, memory, weights, states[2])
                 base = outcome if line == 0 else base
                 sums[line] += outcome - base
                 squares[line] += (outcome - base) ** 2
@@ -112,7 +112,7 @@ def _best_by_sampling(
                 mean = sums[line] / tried
                 noise = (squares[line] - tried * mean**2 + 25 * doubt) / tried**2
                 trust = doubt / (doubt + noise)
-                gain[line] = trust * mean + (1 - trust) * (chance(scores[line]) - first)
+                gain[line] = trust * mean + (1 - trust) * (sigmoid(scores[line]) - first)
                 spread[line] = np.sqrt(trust * noise)
         for line in range(count):
             best = line if alive[line] and gain[line] > gain[best] else best
@@ -126,27 +126,27 @@ def _best_by_sampling(
 
 
 @kernel
-def _take_best(desk: Desk, least: float, out: Array) -> tuple[int, float]:
+def _take_best(memory: SearchMemory, least: float, out: Array) -> tuple[int, float]:
     """Write the best line that is left, if it scores `least`. Return its length and its score."""
-    lines, best = desk.lines[0], NONE
+    lines, best = memory.lines[0], NONE
     for line in range(lines.count):
         if lines.score[line] >= least:
             best, least = line, lines.score[line]
     if best == NONE:
         return 0, 0.0
     lines.score[best] = -np.inf
-    return write_actions(desk, best, out), least
+    return write_actions(memory, best, out), least
 
 
 @allocating_kernel
 def deep_plan(view: State, weights: Array, seed: Word, out: Array) -> int:
-    desk, most = new_desk(MAX_NODES), int(weights[CANDIDATES])
-    best = choose(view, desk, weights, int(weights[REFINED]))
-    least = desk.lines[0].score[best] - _WINDOW * race(view)[1]
+    memory, most = new_memory(MAX_NODES), int(weights[CANDIDATES])
+    best = choose(view, memory, weights, int(weights[REFINED]))
+    least = memory.lines[0].score[best] - _WINDOW * race(view)[1]
     lines, lengths = np.empty((most, MAX_PLAN), np.int8), np.empty(most, np.int64)
     scores, count = np.empty(most), 0
     while count < most:
-        lengths[count], scores[count] = _take_best(desk, least, lines[count])
+        lengths[count], scores[count] = _take_best(memory, least, lines[count])
         if lengths[count] == 0:
             break
         count += 1

@@ -34,8 +34,8 @@ BLOCK = 2 * WIDTH  # the wide layer's units come in these
 MAX_UNITS = 512
 HEADS = 4  # two players or more, and waiting or to move
 
-Mind = Any  # one MIND record
-MIND = np.dtype(
+Activations = Any  # one ACTIVATIONS record
+ACTIVATIONS = np.dtype(
     [
         ("sums", "f4", (MAX_UNITS,)),  # the wide layer, for `summed`
         ("active", "f4", (MAX_UNITS,)),
@@ -87,37 +87,37 @@ def race(view: State) -> tuple[float, float]:
 
 
 @inline_kernel
-def chance(odds: float) -> float:
+def sigmoid(odds: float) -> float:
     return 1.0 / (1.0 + math.exp(-odds))
 
 
 @inline_kernel
-def forget(mind: Mind) -> None:
-    mind.sums.fill(0)
-    mind.summed.fill(0)
+def forget(activations: Activations) -> None:
+    activations.sums.fill(0)
+    activations.summed.fill(0)
 
 
 @kernel
-def update_sums(mind: Mind, weights: Array, first: int) -> None:
+def update_sums(activations: Activations, weights: Array, first: int) -> None:
     """Bring the wide layer up to date with the features from slot `first` on."""
     units, count = int(weights[UNITS]), 0
     for slot in range(first, FEATURE_SLOTS):
-        mind.changed[unsigned(count)] = slot
-        count += mind.features[unsigned(slot)] != mind.summed[unsigned(slot)]
+        activations.changed[unsigned(count)] = slot
+        count += activations.features[unsigned(slot)] != activations.summed[unsigned(slot)]
     for unit in range(0, units, BLOCK):
-        low, high = load(mind.sums, unit), load(mind.sums, unit + WIDTH)
+        low, high = load(activations.sums, unit), load(activations.sums, unit + WIDTH)
         for i in range(count):
-            changed = unsigned(mind.changed[unsigned(i)])
-            new = SETTINGS + mind.features[changed] * units + unit
-            old = SETTINGS + mind.summed[changed] * units + unit
+            changed = unsigned(activations.changed[unsigned(i)])
+            new = SETTINGS + activations.features[changed] * units + unit
+            old = SETTINGS + activations.summed[changed] * units + unit
             low = plus(low, minus(load(weights, new), load(weights, old)))
             high = plus(high, minus(load(weights, new + WIDTH), load(weights, old + WIDTH)))
-        store(mind.sums, unit, low)
-        store(mind.sums, unit + WIDTH, high)
-        store(mind.active, unit, gate(low, low))
-        store(mind.active, unit + WIDTH, gate(high, high))
+        store(activations.sums, unit, low)
+        store(activations.sums, unit + WIDTH, high)
+        store(activations.active, unit, gate(low, low))
+        store(activations.active, unit + WIDTH, gate(high, high))
     for slot in range(FEATURE_SLOTS):
-        mind.summed[slot] = mind.features[slot]
+        activations.summed[slot] = activations.features[slot]
 
 
 @inline_kernel
@@ -133,10 +133,10 @@ def narrow_layer(active: Array, weights: Array, units: int, at: int) -> Floats:
 
 
 @kernel
-def correction(mind: Mind, weights: Array, head: int, first: int) -> float:
+def correction(activations: Activations, weights: Array, head: int, first: int) -> float:
     """The network's output, in stock cards. Slots before `first` must not have changed."""
-    update_sums(mind, weights, first)
+    update_sums(activations, weights, first)
     units = int(weights[UNITS])
     at = head_place(units, head)
-    narrow = narrow_layer(mind.active, weights, units, at)
+    narrow = narrow_layer(activations.active, weights, units, at)
     return total(times(narrow, load(weights, at + (units + 1) * WIDTH)))

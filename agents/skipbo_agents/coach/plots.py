@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from skipbo_agents.arena.plots import Plot
+from skipbo_agents.arena.reports.plots import Plot
 
 if TYPE_CHECKING:
     from skipbo_agents.coach.game import GameAnalysis

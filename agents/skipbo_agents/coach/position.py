@@ -13,7 +13,7 @@ from skipbo_agents.champion.choice import (
     choose,
     follow,
     judge,
-    new_desk,
+    new_memory,
     result,
     write_actions,
 )
@@ -82,13 +82,13 @@ def analyse_view(view: View, count: int) -> PositionAnalysis:
 
 
 def best_lines(view: View, count: int) -> tuple[Line, ...]:
-    desk, actions = new_desk(MAX_NODES), np.empty(MAX_PLAN, np.int8)
-    choose(view._states[0], desk, _weights(), MAX_REFINED)
-    scores = desk.lines[0]["score"][: desk.lines[0]["count"]]
+    memory, actions = new_memory(MAX_NODES), np.empty(MAX_PLAN, np.int8)
+    choose(view._states[0], memory, _weights(), MAX_REFINED)
+    scores = memory.lines[0]["score"][: memory.lines[0]["count"]]
     lines = []
     for line in np.argsort(-scores, kind="stable")[:count].tolist():
         ahead, moves = copy_states(view._states), []
-        for action in actions[: write_actions(desk, line, actions)].tolist():
+        for action in actions[: write_actions(memory, line, actions)].tolist():
             moves.append(move_of(ahead, action))
             follow(ahead[0], action)
         lines.append(Line(tuple(moves), _chance(scores[line])))
@@ -102,4 +102,4 @@ def chance_after(view: View, moves: Iterable[Move]) -> float:
         follow(ahead[0], move.action)
     if ahead["status"][0] != PLAYING:
         return result(ahead[0], view.seat)
-    return _chance(judge(ahead[0], new_desk(1), _weights()))
+    return _chance(judge(ahead[0], new_memory(1), _weights()))

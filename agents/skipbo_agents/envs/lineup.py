@@ -67,10 +67,10 @@ class Lineup:
         for opponent in self._opponents.values():
             opponent.restart(shared_seed)
 
-    def draw(self, games: Array, learners: Array, chance: np.random.Generator) -> None:
-        """Seat opponents around the learners. `chance` must be unrelated to the deals."""
-        drawn = np.searchsorted(self._limits, chance.random(len(games)), side="right")
-        self.seeds[games] = chance.integers(SEEDS, size=(len(games), self.seeds.shape[1]))
+    def draw(self, games: Array, learners: Array, generator: np.random.Generator) -> None:
+        """Seat opponents around the learners. `generator` must be unrelated to the deals."""
+        drawn = np.searchsorted(self._limits, generator.random(len(games)), side="right")
+        self.seeds[games] = generator.integers(SEEDS, size=(len(games), self.seeds.shape[1]))
         for game, choice in zip(games.tolist(), drawn.tolist(), strict=True):
             self.met[game] = self._choices[choice]
         self._seat(games, learners, self._fields[drawn])

@@ -87,8 +87,8 @@ class VersusBatch:
         self._seed = np.array([seed], np.uint64)
         self._episodes = np.full(len(self), -1, np.int64)
         # For seats and agents' seeds. It is unrelated to the generator that deals.
-        self._chance = np.random.Generator(np.random.SFC64(seed))
-        self._lineup.restart(int(self._chance.integers(SEEDS)))
+        self._generator = np.random.Generator(np.random.SFC64(seed))
+        self._lineup.restart(int(self._generator.integers(SEEDS)))
 
     @property
     def opponents(self) -> list[Any]:
@@ -168,7 +168,7 @@ class VersusBatch:
         # A round may end before that move. Seat 0 always gets one, so this loop ends.
         while len(games):
             lockstep.restart(tables.states, games, self._seed, self._episodes)
-            self._seat(games, self._chance.integers(self.rules.players, size=len(games)))
+            self._seat(games, self._generator.integers(self.rules.players, size=len(games)))
             self._paid[games] = 0
             self._lineup.play()
             games = games[tables.is_over[games]]
@@ -176,7 +176,7 @@ class VersusBatch:
 
     def _seat(self, games: Array, seats: Array) -> None:
         self.seats[games] = seats
-        self._lineup.draw(games, seats, self._chance)
+        self._lineup.draw(games, seats, self._generator)
 
     def observe(self, games: Array | None = None) -> Any:
         """What the learner observes in these games, or in all."""
@@ -211,8 +211,12 @@ class VersusBatch:
 
     def snapshot(self) -> dict[str, Array]:
         """Plain arrays from which `restore` goes on exactly. Agents' own memories are left out."""
-        chance = self._chance.bit_generator.state
-        words = [*chance["state"]["state"].tolist(), chance["has_uint32"], chance["uinteger"]]
+        generator = self._generator.bit_generator.state
+        words = [
+            *generator["state"]["state"].tolist(),
+            generator["has_uint32"],
+            generator["uinteger"],
+        ]
         return {
             "layout": np.frombuffer(_LAYOUT, np.uint8).copy(),
             "states": self._ready_tables().states.view(np.uint8).copy(),
@@ -234,7 +238,7 @@ class VersusBatch:
         self._seed[0], self._episodes[:] = snapshot["seeds"][0], snapshot["episodes"]
         self._lineup.restart(int(snapshot["seeds"][1]))
         *words, has_half, half = snapshot["chance"].tolist()
-        self._chance.bit_generator.state = {
+        self._generator.bit_generator.state = {
             "bit_generator": "SFC64",
             "state": {"state": np.array(words, np.uint64)},
             "has_uint32": has_half,

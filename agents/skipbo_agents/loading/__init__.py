@@ -8,7 +8,8 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, cast
 
-from skipbo_agents.loading import code, shipped
+from skipbo_agents import shipped
+from skipbo_agents.loading import code
 from skipbo_agents.loading.agent import Agent, AgentError, BatchAgent, FunctionAgent, is_batched
 from skipbo_agents.loading.spec import Spec, parse
 from skipbo_env.errors import SkipBoError, shorten

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from skipbo_agents.loading.agent import AgentError
-from skipbo_agents.loading.shipped import SHIPPED
+from skipbo_agents.shipped import SHIPPED
 from skipbo_env.errors import shorten, unknown
 
 MAX_SPEC = 4096  # characters

@@ -23,7 +23,7 @@ from skipbo_env.kernels.actions import (
     play_action,
     split_play,
 )
-from skipbo_env.kernels.chance import derive
+from skipbo_env.kernels.generator import derive
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.machine import copy_record
 from skipbo_env.kernels.round import act

@@ -10,7 +10,7 @@ from skipbo_env import Observation
 from skipbo_env.kernels.state import Array
 from skipbo_train.ppo.settings import CURRENT, PAST, Settings
 from skipbo_train.run.folder import within
-from skipbo_train.run.learner import Plain
+from skipbo_train.run.learner import Checkpoint
 
 MEMORY = 500  # games, over which an opponent's win rate is averaged
 LEAST_RATE = 0.02  # so that a beaten opponent is still met, and its rate stays current
@@ -86,13 +86,13 @@ class League:
             metrics |= {f"league/win_rate/{name}": 1 - rate, f"league/share/{name}": share}
         return metrics
 
-    def state(self) -> Plain:
+    def state(self) -> Checkpoint:
         arrays = {"games": self._games, "rates": self._rates}
         for copy in self._past:
             arrays |= {f"{copy.name}/{name}": array for name, array in copy.tensors.items()}
         return arrays, {"snapshots": self._snapshots}
 
-    def restore(self, state: Plain) -> None:
+    def restore(self, state: Checkpoint) -> None:
         arrays, self._snapshots = state[0], state[1]["snapshots"]
         self._games, self._rates = arrays["games"].copy(), arrays["rates"].copy()
         for copy in self._past:

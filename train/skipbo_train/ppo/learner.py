@@ -29,7 +29,7 @@ from skipbo_train.ppo.league import League
 from skipbo_train.ppo.settings import Settings
 from skipbo_train.ppo.vec_env import SkipBoVecEnv, derived_seed
 from skipbo_train.run.folder import within
-from skipbo_train.run.learner import Plain
+from skipbo_train.run.learner import Checkpoint
 
 _DEALS, _NETWORK, _UPDATE = range(3)  # the streams that a run's seed is split into
 _LOSSES = ("policy_gradient_loss", "value_loss", "entropy_loss")
@@ -110,7 +110,7 @@ class Learner:
         names = (f"train/{name}" for name in (*_LOSSES, *_DIAGNOSTICS))
         return {**results.metrics(), **{key: logged[key] for key in names}, **self.league.metrics()}
 
-    def weights(self) -> Plain:
+    def weights(self) -> Checkpoint:
         return agents.tensors_of(self.model.policy), self._metadata()
 
     def _metadata(self) -> dict[str, Any]:
@@ -137,13 +137,13 @@ class Learner:
             return Network(tensors, metadata)
         return agents.from_tensors(self.settings, tensors)
 
-    def state(self) -> Plain:
+    def state(self) -> Checkpoint:
         moments = {
             f"{number}/{name}": torch.as_tensor(value).cpu().numpy()
             for number, values in self.model.policy.optimizer.state_dict()["state"].items()
             for name, value in values.items()
         }
-        parts: dict[str, Plain] = {
+        parts: dict[str, Checkpoint] = {
             "policy": (agents.tensors_of(self.model.policy), {"steps": self.steps}),
             "optimizer": (moments, {}),
             "league": self.league.state(),
@@ -157,7 +157,7 @@ class Learner:
         }
         return arrays, {part: rest for part, (_, rest) in parts.items()}
 
-    def restore(self, state: Plain) -> None:
+    def restore(self, state: Checkpoint) -> None:
         parts = {part: (within(state[0], f"{part}/"), rest) for part, rest in state[1].items()}
         model, optimizer = self.model, self.model.policy.optimizer
         agents.put_tensors(model.policy, parts["policy"][0])

@@ -8,8 +8,8 @@ from pydantic import Field, field_validator, model_validator
 
 from skipbo_env.checks import one_of
 from skipbo_env.kernels.rewards import REWARDS
+from skipbo_env.lenient import tidy_name
 from skipbo_env.observations import OBSERVATIONS
-from skipbo_env.typed import tidy_name
 from skipbo_train.run.settings import Count, Recipe, RecipeError, Share, split_list
 
 CURRENT, PAST = "current", "past"  # in `opponents`: the learner itself, and its snapshots

@@ -17,9 +17,9 @@ from skipbo_agents.weights import Tensors, WeightsError, read_weights, write_wei
 from skipbo_env import SkipBoError
 from skipbo_env.files import FilePath, read_json, write_atomic
 from skipbo_env.files.text import as_path
-from skipbo_env.typed import check_version
+from skipbo_env.lenient import check_version
 from skipbo_train.run import logs
-from skipbo_train.run.learner import Plain
+from skipbo_train.run.learner import Checkpoint
 from skipbo_train.run.settings import Recipe
 
 VERSION = 1
@@ -35,7 +35,7 @@ class History:
     """What a run knows besides its learner's state."""
 
     rows: list[logs.Row] = field(default_factory=list)
-    best: Plain | None = None
+    best: Checkpoint | None = None
     started: float = field(default_factory=time.time)
 
 
@@ -112,7 +112,7 @@ class Folder:
             for name in (LAST, RECIPE, ABOUT):
                 (self.path / name).unlink(missing_ok=True)
 
-    def save(self, learner: Plain, history: History) -> None:
+    def save(self, learner: Checkpoint, history: History) -> None:
         arrays, best = {f"learner/{name}": array for name, array in learner[0].items()}, None
         if history.best is not None:
             arrays |= {f"best/{name}": array for name, array in history.best[0].items()}
@@ -122,7 +122,7 @@ class Folder:
         arrays["json"] = np.frombuffer(json.dumps(rest).encode(), np.uint8)
         write_weights(self.path / CHECKPOINT, arrays, {"kind": "checkpoint", "version": VERSION})
 
-    def load(self) -> tuple[Plain, History] | None:
+    def load(self) -> tuple[Checkpoint, History] | None:
         path = self.path / CHECKPOINT
         if not path.exists():
             if (self.path / BEST).exists():
@@ -137,7 +137,7 @@ class Folder:
         learner = within(arrays, "learner/"), rest["learner"]
         return learner, History(rest["rows"], best, rest["at"])
 
-    def publish(self, last: Plain, history: History) -> None:
+    def publish(self, last: Checkpoint, history: History) -> None:
         """Write the agents and the logs. Until the first evaluation, the last agent is the best."""
         write_weights(self.path / LAST, *last)
         write_weights(self.path / BEST, *(history.best or last))

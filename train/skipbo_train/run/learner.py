@@ -12,7 +12,7 @@ from skipbo_agents.weights import Tensors
 
 ALGORITHMS = {"ppo": "skipbo_train.ppo", "value": "skipbo_train.value"}
 
-Plain = tuple[Tensors, dict[str, Any]]  # arrays by name, and anything that JSON holds
+Checkpoint = tuple[Tensors, dict[str, Any]]  # arrays by name, and anything that JSON holds
 
 
 class Learner(Protocol):
@@ -25,13 +25,13 @@ class Learner(Protocol):
     def update(self) -> Mapping[str, float]:
         """Learn for a second or so, and return the metrics to log. A run stops only in between."""
 
-    def state(self) -> Plain:
+    def state(self) -> Checkpoint:
         """All that `restore` needs to go on as if there had been no break."""
 
-    def restore(self, state: Plain) -> None:
+    def restore(self, state: Checkpoint) -> None:
         """Called on a new learner, before its first update."""
 
-    def weights(self) -> Plain:
+    def weights(self) -> Checkpoint:
         """The agent, for `skipbo_agents.weights.load_agent`. The metadata names its `kind`."""
 
     def close(self) -> None:

@@ -18,7 +18,7 @@ from skipbo_env import SkipBoError
 from skipbo_env.files import FilePath, printable
 from skipbo_train.run import evaluation, logs, signals
 from skipbo_train.run.folder import CURVE, LAST, Folder, History
-from skipbo_train.run.learner import ALGORITHMS, Learner, Plain
+from skipbo_train.run.learner import ALGORITHMS, Checkpoint, Learner
 from skipbo_train.run.recipe import Source
 from skipbo_train.run.resume import settle
 from skipbo_train.run.settings import Recipe
@@ -179,7 +179,7 @@ class _Loop:
             self.history.best = copies, {**metadata, "score": mean}
         return scores
 
-    def _agent(self) -> Plain:
+    def _agent(self) -> Checkpoint:
         tensors, metadata = self.learner.weights()
         origin = {"recipe": self.recipe.model_dump(mode="json"), "steps": self.learner.steps}
         return tensors, metadata | origin

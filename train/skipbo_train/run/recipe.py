@@ -13,7 +13,7 @@ from skipbo_env.checks import one_of
 from skipbo_env.errors import shorten, unknown
 from skipbo_env.files import FilePath, naming, read_toml
 from skipbo_env.files.text import as_path
-from skipbo_env.typed import check_version, tidy_keys, tidy_name
+from skipbo_env.lenient import check_version, tidy_keys, tidy_name
 from skipbo_train.run.learner import ALGORITHMS
 from skipbo_train.run.settings import RULE_KEYS, VERSION, Evaluation, Recipe, RecipeError
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.errors import shorten, unknown
-from skipbo_env.typed import tidy_flag, tidy_keys, tidy_name, tidy_number, tidy_rules
+from skipbo_env.lenient import tidy_flag, tidy_keys, tidy_name, tidy_number, tidy_rules
 
 VERSION = 1
 RULE_KEYS = (*Rules().to_dict(), "preset")

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skipbo_agents.arena.belongings import belongings, unpack
-from skipbo_agents.cluster import abandoned
+from skipbo_agents.arena.play.agent_files import belongings, unpack
+from skipbo_agents.execution.cluster import abandoned
 from skipbo_agents.loading import AgentError
 from skipbo_agents.loading.spec import Spec, parse
 from skipbo_env.files import write_atomic

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from skipbo_agents.cluster import connect
+from skipbo_agents.execution.cluster import connect
 from skipbo_train.sweeps import remote
 from skipbo_train.sweeps.plan import Trial
 from skipbo_train.sweeps.process import Job, run_in_process

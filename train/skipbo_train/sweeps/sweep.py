@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import skipbo_agents
-from skipbo_agents.arena.contest import MAX_GAMES
+from skipbo_agents.arena.play.contest import MAX_GAMES
 from skipbo_env import SkipBoError
 from skipbo_env.checks import whole_number
 from skipbo_env.extras import require

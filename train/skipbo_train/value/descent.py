@@ -9,9 +9,9 @@ from skipbo_agents.champion.network import (
     MAX_UNITS,
     SETTINGS,
     UNITS,
-    chance,
     head_place,
     narrow_layer,
+    sigmoid,
 )
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
 from skipbo_env.kernels.state import Array, State, unsigned
@@ -45,7 +45,7 @@ def _add_gradient(
         store(active, unit + WIDTH, gate(high, high))
     at = head_place(units, example.head)
     narrow, outputs_at = narrow_layer(active, weights, units, at), at + (units + 1) * WIDTH
-    guess = chance(example.odds + example.card * total(times(narrow, load(weights, outputs_at))))
+    guess = sigmoid(example.odds + example.card * total(times(narrow, load(weights, outputs_at))))
 
     error = repeat((guess - example.target) / (guess * (1 - guess) + _LEAST_SPREAD))
     to_narrow = gate(times(error, load(weights, outputs_at)), narrow)

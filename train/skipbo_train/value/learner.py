@@ -9,15 +9,15 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from skipbo_agents import cluster
 from skipbo_agents.champion.choice import MAX_REFINED
 from skipbo_agents.champion.floats import WIDTH
 from skipbo_agents.champion.network import BLOCK, MAX_UNITS, REFINED, blank_weights, layers
 from skipbo_agents.champion.storage import to_tensors
+from skipbo_agents.execution import cluster
 from skipbo_agents.search.turn import MAX_NODES
 from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.kernels.state import Array
-from skipbo_train.run.learner import Plain
+from skipbo_train.run.learner import Checkpoint
 from skipbo_train.run.settings import Recipe, Share
 from skipbo_train.value.descent import fit
 from skipbo_train.value.selfplay import EXAMPLE, MOST_EXAMPLES, play_round
@@ -123,15 +123,15 @@ class Learner:
         ]
         return np.frombuffer(b"".join(task.result() for task in tasks), EXAMPLE)
 
-    def state(self) -> Plain:
+    def state(self) -> Checkpoint:
         return dict(self._arrays), {"steps": self.steps}
 
-    def restore(self, state: Plain) -> None:
+    def restore(self, state: Checkpoint) -> None:
         for name, array in self._arrays.items():
             array[:] = state[0][name]
         self.steps = state[1]["steps"]
 
-    def weights(self) -> Plain:
+    def weights(self) -> Checkpoint:
         return to_tensors(self._arrays["weights"])
 
     def close(self) -> None:

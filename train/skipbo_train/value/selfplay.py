@@ -8,12 +8,12 @@ from skipbo_agents.champion.choice import (
     follow,
     hide_draw,
     judge,
-    new_desk,
+    new_memory,
     result,
     write_actions,
 )
 from skipbo_agents.champion.features import FEATURE_SLOTS, phase
-from skipbo_agents.champion.network import REFINED, Mind, chance, head_of, race
+from skipbo_agents.champion.network import REFINED, Activations, head_of, race, sigmoid
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.machine import copy_record
 from skipbo_env.kernels.many import MAX_PLAN
@@ -38,13 +38,13 @@ MOST_EXAMPLES = 2000  # of one round; a round that has more is played no further
 
 
 @kernel
-def _note(examples: Array, index: int, view: State, mind: Mind, score: float) -> None:
+def _note(examples: Array, index: int, view: State, activations: Activations, score: float) -> None:
     example = examples[index]
     for slot in range(FEATURE_SLOTS):
-        example.features[slot] = mind.features[slot]
+        example.features[slot] = activations.features[slot]
     example.head, example.seat = head_of(view, phase(view)), view.viewer
     example.odds, example.card = race(view)
-    example.chance = chance(score)
+    example.chance = sigmoid(score)
 
 
 @allocating_kernel
@@ -62,27 +62,27 @@ def _set_targets(examples: Array, state: State, trace: float) -> None:
 @allocating_kernel
 def play_round(game: States, weights: Array, nodes: int, trace: float, examples: Array) -> int:
     """Play a dealt round. Write an example for each point where a seat waits; return how many."""
-    desk, own = new_desk(nodes), np.empty(2, STATE)
+    memory, own = new_memory(nodes), np.empty(2, STATE)
     planned, kept = np.empty(MAX_PLAN, np.int8), np.zeros((MAX_PLAYERS, SLOTS), np.int8)
     state, view, count, turn = game[0], own[0], 0, -1
     while state.status == PLAYING and count + 2 <= len(examples):
-        seat, mind, lines = state.mover, desk.minds[0], desk.lines[0]
+        seat, activations, lines = state.mover, memory.activations[0], memory.lines[0]
         redact(view, state, seat)
         if state.turn != turn:
             turn = state.turn
             copy_record(own[1], view)
             hide_draw(own[1], kept[seat])
-            _note(examples, count, own[1], mind, judge(own[1], desk, weights))
+            _note(examples, count, own[1], activations, judge(own[1], memory, weights))
             count += 1
-        best = choose(view, desk, weights, int(weights[REFINED]))
-        for i in range(write_actions(desk, best, planned)):
+        best = choose(view, memory, weights, int(weights[REFINED]))
+        for i in range(write_actions(memory, best, planned)):
             act(state, planned[i])
             follow(view, planned[i])
         for card in range(SLOTS):
             kept[seat, card] = state.hand[seat, card]
         if state.status == PLAYING:
-            describe(view, mind)
-            _note(examples, count, view, mind, lines.score[best])
+            describe(view, activations)
+            _note(examples, count, view, activations, lines.score[best])
             count += 1
     _set_targets(examples[:count], state, trace)
     return count

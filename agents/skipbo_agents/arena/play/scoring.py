@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skipbo_agents.arena.contest import Contest
-from skipbo_agents.arena.replay import replay
-from skipbo_agents.arena.task import Played, Task
-from skipbo_agents.arena.watch import CAUSES
+from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.replay import replay
+from skipbo_agents.arena.play.task import Played, Task
+from skipbo_agents.arena.play.timed_calls import CAUSES
 from skipbo_env.kernels.piles import blank_states
 from skipbo_env.kernels.state import NOBODY, Array
 from skipbo_env.records import Record

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from skipbo_agents.arena.contest import Contest
-from skipbo_agents.arena.entry import Entry
-from skipbo_agents.arena.watch import Fault
+from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.entry import Entry
+from skipbo_agents.arena.play.timed_calls import Fault
 from skipbo_env.kernels.state import Array
 
 

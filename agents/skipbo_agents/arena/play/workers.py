@@ -18,9 +18,9 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_agents.arena.task import Played, Task
-from skipbo_agents.arena.watch import BATCH, CALLING, COMPILING, IDLE, LOADING, Fault
-from skipbo_agents.arena.worker import TRAIL
+from skipbo_agents.arena.play.task import Played, Task
+from skipbo_agents.arena.play.timed_calls import BATCH, CALLING, COMPILING, IDLE, LOADING, Fault
+from skipbo_agents.arena.play.worker_main import TRAIL
 from skipbo_agents.loading import AgentError
 from skipbo_env.kernels.actions import ACTIONS
 
@@ -32,7 +32,7 @@ _ENDED = object()
 # Not `multiprocessing`, which would run the user's script again, and which Dask's workers forbid.
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; "
-    "from skipbo_agents.arena.worker import main; main(sys.argv[1])"
+    "from skipbo_agents.arena.play.worker_main import main; main(sys.argv[1])"
 )
 _ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
 

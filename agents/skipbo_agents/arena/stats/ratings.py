@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skipbo_agents.arena.statistics import TAIL
+from skipbo_agents.arena.stats.intervals import TAIL
 from skipbo_env.kernels.state import Array
 
 ELO = 400 / math.log(10)  # points for one unit of log-odds

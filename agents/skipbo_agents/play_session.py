@@ -19,7 +19,7 @@ PERSON = "You"
 DEFAULT_OPPONENT = "champion"
 
 
-class Sitting:
+class PlaySession:
     """Goes on from the end of a record. Until the game is over, only `record` holds hidden cards.
 
     `opponents` are what `load` takes, in the order of play after the person. One fills every seat.
@@ -154,13 +154,13 @@ def _fill_seats(opponents: Sequence[str], players: int) -> list[str]:
 
 
 def seat_of(record: Record) -> int | None:
-    """Where the person sat, if the record comes from a sitting."""
+    """Where the person sat, if the record comes from a session."""
     seat = record.notes.get("seat")
     return seat if type(seat) is int and 0 <= seat < record.rules.players else None
 
 
 def opponents_of(record: Record) -> list[str]:
-    """A sitting's own. A record may come from a stranger, so it can name only shipped agents."""
+    """A session's own. A record may come from a stranger, so it can name only shipped agents."""
     seat = seat_of(record)
     if seat is None or not record.players:
         return [DEFAULT_OPPONENT]

@@ -15,8 +15,8 @@ import threading
 from pathlib import Path
 from typing import BinaryIO
 
-from skipbo_agents.arena.referee import play
-from skipbo_agents.arena.watch import StrictWatch
+from skipbo_agents.arena.play.referee import play
+from skipbo_agents.arena.play.timed_calls import StrictWatch
 from skipbo_env import SkipBoError
 
 TRAIL = "trail"

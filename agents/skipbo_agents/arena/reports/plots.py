@@ -9,12 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from skipbo_agents.arena.statistics import Interval, Scores
+from skipbo_agents.arena.stats.intervals import Interval, Scores
 from skipbo_env.files import printable
 
 if TYPE_CHECKING:
-    from skipbo_agents.arena.result import Evaluation
-    from skipbo_agents.arena.standings import Tournament
+    from skipbo_agents.arena.reports.evaluation import Evaluation
+    from skipbo_agents.arena.reports.tournament import Tournament
 
 _LONGEST_NAME = 32
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}

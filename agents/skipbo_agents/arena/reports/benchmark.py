@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_agents.arena import text
-from skipbo_agents.arena.result import Evaluation, as_json
-from skipbo_agents.arena.statistics import (
+from skipbo_agents.arena.reports import text
+from skipbo_agents.arena.reports.evaluation import Evaluation, as_json
+from skipbo_agents.arena.stats.intervals import (
     EXTRA_DEALS,
     Interval,
     Scores,

@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from skipbo_agents.arena.contest import Contest
-from skipbo_agents.arena.scoring import WHOLE, shares
-from skipbo_agents.arena.statistics import SPRT_BOUND, Interval, Scores, student
-from skipbo_agents.arena.watch import CAUSES
+from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.scoring import WHOLE, shares
+from skipbo_agents.arena.play.timed_calls import CAUSES
+from skipbo_agents.arena.stats.intervals import SPRT_BOUND, Interval, Scores, student
 from skipbo_env.kernels.state import Array
 
 _MARGIN_STEPS = 1000  # to a card. Sums of whole numbers don't depend on how the games are grouped

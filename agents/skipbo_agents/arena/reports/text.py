@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from skipbo_agents.arena.statistics import Interval
+from skipbo_agents.arena.stats.intervals import Interval
 from skipbo_env import Rules
 from skipbo_env.files import printable
 

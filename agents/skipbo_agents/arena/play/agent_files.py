@@ -14,7 +14,7 @@ from skipbo_agents.loading.spec import Spec
 from skipbo_env.files import read_text
 
 
-def belongings(spec: Spec) -> dict[str, Path]:
+def agent_files(spec: Spec) -> dict[str, Path]:
     """By the place that each takes in a new folder: the weights, or the code with the neighbours
     that it imports, and any file that an argument names."""
     files: dict[str, Path] = {}

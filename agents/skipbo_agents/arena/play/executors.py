@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from skipbo_agents.arena.entry import Entry
-from skipbo_agents.arena.guard import Guard
-from skipbo_agents.arena.referee import play
-from skipbo_agents.arena.scoring import Chunk, score
-from skipbo_agents.arena.task import Task
-from skipbo_agents.arena.watch import Watch
-from skipbo_agents.cluster import ClusterError, connect
+from skipbo_agents.arena.play.entry import Entry
+from skipbo_agents.arena.play.referee import play
+from skipbo_agents.arena.play.scoring import Chunk, score
+from skipbo_agents.arena.play.task import Task
+from skipbo_agents.arena.play.timed_calls import Watch
+from skipbo_agents.arena.play.workers import Guard
+from skipbo_agents.execution.cluster import ClusterError, connect
 from skipbo_env import SkipBoError
 
 AHEAD = 4  # tasks for each worker that are sent before the first of them is back

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_agents.arena.task import Played, Task
-from skipbo_agents.arena.watch import BATCH, CALLING, IDLE, LOADING, Fault, Watch
+from skipbo_agents.arena.play.task import Played, Task
+from skipbo_agents.arena.play.timed_calls import BATCH, CALLING, IDLE, LOADING, Fault, Watch
 from skipbo_agents.loading.agent import Agent, is_batched, is_compiled
 from skipbo_env import IllegalMoveError, View
 from skipbo_env.kernels import many, single

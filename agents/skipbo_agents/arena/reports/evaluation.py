@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skipbo_agents.arena import text
-from skipbo_agents.arena.contest import Contest
-from skipbo_agents.arena.scoring import WHOLE, columns, shares, spell_out
-from skipbo_agents.arena.spool import Spool
-from skipbo_agents.arena.statistics import SPRT_BOUND, Interval
-from skipbo_agents.arena.tally import Tally
-from skipbo_agents.arena.watch import CAUSES
+from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.scoring import WHOLE, columns, shares, spell_out
+from skipbo_agents.arena.play.timed_calls import CAUSES
+from skipbo_agents.arena.reports import text
+from skipbo_agents.arena.stats.intervals import SPRT_BOUND, Interval
+from skipbo_agents.arena.stats.tally import Tally
+from skipbo_agents.arena.storage.game_rows import Spool
 from skipbo_env import Rules
 from skipbo_env.files import printable
 from skipbo_env.kernels.state import Array
@@ -106,7 +106,7 @@ class Evaluation:
 
     def plot(self) -> "Figure":
         """The scores with their intervals, and how they settled as the games went by."""
-        from skipbo_agents.arena.plots import plot_evaluation
+        from skipbo_agents.arena.reports.plots import plot_evaluation
 
         return plot_evaluation(self)
 

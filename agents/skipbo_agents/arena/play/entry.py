@@ -15,8 +15,8 @@ from typing import Any
 
 import cloudpickle
 
-from skipbo_agents.arena.belongings import belongings, unpack
-from skipbo_agents.arena.fingerprint import fingerprint
+from skipbo_agents.arena.play.agent_files import agent_files, unpack
+from skipbo_agents.arena.storage.fingerprint import fingerprint
 from skipbo_agents.loading import as_agent, maker
 from skipbo_agents.loading.agent import Agent, AgentError, is_batched, is_compiled, name_of
 from skipbo_agents.loading.code import describe
@@ -31,7 +31,7 @@ _here = threading.local()
 class Entry:
     name: str
     spec: Spec | None = None
-    paths: Mapping[str, Path] = field(default_factory=dict)  # the spec's belongings
+    paths: Mapping[str, Path] = field(default_factory=dict)  # the spec's files
     files_hash: str = ""
     files: Mapping[str, bytes] | None = None  # their contents, on the way to another machine
     live: Agent | None = None
@@ -135,7 +135,7 @@ def enter(given: object, name: str | None = None) -> Entry:
         agent = as_agent(given)
         return Entry(name or name_of(agent), live=agent)
     spec = parse(given)
-    paths = belongings(spec)
+    paths = agent_files(spec)
     return Entry(name or os.fspath(given).strip(), spec, paths, fingerprint(_contents(paths)))
 
 

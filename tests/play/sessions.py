@@ -1,8 +1,8 @@
-"""Sittings and records for the tests of playing and replaying."""
+"""Play sessions and records for the tests of playing and replaying."""
 
 from helpers import W, eager_actions, position_dict
 
-from skipbo_agents.sitting import Sitting
+from skipbo_agents.play_session import PlaySession
 from skipbo_env import Game, Match, Rules
 from skipbo_env.records import Record
 
@@ -21,12 +21,12 @@ def record_at(match=False, **table):
     return Record(Rules.from_dict(start["rules"]), (), position=start, match=match)
 
 
-def sitting_at(opponent="greedy", **table):
-    return Sitting(record_at(**table), 0, [opponent])
+def session_at(opponent="greedy", **table):
+    return PlaySession(record_at(**table), 0, [opponent])
 
 
-def new_sitting(seat=0, match=False, **rules):
-    return Sitting(Record(Rules(**rules), (), SEED, match=match), seat, ["greedy"])
+def new_session(seat=0, match=False, **rules):
+    return PlaySession(Record(Rules(**rules), (), SEED, match=match), seat, ["greedy"])
 
 
 def finished_record(names=(), match=False, **rules):
@@ -36,8 +36,8 @@ def finished_record(names=(), match=False, **rules):
     return Record(rules, actions, seed=3, match=match, players=names)
 
 
-def with_other_secrets(sitting, seed):
-    """A sitting that looks the same to the person, with every hidden card dealt anew."""
-    start = sitting.view.sample_game(seed).to_dict()
-    record = Record(sitting.rules, (), position=start, match=sitting.is_match)
-    return Sitting(record, sitting.seat, sitting.opponents)
+def with_other_secrets(session, seed):
+    """A session that looks the same to the person, with every hidden card dealt anew."""
+    start = session.view.sample_game(seed).to_dict()
+    record = Record(session.rules, (), position=start, match=session.is_match)
+    return PlaySession(record, session.seat, session.opponents)

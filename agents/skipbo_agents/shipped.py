@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-PPO = Path(__file__).parents[1] / "trained" / "ppo.safetensors"
+PPO = Path(__file__).parent / "trained" / "ppo.safetensors"
 
 
 class Shipped(NamedTuple):
@@ -18,7 +18,7 @@ SHIPPED = {
     "greedy": Shipped("bots.greedy:Greedy", "Plays every number that fits; the fixed baseline"),
     "blocker": Shipped("bots.blocker:Blocker", "Also keeps the next opponent from their stock"),
     "planner": Shipped("bots.planner:Planner", "Searches the whole turn, and scores it by a rule"),
-    "ppo": Shipped("loading.shipped:ppo", "A network that scores each move, from self-play PPO"),
+    "ppo": Shipped("shipped:ppo", "A network that scores each move, from self-play PPO"),
     "champion": Shipped("champion:Champion", "Searches the turn with a learned value; has levels"),
 }
 

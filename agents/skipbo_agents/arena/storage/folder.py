@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_agents.arena.contest import Contest
-from skipbo_agents.arena.scoring import ROW, Chunk, columns, spell_out
-from skipbo_agents.arena.spool import BLOCK
-from skipbo_agents.arena.text import csv_text, json_text
+from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.scoring import ROW, Chunk, columns, spell_out
+from skipbo_agents.arena.reports.text import csv_text, json_text
+from skipbo_agents.arena.storage.game_rows import BLOCK
 from skipbo_env import SkipBoError
 from skipbo_env.files import csv_cell, read_json, write_atomic
 from skipbo_env.kernels.state import Array
+from skipbo_env.lenient import check_version
 from skipbo_env.records import Record, read_records
-from skipbo_env.typed import check_version
 
 VERSION = 1
 SETTINGS, PROGRESS, RESULT = "settings.json", "progress.json", "result.json"

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skipbo_agents.arena import text
-from skipbo_agents.arena.result import Evaluation, as_json
-from skipbo_agents.arena.statistics import Interval
+from skipbo_agents.arena.reports import text
+from skipbo_agents.arena.reports.evaluation import Evaluation, as_json
+from skipbo_agents.arena.stats.intervals import Interval
 from skipbo_env.files import csv_cell, write_atomic
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Tournament:
 
     def plot(self) -> "Figure":
         """The ratings with their intervals."""
-        from skipbo_agents.arena.plots import plot_ratings
+        from skipbo_agents.arena.reports.plots import plot_ratings
 
         return plot_ratings(self)
 
@@ -122,7 +122,7 @@ class Tournament:
 
 
 def write_files(result: Tournament, folder: Path) -> None:
-    from skipbo_agents.arena.plots import plot_head_to_head, png
+    from skipbo_agents.arena.reports.plots import plot_head_to_head, png
 
     ratings = [{**row, "name": csv_cell(row["name"])} for row in result.rows()]
     contents: tuple[str | bytes, ...] = (

@@ -1,0 +1,1 @@
+"""The results that users get: objects, text and plots."""

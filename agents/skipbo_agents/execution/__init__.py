@@ -1,0 +1,1 @@
+"""Work that runs here, in worker processes or on a cluster."""
