@@ -1,13 +1,12 @@
 """Agents whose decisions are kernels, so that they also move inside compiled loops."""
 
-from functools import cache
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar, TypeVar, cast
 
 import numpy as np
-from numba.core.types.function_type import CompileResultWAP, FunctionType
 
 from skipbo_env import BatchEnv, Game, IllegalMoveError, Match, View
 from skipbo_env.checks import seed_or_random
+from skipbo_env.kernel_access import game_on, states_of
 from skipbo_env.kernels import many
 from skipbo_env.kernels.generator import Word, derive
 from skipbo_env.kernels.jit import kernel
@@ -42,7 +41,7 @@ class CompiledAgent:
             raise IllegalMoveError(
                 f"seat {view.seat} has no move now; ask the seat that is to move"
             )
-        states = view._states
+        states = states_of(view)
         if not self._rest or states.tobytes() != self._expected:
             planned = np.empty(many.MAX_PLAN, np.int8)
             seed = np.uint64(_decision_seed(states, self._seed))
@@ -60,12 +59,12 @@ class CompiledAgent:
         states = batch._dealt_tables().states
         actions = np.empty(len(states), np.int64)
         seeds = self._next_seeds(len(states))
-        many.advise_loop()(_pointer(self._plan), self._parameters, states, seeds, actions)
+        many.advise_loop()(many.plan_pointer(self._plan), self._parameters, states, seeds, actions)
         return actions
 
     def rollout(self, game: Played) -> Played:
         """A copy of the round or match, played to its end by this bot in every seat."""
-        states, players = copy_states(game._states), game.rules.players
+        states, players = copy_states(states_of(game)), game.rules.players
         if game.is_over:
             return game.copy()
         in_match = states["is_match"][0]
@@ -73,13 +72,15 @@ class CompiledAgent:
         seeds = self._next_seeds(players).reshape(1, players)
         self._play(states, np.ones((1, players), bool), seeds, np.zeros((1, players), np.int64))
         states["is_match"] = in_match
-        return game._of(game.rules, states)
+        return cast(Played, game_on(game.rules, states, isinstance(game, Match)))
 
     def _play(
         self, states: States, seated: Array, seeds: Array, counts: Array, log: Array = _NO_LOG
     ) -> None:
         """See `many.play_loop`. With `seeds` as given to `reset`, it plays as `act` does."""
-        many.play_loop()(_pointer(self._plan), self._parameters, states, seated, seeds, counts, log)
+        many.play_loop()(
+            many.plan_pointer(self._plan), self._parameters, states, seated, seeds, counts, log
+        )
 
     def _next_seeds(self, count: int) -> Array:
         seeds = np.empty(count + 1, np.uint64)
@@ -89,14 +90,6 @@ class CompiledAgent:
 
     def __repr__(self) -> str:
         return self.name
-
-
-@cache
-def _pointer(plan: Any) -> Any:
-    """A plan as the loops take it. Given the kernel itself, each call would look this up again."""
-    pointer: Any = CompileResultWAP(plan.get_compile_result(many.PLAN_SIGNATURE))
-    pointer._numba_type_ = FunctionType(many.PLAN_SIGNATURE)
-    return pointer
 
 
 @kernel

@@ -9,6 +9,7 @@ from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import parse
 from skipbo_env import Game, IllegalMoveError, Match, Move, SkipBoError, View
 from skipbo_env.checks import whole_number
+from skipbo_env.kernel_access import states_of
 from skipbo_env.legality import Action, action_number, move_of
 from skipbo_env.records import Record
 from skipbo_env.render.frames import round_of
@@ -133,7 +134,7 @@ class PlaySession:
 
     def _make(self, action: Action) -> Move:
         game, totals = round_of(self._game), self.view.totals
-        move = move_of(game._states, action_number(game._states, action))
+        move = move_of(states_of(game), action_number(states_of(game), action))
         self._game.step(move)
         self._actions.append(move.action)
         self.last_move, self._totals_before = move, totals

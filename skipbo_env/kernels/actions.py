@@ -1,7 +1,7 @@
 """How actions are numbered, and which are legal."""
 
+from skipbo_env._numba.lanes import Lanes, cycle, either, equal, greater, spread, store
 from skipbo_env.kernels.jit import inline_kernel
-from skipbo_env.kernels.machine import Lanes, cycle, either, equal, greater, spread, store
 from skipbo_env.kernels.state import (
     CARDS,
     NO_CARD,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from skipbo_env._numba.memory import atomic_add, copy_record
 from skipbo_env.kernels.actions import is_legal, write_mask
 from skipbo_env.kernels.generator import Word, derive
 from skipbo_env.kernels.jit import inline_kernel, kernel
-from skipbo_env.kernels.machine import atomic_add, copy_record
 from skipbo_env.kernels.match import advance, episode_status, start
 from skipbo_env.kernels.rewards import WIN, earned
 from skipbo_env.kernels.state import (

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
 
+from skipbo_env._numba.memory import copy_record
+from skipbo_env._numba.pointers import compile_for, function_pointer, signature
 from skipbo_env.kernels import actions, match, rewards
 from skipbo_env.kernels.generator import Word, derive
 from skipbo_env.kernels.jit import allocating_kernel, kernel
-from skipbo_env.kernels.machine import copy_record
 from skipbo_env.kernels.state import MAX_CARDS, PLAYING, STATE, Array, State, States
 from skipbo_env.kernels.views import redact
 
@@ -18,8 +18,7 @@ from skipbo_env.kernels.views import redact
 # its turn, and stops where a hidden card would show. `seed` is new for each call.
 Plan = Callable[[State, Array, Word, Array], int]
 MAX_PLAN = MAX_CARDS + 1
-_RECORD = numba.from_dtype(STATE)
-PLAN_SIGNATURE = numba.int64(_RECORD, numba.float32[::1], numba.uint64, numba.int8[::1])
+PLAN_SIGNATURE = signature("i8", STATE, ("f4", 1), "u8", ("i1", 1))
 
 
 @kernel
@@ -114,12 +113,15 @@ def _advise(plan: Plan, parameters: Array, states: States, seeds: Array, out: Ar
             out[game] = planned[0]
 
 
-def _taking_a_bot(loop: Any, *others: Any) -> Callable[..., None]:
+@cache
+def plan_pointer(plan: Plan) -> Any:
+    """A plan as the loops take it. Given the kernel itself, each call would look this up again."""
+    return function_pointer(plan, PLAN_SIGNATURE)
+
+
+def _taking_a_bot(loop: Any, *others: Any) -> Callable[..., Any]:
     """Compile a loop for any bot. Typed by the bot itself, it would miss the cache every time."""
-    bot = numba.types.FunctionType(PLAN_SIGNATURE)
-    loop.compile((bot, numba.float32[::1], _RECORD[::1], *others))
-    loop.disable_compile()
-    return loop
+    return compile_for(loop, PLAN_SIGNATURE, ("f4", 1), (STATE, 1), *others)
 
 
 @cache
@@ -129,11 +131,10 @@ def play_loop() -> Callable[..., None]:
     It adds its actions to `counts[game, seat]`. If `log` has columns it writes them there too, and
     leaves a game whose row is nearly full.
     """
-    seats, words, counts = numba.bool_[:, ::1], numba.uint64[:, ::1], numba.int64[:, ::1]
-    return _taking_a_bot(_play, seats, words, counts, numba.int8[:, ::1])
+    return _taking_a_bot(_play, ("?", 2), ("u8", 2), ("i8", 2), ("i1", 2))
 
 
 @cache
 def advise_loop() -> Callable[..., None]:
     """A bot's next action in each game, or -1 in one that is over."""
-    return _taking_a_bot(_advise, numba.uint64[::1], numba.int64[::1])
+    return _taking_a_bot(_advise, ("u8", 1), ("i8", 1))

@@ -1,5 +1,6 @@
 """The rules of a round."""
 
+from skipbo_env._numba.memory import copy_bytes
 from skipbo_env.kernels.actions import (
     DISCARDS,
     FIRST_DISCARD,
@@ -14,7 +15,6 @@ from skipbo_env.kernels.actions import (
 )
 from skipbo_env.kernels.generator import derive, shuffle
 from skipbo_env.kernels.jit import inline_kernel, kernel
-from skipbo_env.kernels.machine import copy_bytes
 from skipbo_env.kernels.state import (
     BLOCKED,
     CARDS,

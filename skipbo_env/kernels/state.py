@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skipbo_env._numba.memory import CACHE_LINE, prefetch
 from skipbo_env.kernels.jit import inline_kernel
-from skipbo_env.kernels.machine import CACHE_LINE, prefetch
 from skipbo_env.rules import MAX_PLAYERS, PILES, WILD
 
 State = Any  # one STATE record

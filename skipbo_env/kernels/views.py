@@ -6,9 +6,9 @@ search can look ahead in a view and has nothing to cheat with.
 
 import numpy as np
 
+from skipbo_env._numba.memory import copy_record
 from skipbo_env.kernels.generator import Word, derive, shuffle
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
-from skipbo_env.kernels.machine import copy_record
 from skipbo_env.kernels.state import (
     BOTTOM,
     CARDS,

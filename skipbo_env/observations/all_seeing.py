@@ -6,8 +6,8 @@ It is what no seat sees, then seat 0's `planes` with every discard pile open.
 import numpy as np
 from gymnasium.spaces import Box
 
+from skipbo_env._numba.memory import copy_record
 from skipbo_env.kernels.jit import inline_kernel, kernel
-from skipbo_env.kernels.machine import copy_record
 from skipbo_env.kernels.state import (
     BOTTOM,
     CARDS,

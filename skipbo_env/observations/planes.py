@@ -6,9 +6,9 @@ It is the table's fields, then one block for each seat in turn order from the ob
 import numpy as np
 from gymnasium.spaces import Box
 
+from skipbo_env._numba.lanes import WIDTH, Lanes, load, minus, store
 from skipbo_env.kernels.actions import write_mask
 from skipbo_env.kernels.jit import inline_kernel, kernel
-from skipbo_env.kernels.machine import WIDTH, Lanes, load, minus, store
 from skipbo_env.kernels.state import (
     CARDS,
     NO_CARD,

@@ -16,8 +16,7 @@ from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES, race, s
 from skipbo_agents.search.reach import next_opponent
 from skipbo_agents.search.turn import MAX_NODES, NONE
 from skipbo_env.kernels.generator import Word, derive
-from skipbo_env.kernels.jit import allocating_kernel, kernel, spliced_kernel
-from skipbo_env.kernels.machine import copy_record
+from skipbo_env.kernels.jit import allocating_kernel, copy_record, kernel, spliced_kernel
 from skipbo_env.kernels.many import MAX_PLAN
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import CARDS, PLAYING, SLOTS, STATE, Array, State

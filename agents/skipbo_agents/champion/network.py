@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from skipbo_agents.champion.features import FEATURE_SLOTS, FEATURES, WAITING, rival_stock
-from skipbo_agents.champion.floats import (
+from skipbo_env.kernels.floats import (
     WIDTH,
     Floats,
     gate,

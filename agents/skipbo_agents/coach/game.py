@@ -10,6 +10,7 @@ from skipbo_agents.coach.mistakes import kind_of
 from skipbo_agents.coach.position import analyse_view, best_lines, chance_after, listed
 from skipbo_env import Game, Match, Move, View
 from skipbo_env.checks import whole_number
+from skipbo_env.kernel_access import states_of
 from skipbo_env.legality import move_of
 from skipbo_env.records import Record
 from skipbo_env.render.scene import seat_names
@@ -181,7 +182,7 @@ def _decisions(
             rounds.append(game)
         if not played:
             start = ahead = game.view(game.current_player)
-        played.append(move_of(game._states, action))
+        played.append(move_of(states_of(game), action))
         table.step(action)
         ahead = ahead.after(action)
         if played[-1].kind != "play" or ahead.is_over or ahead.hidden_card_shows:

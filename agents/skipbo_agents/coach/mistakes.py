@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from skipbo_agents.search.reach import lacking
 from skipbo_env import WILD, Move, View
+from skipbo_env.kernel_access import states_of
 
 KINDS = (
     "a missed stock play",
@@ -44,4 +45,4 @@ def _after_plays(view: View, moves: Sequence[Move]) -> View:
 
 
 def _lacks(view: View) -> int:
-    return lacking(view._states[0], (view.seat + 1) % view.rules.players)
+    return lacking(states_of(view)[0], (view.seat + 1) % view.rules.players)

@@ -20,6 +20,7 @@ from skipbo_agents.champion.choice import (
 from skipbo_agents.champion.lookahead import waiting_chance
 from skipbo_agents.search.turn import MAX_NODES
 from skipbo_env import Move, SkipBoError, View
+from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.many import MAX_PLAN
 from skipbo_env.kernels.piles import copy_states
 from skipbo_env.kernels.state import PLAYING, Array
@@ -71,11 +72,11 @@ def _chance(score: float) -> float:
 
 def analyse_view(view: View, count: int) -> PositionAnalysis:
     if view.is_over:
-        return PositionAnalysis(view.seat, result(view._states[0], view.seat), ())
+        return PositionAnalysis(view.seat, result(states_of(view)[0], view.seat), ())
     if view.hidden_card_shows:
         raise SkipBoError("this view waits for a hidden card; analyse view.sample_game(seed)")
     if view.current_player != view.seat:
-        chance = waiting_chance(view._states[0], _weights(), _WAITING_SAMPLES)
+        chance = waiting_chance(states_of(view)[0], _weights(), _WAITING_SAMPLES)
         return PositionAnalysis(view.seat, chance, ())
     lines = best_lines(view, count)
     return PositionAnalysis(view.seat, lines[0].chance, lines)
@@ -83,11 +84,11 @@ def analyse_view(view: View, count: int) -> PositionAnalysis:
 
 def best_lines(view: View, count: int) -> tuple[Line, ...]:
     memory, actions = new_memory(MAX_NODES), np.empty(MAX_PLAN, np.int8)
-    choose(view._states[0], memory, _weights(), MAX_REFINED)
+    choose(states_of(view)[0], memory, _weights(), MAX_REFINED)
     scores = memory.lines[0]["score"][: memory.lines[0]["count"]]
     lines = []
     for line in np.argsort(-scores, kind="stable")[:count].tolist():
-        ahead, moves = copy_states(view._states), []
+        ahead, moves = copy_states(states_of(view)), []
         for action in actions[: write_actions(memory, line, actions)].tolist():
             moves.append(move_of(ahead, action))
             follow(ahead[0], action)
@@ -97,7 +98,7 @@ def best_lines(view: View, count: int) -> tuple[Line, ...]:
 
 def chance_after(view: View, moves: Iterable[Move]) -> float:
     """What `best_lines` would say of a line, which need not be among those it tries."""
-    ahead = copy_states(view._states)
+    ahead = copy_states(states_of(view))
     for move in moves:
         follow(ahead[0], move.action)
     if ahead["status"][0] != PLAYING:

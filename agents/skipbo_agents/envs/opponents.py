@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from skipbo_agents.loading import as_agent
-from skipbo_agents.loading.agent import is_batched, is_compiled, name_of
+from skipbo_agents.protocols import is_batched, is_compiled, name_of
 from skipbo_env.errors import IllegalMoveError, SkipBoError
 from skipbo_env.kernels.state import Array
 from skipbo_env.legality import action_number

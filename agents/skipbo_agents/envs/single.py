@@ -10,6 +10,7 @@ from skipbo_env.checks import seed_or_random
 from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display
 from skipbo_env.errors import IllegalMoveError
 from skipbo_env.game import Game, Match
+from skipbo_env.kernel_access import game_on
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
 from skipbo_env.options import start_position
@@ -45,7 +46,7 @@ class SkipBoEnv(gymnasium.Env[Any, Any]):
     def game(self) -> Game | Match:
         """The round in play, or the match. Read it freely, but step only a `copy()`."""
         tables = self._batch._ready_tables()
-        return (Match if tables.match else Game)._of(self.rules, tables.states)
+        return game_on(self.rules, tables.states, tables.match)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from skipbo_agents import shipped
+from skipbo_agents.errors import AgentError
 from skipbo_agents.loading import code
-from skipbo_agents.loading.agent import Agent, AgentError, BatchAgent, FunctionAgent, is_batched
 from skipbo_agents.loading.spec import Spec, parse
+from skipbo_agents.protocols import Agent, BatchAgent, FunctionAgent, is_batched
 from skipbo_env.errors import SkipBoError, shorten
 from skipbo_env.extras import require
 

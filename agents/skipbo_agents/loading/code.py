@@ -13,7 +13,7 @@ from typing import Any
 
 import cloudpickle
 
-from skipbo_agents.loading.agent import AgentError
+from skipbo_agents.errors import AgentError
 from skipbo_agents.loading.spec import Spec
 from skipbo_env.errors import unknown
 from skipbo_env.files import read_text

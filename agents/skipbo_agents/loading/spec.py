@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from skipbo_agents.loading.agent import AgentError
+from skipbo_agents.errors import AgentError
 from skipbo_agents.shipped import SHIPPED
 from skipbo_env.errors import shorten, unknown
 

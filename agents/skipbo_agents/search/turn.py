@@ -24,8 +24,7 @@ from skipbo_env.kernels.actions import (
     split_play,
 )
 from skipbo_env.kernels.generator import derive
-from skipbo_env.kernels.jit import inline_kernel, kernel
-from skipbo_env.kernels.machine import copy_record
+from skipbo_env.kernels.jit import copy_record, inline_kernel, kernel
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import NO_CARD, PLAYING, SLOTS, Array, State, States
 from skipbo_env.kernels.views import hidden_card_shows

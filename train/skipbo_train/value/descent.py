@@ -3,7 +3,6 @@
 import numpy as np
 
 from skipbo_agents.champion.features import FEATURE_SLOTS
-from skipbo_agents.champion.floats import WIDTH, gate, load, plus, repeat, store, times, total
 from skipbo_agents.champion.network import (
     BLOCK,
     MAX_UNITS,
@@ -13,6 +12,7 @@ from skipbo_agents.champion.network import (
     narrow_layer,
     sigmoid,
 )
+from skipbo_env.kernels.floats import WIDTH, gate, load, plus, repeat, store, times, total
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
 from skipbo_env.kernels.state import Array, State, unsigned
 

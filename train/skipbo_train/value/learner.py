@@ -10,12 +10,13 @@ import numpy as np
 from pydantic import Field
 
 from skipbo_agents.champion.choice import MAX_REFINED
-from skipbo_agents.champion.floats import WIDTH
 from skipbo_agents.champion.network import BLOCK, MAX_UNITS, REFINED, blank_weights, layers
 from skipbo_agents.champion.storage import to_tensors
 from skipbo_agents.execution import cluster
 from skipbo_agents.search.turn import MAX_NODES
 from skipbo_env import Game, Rules, SkipBoError
+from skipbo_env.kernel_access import states_of
+from skipbo_env.kernels.floats import WIDTH
 from skipbo_env.kernels.state import Array
 from skipbo_train.run.learner import Checkpoint
 from skipbo_train.run.settings import Recipe, Share
@@ -50,7 +51,7 @@ def play_rounds(
     examples, parts = np.zeros(MOST_EXAMPLES, EXAMPLE), []
     weights = np.require(weights, requirements=["C", "W"])  # a cluster's copy may be read-only
     for rules, seed in deals:
-        count = play_round(Game(rules, seed)._states, weights, nodes, td_lambda, examples)
+        count = play_round(states_of(Game(rules, seed)), weights, nodes, td_lambda, examples)
         parts.append(examples[:count].tobytes())
     return b"".join(parts)
 

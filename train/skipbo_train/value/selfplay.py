@@ -14,8 +14,7 @@ from skipbo_agents.champion.choice import (
 )
 from skipbo_agents.champion.features import FEATURE_SLOTS, phase
 from skipbo_agents.champion.network import REFINED, Activations, head_of, race, sigmoid
-from skipbo_env.kernels.jit import allocating_kernel, kernel
-from skipbo_env.kernels.machine import copy_record
+from skipbo_env.kernels.jit import allocating_kernel, copy_record, kernel
 from skipbo_env.kernels.many import MAX_PLAN
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import PLAYING, SLOTS, STATE, Array, State, States

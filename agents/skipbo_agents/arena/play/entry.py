@@ -17,10 +17,11 @@ import cloudpickle
 
 from skipbo_agents.arena.play.agent_files import agent_files, unpack
 from skipbo_agents.arena.storage.fingerprint import fingerprint
+from skipbo_agents.errors import AgentError
 from skipbo_agents.loading import as_agent, maker
-from skipbo_agents.loading.agent import Agent, AgentError, is_batched, is_compiled, name_of
 from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import Spec, parse
+from skipbo_agents.protocols import Agent, is_batched, is_compiled, name_of
 from skipbo_env.errors import shorten
 
 _KEPT = 32  # makers that each thread remembers

@@ -11,7 +11,7 @@ import numpy as np
 
 from skipbo_agents.arena.play.task import Played, Task
 from skipbo_agents.arena.play.timed_calls import BATCH, CALLING, IDLE, LOADING, Fault, Watch
-from skipbo_agents.loading.agent import Agent, is_batched, is_compiled
+from skipbo_agents.protocols import Agent, is_batched, is_compiled
 from skipbo_env import IllegalMoveError, View
 from skipbo_env.kernels import many, single
 from skipbo_env.kernels.actions import ACTIONS

@@ -7,10 +7,9 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from numba.core import event
-
 from skipbo_agents.loading.code import describe
 from skipbo_env import IllegalMoveError
+from skipbo_env.kernels.jit import on_compiling
 
 CAUSES = ("error", "illegal", "timeout", "crash")
 # The bytes of a trail: the game's actions, which are lower, and what the process does now.
@@ -66,7 +65,7 @@ class Watch:
             self.seconds = time.perf_counter() - start
 
 
-class StrictWatch(Watch, event.Listener):  # type: ignore[misc]
+class StrictWatch(Watch):
     """The watch in a worker process. Time that Numba spends compiling is not the agent's."""
 
     passes = ()
@@ -75,8 +74,8 @@ class StrictWatch(Watch, event.Listener):  # type: ignore[misc]
         super().__init__()
         self.limit, self.debug = 0.0, False
         self._trail, self._mark = trail, IDLE
-        self._depth, self._compiling = 0, 0.0
-        event.register("numba:compiler_lock", self)
+        self._compiling = 0.0
+        on_compiling(self._start_compiling, self._end_compiling)
 
     def note(self, marks: bytes) -> None:
         self._trail.write(marks)
@@ -97,14 +96,12 @@ class StrictWatch(Watch, event.Listener):  # type: ignore[misc]
         self.seconds -= self._compiling
         return Fault.timeout(self.limit) if self.seconds > self.limit * moves else returned
 
-    def on_start(self, _: object) -> None:
-        self._depth += 1
-        if self._depth == 1 and self._mark != IDLE:
+    def _start_compiling(self) -> None:
+        if self._mark != IDLE:
             self._compiling -= time.perf_counter()
             self.note(bytes([COMPILING]))
 
-    def on_end(self, _: object) -> None:
-        self._depth -= 1
-        if self._depth == 0 and self._mark != IDLE:
+    def _end_compiling(self) -> None:
+        if self._mark != IDLE:
             self._compiling += time.perf_counter()
             self.note(bytes([self._mark]))

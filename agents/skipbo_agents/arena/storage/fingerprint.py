@@ -14,7 +14,12 @@ import numpy as np
 
 _PLAIN = (str, bytes, bytearray, int, float, complex, type(None), PurePath, np.generic, range)
 _BOOKKEEPING = ("numba", "llvmlite", "logging", "threading")  # their objects change with use
-_MACHINERY = ("skipbo_env", "skipbo_agents.loading", "skipbo_agents.arena")
+_MACHINERY = (
+    "skipbo_env",
+    "skipbo_agents.loading",
+    "skipbo_agents.protocols",
+    "skipbo_agents.arena",
+)
 
 
 def fingerprint(agent: object) -> str:

@@ -4,11 +4,7 @@ from collections.abc import Callable
 from typing import Any, Protocol, SupportsIndex, TypeGuard
 
 from skipbo_agents.compiled import CompiledAgent
-from skipbo_env import SkipBoError, View, encode
-
-
-class AgentError(SkipBoError):
-    """The agent can't be found or made."""
+from skipbo_env import View, encode
 
 
 class Agent(Protocol):

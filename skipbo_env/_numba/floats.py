@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from skipbo_env.kernels.machine import address_of, operation
+from skipbo_env._numba.memory import operation, vector_address
 
 Floats = Any
 WIDTH = 32
@@ -28,11 +28,6 @@ _FLOATS = _FloatsType("Floats")
 register_model(_FloatsType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    address = address_of(context, builder, kind, array, index, index.type(WIDTH))
-    return builder.bitcast(address, _VECTOR.as_pointer())
-
-
 def _pick(builder: Any, floats: Any, lanes: range | list[int]) -> Any:
     return builder.shuffle_vector(floats, floats, ir.VectorType(_INT, len(lanes))(list(lanes)))
 
@@ -40,7 +35,7 @@ def _pick(builder: Any, floats: Any, lanes: range | list[int]) -> Any:
 @operation
 def load(_: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *args), align=4)
+        return builder.load(vector_address(context, builder, array, *args, _VECTOR), align=4)
 
     return _FLOATS(array, types.intp), generate
 
@@ -48,7 +43,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
 @operation
 def store(_: Any, array: Any, at: Any, floats: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, array, *args[:2]), align=4)
+        builder.store(args[2], vector_address(context, builder, array, *args[:2], _VECTOR), align=4)
 
     return types.void(array, types.intp, _FLOATS), generate
 

@@ -1,4 +1,4 @@
-"""The few machine operations that Numba has no words for.
+"""Operations on memory that Numba has no words for.
 
 They are written in portable LLVM, and check their bounds under NUMBA_BOUNDSCHECK=1. Arrays given to
 them are flat and contiguous.
@@ -10,22 +10,11 @@ from typing import Any, cast
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic
 
-Lanes = Any  # sixteen bytes in one vector register
-WIDTH = 16
 CACHE_LINE = 64
 
 _BYTE, _INT = ir.IntType(8), ir.IntType(32)
-_VECTOR = ir.VectorType(_BYTE, WIDTH)
-
-
-class _LanesType(types.Type):  # type: ignore[misc]
-    pass
-
-
-_LANES = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 def operation(define: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,15 +30,6 @@ def address_of(context: Any, builder: Any, kind: Any, array: Any, index: Any, co
             negative = builder.icmp_signed("<", edge, index.type(0))
             cgutils.do_boundscheck(context, builder, builder.select(negative, end, edge), end)
     return builder.gep(items.data, [index])
-
-
-def _vector_address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    address = address_of(context, builder, kind, array, index, index.type(WIDTH))
-    return builder.bitcast(address, _VECTOR.as_pointer())
-
-
-def _shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(lanes, lanes, ir.VectorType(_INT, WIDTH)(order))
 
 
 @operation
@@ -100,55 +80,7 @@ def atomic_add(_: Any, counters: Any, index: Any, amount: Any) -> Any:
     return types.int64(counters, types.intp, types.int64), generate
 
 
-@operation
-def load(_: Any, array: Any, at: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_vector_address(context, builder, array, *args), align=1)
-
-    return _LANES(array, types.intp), generate
-
-
-@operation
-def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
-    """Write all sixteen lanes. For a shorter field, write the field after it later."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _vector_address(context, builder, array, *args[:2]), align=1)
-
-    return types.void(array, types.intp, _LANES), generate
-
-
-@operation
-def cycle(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-    """The lanes a b c d a b c d ..."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = _VECTOR(None)
-        for lane, value in enumerate(args):
-            lanes = builder.insert_element(lanes, builder.trunc(value, _BYTE), _INT(lane))
-        return _shuffle(builder, lanes, [lane % 4 for lane in range(WIDTH)])
-
-    return _LANES(*[types.int64] * 4), generate
-
-
-@operation
-def spread(_: Any, lanes: Any) -> Any:
-    """The first four lanes, four times each: a a a a b b b b ..."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _shuffle(builder, args[0], [lane // 4 for lane in range(WIDTH)])
-
-    return _LANES(_LANES), generate
-
-
-def _lanewise(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
-    def define(_: Any, left: Any, right: Any) -> Any:
-        return _LANES(_LANES, _LANES), lambda context, builder, _, args: combine(builder, *args)
-
-    return operation(define)
-
-
-equal = _lanewise(lambda builder, a, b: builder.zext(builder.icmp_signed("==", a, b), _VECTOR))
-greater = _lanewise(lambda builder, a, b: builder.zext(builder.icmp_signed(">", a, b), _VECTOR))
-minus = _lanewise(lambda builder, a, b: builder.sub(a, b))
-either = _lanewise(lambda builder, a, b: builder.or_(a, b))
+def vector_address(context: Any, builder: Any, kind: Any, array: Any, at: Any, vector: Any) -> Any:
+    """The address of one LLVM `vector` of items, from index `at`."""
+    address = address_of(context, builder, kind, array, at, at.type(vector.count))
+    return builder.bitcast(address, vector.as_pointer())

@@ -1,0 +1,122 @@
+"""Keeps kernels compiled between runs. Whatever goes wrong here costs only a compilation.
+
+Numba's own cache misses edits in other files, trusts a damaged file and fails on a full disk.
+"""
+
+import hashlib
+import os
+import pickle
+import sys
+import tempfile
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+from numba.core.sigutils import normalize_signature
+
+from skipbo_env._numba.cache_key import Unkeyable, cache_key
+from skipbo_env.errors import FileError
+
+_PATIENCE = 60  # seconds to wait for another process that compiles the same kernel
+_CHECKSUM = hashlib.sha256().digest_size
+
+
+class KernelCache(NullCache):  # type: ignore[misc]
+    """One file for each kernel and signature, named by its key."""
+
+    def __init__(self, kernel: Any) -> None:
+        self._kernel, self._held = kernel, ExitStack()
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """The compiled kernel, or None if it falls to this process to compile it."""
+        target_context.refresh()
+        path = self._path(sig)
+        if path and (found := _read(path, sig, target_context)):
+            return found
+        _say_once("Compiling Skip-Bo for this machine, once (up to a minute)...")
+        if path and self._wait_for_others(path):
+            return _read(path, sig, target_context)
+        return None
+
+    def save_overload(self, sig: Any, compiled: Any) -> None:
+        from skipbo_env.files.write import write_atomic
+
+        path = self._path(sig)
+        if path is None or compiled.library.has_dynamic_globals:  # those are addresses
+            return
+        content = dumps(compiled._reduce())
+        try:
+            write_atomic(path, hashlib.sha256(content).digest() + content)
+        except FileError as error:
+            cause = getattr(error.__cause__, "strerror", None) or "it can't be written"
+            _say_once(
+                f"The compiled code can't be kept in {path.parent} ({cause}), so the next run "
+                "compiles again; make room there, or set SKIPBO_CACHE_DIR."
+            )
+
+    def release(self) -> None:
+        """Let other processes go on, whether or not the kernel compiled."""
+        with suppress(OSError):
+            self._held.close()
+
+    def _path(self, sig: Any) -> Path | None:
+        folder = cache_folder()
+        try:
+            key = cache_key(self._kernel, tuple(normalize_signature(sig)[0]))
+        except Unkeyable:
+            return None
+        return folder and folder / f"{key}.kernel"
+
+    def _wait_for_others(self, path: Path) -> bool:
+        from filelock import FileLock  # only a compilation needs it
+
+        lock = path.with_suffix(".lock")
+        try:
+            self._held.enter_context(FileLock(lock, timeout=_PATIENCE))
+        except (OSError, NotImplementedError):  # out of patience, or a disk without locks
+            return False
+        self._held.callback(lock.unlink, missing_ok=True)
+        return True
+
+
+def _read(path: Path, sig: Any, target_context: Any) -> Any:
+    with suppress(Exception):
+        content = path.read_bytes()
+        if hashlib.sha256(content[_CHECKSUM:]).digest() == content[:_CHECKSUM]:
+            found = CompileResult._rebuild(target_context, *pickle.loads(content[_CHECKSUM:]))
+            if tuple(found.signature.args) == tuple(normalize_signature(sig)[0]):
+                return found
+    return None
+
+
+@cache
+def cache_folder() -> Path | None:
+    """The first folder that we can write to. With none, each process compiles for itself."""
+    user = os.getuid() if hasattr(os, "getuid") else None
+    chosen = os.environ.get("SKIPBO_CACHE_DIR") or os.environ.get("NUMBA_CACHE_DIR")
+    own = Path(chosen or platformdirs.user_cache_dir("skipbo"))
+    with suppress(OSError):
+        return _writable(own)
+    with suppress(OSError):
+        shared = _writable(Path(tempfile.gettempdir(), f"skipbo-cache-{user}"))
+        # The cache holds code: in a shared place, trust only a folder of our own.
+        if user in (None, shared.lstat().st_uid):
+            return shared
+    return None
+
+
+def _writable(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+    return folder
+
+
+@cache
+def _say_once(text: str) -> None:
+    with suppress(OSError):
+        print(text, file=sys.stderr)

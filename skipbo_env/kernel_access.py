@@ -1,0 +1,20 @@
+"""The one door between the public objects and the states that kernels work on.
+
+It is for authors of kernels. The layout of a state may change between releases, and a true state
+holds the hidden cards, so give an agent's kernel only a view's.
+"""
+
+from skipbo_env.game import Game, Match
+from skipbo_env.kernels.state import States
+from skipbo_env.rules import Rules
+from skipbo_env.view import View
+
+
+def states_of(holder: Game | Match | View) -> States:
+    """The holder's own array of states, not a copy. Write to it only through the rules' kernels."""
+    return holder._states
+
+
+def game_on(rules: Rules, states: States, match: bool = False) -> Game | Match:
+    """A round or a match that works on this array of one state, not on a copy."""
+    return (Match if match else Game)._of(rules, states)
