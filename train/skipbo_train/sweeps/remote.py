@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skipbo_agents.arena.play.agent_files import belongings, unpack
+from skipbo_agents.arena.play.agent_files import agent_files, unpack
 from skipbo_agents.execution.cluster import abandoned
 from skipbo_agents.loading import AgentError
 from skipbo_agents.loading.spec import Spec, parse
@@ -34,7 +34,7 @@ def pack(trial: Trial, folder: Path) -> Parcel:
     for text in trial.texts():
         with suppress(AgentError):  # most texts name no file
             spec = parse(text)
-            if files := belongings(spec):
+            if files := agent_files(spec):
                 named[text] = spec, {place: path.read_bytes() for place, path in files.items()}
     return Parcel(trial.settings, _read_folder(folder), named)
 
