@@ -7,9 +7,14 @@ RUN ?= runs/demo-$(SEED)
 # On Linux, TORCH=cpu takes torch's small CPU build in place of the CUDA build of several GB.
 TORCH ?= default
 PINS ?= constraints.txt
+# For test-latest: micromamba, mamba or conda, and which Python to take, such as python=3.14.
+CONDA ?= micromamba
+LATEST ?= python
 
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint $(PINS)
+UPGRADE := .venv-latest/bin/python -m pip install --quiet --no-compile --upgrade
+PYTEST_ALL := pytest --quiet --numprocesses auto --dist loadfile
 # The tests closest to the kernels. Numba checks no array bounds unless it is told to.
 KERNEL_TESTS := tests/rules tests/agents/test_bots.py tests/training/test_moves_observation.py \
 	tests/env/test_batch.py tests/env/test_observations.py tests/env/test_versus.py
@@ -18,7 +23,7 @@ KERNEL_TESTS := tests/rules tests/agents/test_bots.py tests/training/test_moves_
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo setup lint format pins
-.PHONY: test test-bounds test-notebook test-examples test-install test-lowest
+.PHONY: test test-bounds test-notebook test-examples test-install test-lowest test-latest
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -36,7 +41,7 @@ demo: $(VENV)/installed-all ## Train an agent, and score it against two bots
 setup: $(VENV)/installed-dev ## Install the project and its tools, at the pinned versions
 
 test: setup ## Run the tests
-	$(BIN)/pytest --quiet --numprocesses auto --dist loadfile
+	$(BIN)/$(PYTEST_ALL)
 
 lint: setup ## Check style, types and the layers
 	$(BIN)/ruff check
@@ -62,6 +67,16 @@ test-examples: $(VENV)/examples ## Train with Tianshou and TorchRL
 
 test-lowest: .venv-lowest/pins.txt ## Run the tests on the lowest versions that we allow
 	$(MAKE) test VENV=.venv-lowest PINS=$<
+
+# Numba is upgraded past our bound on purpose: a pass says that the bound may be raised.
+test-latest: ## Run the tests on the newest Python from conda-forge, with the newest libraries
+	test -d .venv-latest || \
+	  $(CONDA) create --yes --quiet --prefix ./.venv-latest --override-channels --channel conda-forge $(LATEST) pip
+	$(UPGRADE) --upgrade-strategy eager --editable ".[dev]"
+	$(UPGRADE) numba
+	.venv-latest/bin/python --version
+	.venv-latest/bin/python -m pip freeze --exclude-editable > .venv-latest/versions.txt
+	.venv-latest/bin/python -m $(PYTEST_ALL)
 
 pins: setup ## Write the versions in .venv to constraints.txt
 	{ echo "# The versions that make installs and CI tests. Written by 'make pins'."; \

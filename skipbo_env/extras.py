@@ -12,9 +12,9 @@ from urllib.request import url2pathname
 from skipbo_env.errors import SkipBoError
 
 MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "threadpoolctl"),
     "web": ("fastapi", "uvicorn"),
-    "cluster": ("distributed",),
+    "cluster": ("dask", "distributed"),
     "bench": ("pygame", "psutil"),
 }
 CPU_TORCH = ("torch", "--index-url", "https://download.pytorch.org/whl/cpu")

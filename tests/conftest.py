@@ -1,7 +1,10 @@
 """Settings for every test. The helpers that build positions are in `helpers.py`."""
 
+import errno
 import os
+from contextlib import suppress
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # The networks are small, and threads that wait for a busy core make them many times slower.
@@ -19,3 +22,20 @@ settings.register_profile(
     "thorough", settings.get_profile("repeatable"), derandomize=False, max_examples=20_000
 )
 settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def open_files_stay_put(monkeypatch):
+    """As on Windows, no test's code may replace or move a file that its process has open."""
+    replace = os.replace
+
+    def strictly(source, target, **options):
+        paths = {os.path.realpath(source), os.path.realpath(target)}
+        for number in os.listdir("/proc/self/fd"):
+            with suppress(FileNotFoundError):
+                if os.readlink(f"/proc/self/fd/{number}") in paths:
+                    raise PermissionError(errno.EACCES, "The file is open", target)
+        replace(source, target, **options)
+
+    if os.path.isdir("/proc/self/fd"):
+        monkeypatch.setattr(os, "replace", strictly)

@@ -20,7 +20,7 @@ from numba.core.serialize import dumps
 from numba.core.sigutils import normalize_signature
 
 from skipbo_env._numba.cache_key import Unkeyable, cache_key
-from skipbo_env.errors import FileError
+from skipbo_env.disk import can_write_in, replacing
 
 _PATIENCE = 60  # seconds to wait for another process that compiles the same kernel
 _CHECKSUM = hashlib.sha256().digest_size
@@ -44,16 +44,15 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, sig: Any, compiled: Any) -> None:
-        from skipbo_env.files.write import write_atomic
-
         path = self._path(sig)
         if path is None or compiled.library.has_dynamic_globals:  # those are addresses
             return
         content = dumps(compiled._reduce())
         try:
-            write_atomic(path, hashlib.sha256(content).digest() + content)
-        except FileError as error:
-            cause = getattr(error.__cause__, "strerror", None) or "it can't be written"
+            with replacing(path) as file:
+                file.write(hashlib.sha256(content).digest() + content)
+        except OSError as error:
+            cause = error.strerror
             _say_once(
                 f"The compiled code can't be kept in {path.parent} ({cause}), so the next run "
                 "compiles again; make room there, or set SKIPBO_CACHE_DIR."
@@ -100,20 +99,20 @@ def cache_folder() -> Path | None:
     user = os.getuid() if hasattr(os, "getuid") else None
     chosen = os.environ.get("SKIPBO_CACHE_DIR") or os.environ.get("NUMBA_CACHE_DIR")
     own = Path(chosen or platformdirs.user_cache_dir("skipbo"))
+    if _usable(own):
+        return own
     with suppress(OSError):
-        return _writable(own)
-    with suppress(OSError):
-        shared = _writable(Path(tempfile.gettempdir(), f"skipbo-cache-{user}"))
+        shared = Path(tempfile.gettempdir(), f"skipbo-cache-{user}")
         # The cache holds code: in a shared place, trust only a folder of our own.
-        if user in (None, shared.lstat().st_uid):
+        if _usable(shared) and user in (None, shared.lstat().st_uid):
             return shared
     return None
 
 
-def _writable(folder: Path) -> Path:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=folder).close()
-    return folder
+def _usable(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return can_write_in(folder)
 
 
 @cache

@@ -1,13 +1,12 @@
 """Writing that leaves either the old file or the whole new one."""
 
 import os
-import secrets
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from skipbo_env.disk import replacing
 from skipbo_env.errors import FileError
 from skipbo_env.files.escape import printable
 from skipbo_env.files.text import FilePath, as_path
@@ -28,7 +27,7 @@ def open_atomic(path: FilePath) -> Iterator[BinaryIO]:
             raise FileError(f"{printable(str(path))} is a folder; name a file in it")
         # A pipe or a device can't be replaced.
         in_place = target.exists() and not target.is_file()
-        with open(target, "wb") if in_place else _replacing(Path(os.path.realpath(target))) as file:
+        with open(target, "wb") if in_place else replacing(Path(os.path.realpath(target))) as file:
             yield file
     except OSError as error:
         cause = "a part of its path is a file" if isinstance(error, FileExistsError) else None
@@ -36,19 +35,3 @@ def open_atomic(path: FilePath) -> Iterator[BinaryIO]:
             f"{printable(str(path))} can't be written: {cause or error.strerror or error}; "
             "choose another place"
         ) from error
-
-
-@contextmanager
-def _replacing(target: Path) -> Iterator[BinaryIO]:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.tmp")
-    try:
-        with open(draft, "xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(OSError):
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,6 +1,8 @@
 """Atomic writing, and users' text kept as text."""
 
 import os
+import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -69,3 +71,17 @@ def test_a_formula_stays_text_in_a_spreadsheet(text):
 
 def test_an_ordinary_name_is_left_alone():
     assert csv_cell("champion(level=2)") == printable("champion(level=2)") == "champion(level=2)"
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="needs Windows, or conftest's imitation")
+def test_a_brief_reader_is_waited_for_and_a_lasting_one_is_named(tmp_path):
+    path = tmp_path / "scores.csv"
+    write_atomic(path, "old")
+    with open(path, "rb") as reader:
+        with pytest.raises(FileError, match="if another program has it open, close that"):
+            write_atomic(path, "new")
+        assert path.read_bytes() == b"old"
+        threading.Timer(0.03, reader.close).start()
+        write_atomic(path, "new")
+    assert path.read_bytes() == b"new"
+    assert list(tmp_path.iterdir()) == [path]

@@ -1,7 +1,8 @@
 import json
+import re
 import shlex
 import sys
-from importlib.metadata import PathDistribution, distribution
+from importlib.metadata import PathDistribution, distribution, packages_distributions
 
 import pytest
 
@@ -46,3 +47,11 @@ def test_a_git_install_keeps_its_commit(advice):
 def test_with_the_source_gone_the_packages_are_named(advice, tmp_path):
     for origin in (None, {"url": (tmp_path / "gone.whl").as_uri(), "archive_info": {}}):
         assert [wanted.split(">=")[0] for wanted in advice(origin)] == ["fastapi", "uvicorn"]
+
+
+def test_each_package_of_an_extra_is_looked_for():
+    homes = packages_distributions()
+    for extra, modules in extras.MODULES.items():
+        lines = [line for line in distribution("skipbo").requires if f"'{extra}'" in line]
+        required = {re.match(r"[\w-]+", line)[0] for line in lines}
+        assert {homes[module][0].replace("_", "-") for module in modules} == required

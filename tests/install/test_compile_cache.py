@@ -1,0 +1,120 @@
+"""The compile cache never gives stale or damaged code, and never stops a run."""
+
+import errno
+import importlib
+import os
+import subprocess
+import sys
+
+import numba
+import pytest
+
+import skipbo_env
+from skipbo_env._numba import cache
+
+TOP = """
+from skipbo_env.kernels.jit import kernel
+import toy_helper
+
+@kernel
+def answer(number):
+    return toy_helper.scaled(number) + 1
+"""
+HELPER = """
+import numpy as np
+from skipbo_env.kernels.jit import inline_kernel
+
+FACTOR = 2
+TABLE = np.array([5, 6, 7])
+
+@inline_kernel
+def scaled(number):
+    return FACTOR * number + TABLE[1]
+"""
+
+
+@pytest.fixture
+def kernels(tmp_path, monkeypatch):
+    """The cache's folder."""
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "cache")
+    (tmp_path / "cache").mkdir()
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def run(tmp_path, kernels, monkeypatch):
+    """Import the toy kernels anew from a new folder. Give the answer, and whether it compiled."""
+
+    def run(helper=HELPER):
+        folder = tmp_path / f"install-{len(list(tmp_path.iterdir()))}"
+        folder.mkdir()
+        (folder / "toy.py").write_text(TOP, "utf-8")
+        (folder / "toy_helper.py").write_text(helper, "utf-8")
+        monkeypatch.syspath_prepend(folder)
+        answer = importlib.import_module("toy").answer
+        try:
+            return answer(10), bool(answer.stats.cache_misses)
+        finally:
+            del sys.modules["toy"], sys.modules["toy_helper"]
+
+    return run
+
+
+def test_another_folder_or_a_new_comment_needs_no_compiling(run):
+    assert run() == (27, True)
+    assert run() == (27, False)
+    assert run("# a remark\n" + HELPER) == (27, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "answer"),
+    [("FACTOR = 2", "FACTOR = 3", 37), ("5, 6, 7", "5, 9, 7", 30), ("number +", "number -", 15)],
+)
+def test_an_edit_to_what_a_kernel_reaches_in_another_file_takes_effect(run, old, new, answer):
+    run()
+    assert run(HELPER.replace(old, new)) == (answer, True)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: content[:500] + bytes([content[500] ^ 1]) + content[501:],
+    ],
+    ids=["empty", "cut short", "one bit"],
+)
+def test_a_damaged_file_is_rebuilt(run, kernels, damage):
+    run()
+    (file,) = kernels.iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    assert run() == (27, True)
+    assert run() == (27, False)
+
+
+def test_a_full_disk_is_named_and_the_run_goes_on(run, kernels, monkeypatch, capsys):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    assert run() == (27, True)
+    assert f"can't be kept in {kernels} (No space left on device)" in capsys.readouterr().err
+    assert list(kernels.iterdir()) == []
+
+
+def test_code_for_another_processor_is_not_used(run, monkeypatch):
+    run()
+    codegen = type(numba.core.registry.cpu_target.target_context.codegen())
+    triple, _, features = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()
+    monkeypatch.setattr(codegen, "magic_tuple", lambda _: (triple, "another", features))
+    assert run() == (27, True)
+
+
+def test_kernels_compile_and_run_though_the_users_own_jit_is_disabled(tmp_path):
+    script = (
+        "import numba, skipbo_env; print(skipbo_env.Game(seed=0).to_dict()['seats']); "
+        "assert not hasattr(numba.njit(lambda: 0), 'py_func')"
+    )
+    settings = {"NUMBA_DISABLE_JIT": "1", "SKIPBO_CACHE_DIR": str(tmp_path)}
+    shown = subprocess.check_output([sys.executable, "-c", script], env=os.environ | settings)
+    assert shown.decode().strip() == str(skipbo_env.Game(seed=0).to_dict()["seats"])
