@@ -1,16 +1,21 @@
-"""The agents that come with the package, from the weakest to the strongest."""
+"""The agents that come with the package, from the weakest to the strongest.
 
-from collections.abc import Callable
-from importlib import import_module
+A name here means the same moves for ever. A stronger successor gets a line of its own.
+"""
+
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-PPO = Path(__file__).parent / "trained" / "ppo.safetensors"
+TRAINED = Path(__file__).parent / "trained"
+PPO = TRAINED / "ppo.safetensors"
 
 
 class Shipped(NamedTuple):
-    maker: str  # "module:name" within this package, imported only when it is asked for
+    made_from: str | Path
+    """Its weights file, or "module:Class" within this package."""
     idea: str
+    versioned: str = ""
+    """Its second name, if it was released without a version in the first."""
 
 
 SHIPPED = {
@@ -18,18 +23,21 @@ SHIPPED = {
     "greedy": Shipped("bots.greedy:Greedy", "Plays every number that fits; the fixed baseline"),
     "blocker": Shipped("bots.blocker:Blocker", "Also keeps the next opponent from their stock"),
     "planner": Shipped("bots.planner:Planner", "Searches the whole turn, and scores it by a rule"),
-    "ppo": Shipped("shipped:ppo", "A network that scores each move, from self-play PPO"),
-    "champion": Shipped("champion:Champion", "Searches the turn with a learned value; has levels"),
+    "ppo": Shipped(PPO, "A network that scores each move, from self-play PPO", "ppo-v1"),
+    "champion": Shipped(
+        "champion:Champion", "Searches the turn with a learned value; has levels", "champion-v1"
+    ),
 }
 
-
-def maker(name: str) -> Callable[..., Any]:
-    module, attribute = SHIPPED[name].maker.split(":")
-    made: Callable[..., Any] = getattr(import_module(f"skipbo_agents.{module}"), attribute)
-    return made
+# A file or folder that has one of these names doesn't hide the agent. It does hide any later
+# one, since a user's run may have had that name first.
+RESERVED = ("random", "greedy", "blocker", "planner", "ppo", "champion")
 
 
-def ppo() -> Any:
-    from skipbo_agents.weights import load_agent
+def versioned_name(name: str) -> str:
+    return SHIPPED[name].versioned or name
 
-    return load_agent(PPO)
+
+def names() -> dict[str, str]:
+    """Every name of a shipped agent, and the agent's key in `SHIPPED`."""
+    return {alias: name for name in SHIPPED for alias in (name, versioned_name(name))}

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +11,13 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from skipbo_agents.loading import torch_loader
-from skipbo_agents.networks import Network
-from skipbo_env.errors import SkipBoError, shorten, unknown
+from skipbo_env.errors import SkipBoError, shorten
 from skipbo_env.files import write_atomic
 from skipbo_env.kernels.state import Array
 
 FORMAT = 1
 MAX_BYTES = 2**31
 MAX_WEIGHT = 10**6  # far above any trained weight, and too small to overflow a sum
-KINDS = ("network", "value", "torch_policy")
 
 Tensors = dict[str, Array]
 
@@ -82,33 +78,3 @@ def _digest(tensors: Mapping[str, Array], metadata: Mapping[str, Any]) -> str:
         digest.update(json.dumps([name, array.dtype.name, array.shape]).encode())
         digest.update(array.tobytes())
     return digest.hexdigest()
-
-
-def _usable(array: Array, own_policy: bool) -> bool:
-    if own_policy:  # it may also keep counters
-        return bool(np.isfinite(array).all())
-    return array.dtype.kind == "f" and bool((np.abs(array) < np.float32(MAX_WEIGHT)).all())
-
-
-def load_agent(path: str | os.PathLike[str]) -> Any:
-    """The agent that a weights file holds."""
-    tensors, metadata = read_weights(path)
-    kind = metadata.get("kind")
-    if kind == "checkpoint":
-        raise WeightsError(f"{path} is a checkpoint, not an agent; give the run's folder")
-    if kind not in KINDS:
-        raise WeightsError(f"{path}: {unknown('kind of weights', kind, KINDS)}")
-    for name, array in tensors.items():
-        if not _usable(array, own_policy=kind == "torch_policy"):
-            raise WeightsError(
-                f"{path}: {shorten(name)} holds values that are not finite floats below "
-                f"{MAX_WEIGHT:,}; train again with a lower rate"
-            )
-    if kind == "value":
-        return import_module("skipbo_agents.champion").Champion(weights=path)
-    if kind == "torch_policy":
-        return torch_loader(kind)(path)
-    try:
-        return Network(tensors, metadata)
-    except SkipBoError as error:
-        raise WeightsError(f"{path}: {error}") from None

@@ -1,5 +1,6 @@
 import ntpath
 import os
+import shutil
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 
 import skipbo_agents
 from skipbo_agents import AgentError, as_agent, load
-from skipbo_agents.shipped import SHIPPED
+from skipbo_agents.shipped import PPO, SHIPPED, TRAINED
 from skipbo_env import Game
 
 VIEW = Game(seed=0).view(0)
@@ -105,6 +106,8 @@ def test_two_versions_of_a_bot_each_import_their_own_neighbour(folder):
         ("x" * 5000, "names no agent"),
         ("greedy(level=2", "brackets"),
         ("greedy(level=2)", "can't make greedy: TypeError"),
+        ("ppo(level=2)", "unexpected keyword argument .level."),
+        ("champion-v9", "did you mean .champion-v1."),
         ("my.py", "my.py:MyBot"),
         ("my.py:Bott", "'Bott'.*Bot, last"),
         ("my.py:Bot(risk=open('x'))", "Python literal"),
@@ -151,3 +154,31 @@ def test_loading_a_bot_imports_no_heavy_library():
         "print(*{'matplotlib', 'pydantic', 'torch', 'scipy.stats', 'dask'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+
+
+@pytest.mark.parametrize("name", ["ppo", "champion"])
+def test_a_trained_agent_also_has_a_versioned_name(name, skipbo):
+    game, plain, versioned = Game(seed=3), load(name), load(f"{name}-v1")
+    for _ in range(40):
+        view = game.view(game.current_player)
+        action = plain.act(view)
+        assert versioned.act(view) == action
+        game.step(action)
+    assert f"{name}-v1" in skipbo("agents").stdout.split()
+
+
+def test_a_run_hides_a_new_name_but_not_a_released_one(folder):
+    for name in ("champion", "champion-v1"):
+        (folder / name).mkdir()
+        shutil.copy(PPO, folder / name / "best.safetensors")
+    assert type(load("champion-v1")) is type(load("ppo")) is not type(load("champion"))
+
+
+def test_a_loaded_agent_is_named_as_it_was_asked_for(folder):
+    (folder / "runs/a (1)").mkdir(parents=True)
+    shutil.copy(TRAINED / "champion.safetensors", folder / "runs/a (1)/best.safetensors")
+    specs = ["ppo", "ppo-v1", "champion", "champion(level=2)", "runs/a (1)", "runs/a (1)(level=2)"]
+    assert [load(spec).name for spec in specs] == specs
+    assert load(specs[-1]).level == 2
+    for own in ("Bot", "Bot(risk=1)", "last", "last(back=2)"):
+        assert load(f"my.py:{own}").name == own

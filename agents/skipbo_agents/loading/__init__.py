@@ -3,18 +3,19 @@
 import inspect
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from importlib.metadata import entry_points
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, cast
 
-from skipbo_agents import shipped
 from skipbo_agents.errors import AgentError
 from skipbo_agents.loading import code
-from skipbo_agents.loading.spec import Spec, parse
+from skipbo_agents.loading.spec import GivenName, Spec, parse
+from skipbo_agents.loading.stored import load_weights, torch_loader
 from skipbo_agents.protocols import Agent, BatchAgent, FunctionAgent, is_batched
+from skipbo_agents.shipped import SHIPPED
 from skipbo_env.errors import SkipBoError, shorten
-from skipbo_env.extras import require
 
 __all__ = ["Agent", "AgentError", "as_agent", "load"]
 
@@ -22,7 +23,8 @@ __all__ = ["Agent", "AgentError", "as_agent", "load"]
 def load(spec: str | os.PathLike[str]) -> Agent:
     """A new agent from a name, a run's folder, a weights file, `file.py:Class` or `module:Class`.
 
-    Arguments are literals: `champion(level=2)`. A `.zip` or a `.py` runs code when it is loaded.
+    Arguments are literals: `champion(level=2)`, `runs/a(sample=True)`. A `.zip` or a `.py` runs
+    code when it is loaded.
     """
     if not isinstance(spec, str | os.PathLike):
         raise AgentError(f"load takes a name or a path, not {shorten(spec)}; see as_agent")
@@ -40,27 +42,33 @@ def as_agent(given: object) -> Agent:
 
 def maker(spec: Spec) -> Callable[[], Agent]:
     """Import what the spec needs, and return what makes its agent."""
-    if spec.kind == "weights":
-        from skipbo_agents.weights import load_agent
-
-        return partial(load_agent, Path(spec.source))
-    if spec.kind == "zip":
-        return partial(torch_loader("zip"), Path(spec.source))
-    found = shipped.maker(spec.source) if spec.kind == "shipped" else code.find(spec)
-    if spec.kind == "shipped" or _makes_agents(found, spec):
-        name = spec.attribute or spec.source
-        return lambda: _adapt(_call(found, name, *spec.args, **spec.kwargs))
+    if spec.kind not in ("file", "module"):
+        make = _our_maker(spec)
+        return lambda: _named(_adapt(_call(make, spec.name, *spec.args, **spec.kwargs)), spec)
+    found = code.find(spec)
+    if _makes_agents(found, spec):
+        return lambda: _named(_adapt(_call(found, spec.name, *spec.args, **spec.kwargs)), spec)
     if spec.args or (spec.kwargs and not inspect.isfunction(found)):
         raise AgentError(f"{spec.attribute} is already an agent; leave out the arguments")
-    return partial(_adapt, partial(found, **spec.kwargs) if spec.kwargs else found)
+    return lambda: _named(_adapt(partial(found, **spec.kwargs) if spec.kwargs else found), spec)
 
 
-def torch_loader(name: str) -> Callable[[Any], Agent]:
-    """A loader that needs torch. `skipbo_train` provides them, since we may not import it."""
-    require("train")
-    for point in entry_points(group="skipbo.loaders", name=name):
-        return cast(Callable[[Any], Agent], point.load())
-    raise AgentError(f"the {name} loader is not registered; install skipbo again with pip")
+def _our_maker(spec: Spec) -> Callable[..., Any]:
+    if spec.kind == "zip":
+        return partial(torch_loader("zip"), Path(spec.source))
+    source = SHIPPED[spec.source].made_from if spec.kind == "shipped" else Path(spec.source)
+    if isinstance(source, Path):
+        return partial(load_weights, source)
+    return cast(Callable[..., Any], resolve_name(f"skipbo_agents.{source}"))
+
+
+def _named(agent: Any, spec: Spec) -> Agent:
+    """Name it as it was asked for, unless the user's code has named it."""
+    ours = spec.kind not in ("file", "module") or isinstance(agent, FunctionAgent)
+    if ours or not hasattr(agent, "name"):
+        with suppress(AttributeError, TypeError, ValueError):  # it takes no new attributes
+            agent.name = GivenName(spec.full_name)
+    return cast(Agent, agent)
 
 
 def _makes_agents(found: Any, spec: Spec) -> bool:
@@ -89,7 +97,7 @@ def _adapt(given: Any) -> Agent:
     if is_batched(given):
         return BatchAgent(given)
     if hasattr(given, "predict") and hasattr(given, "policy"):
-        return torch_loader("sb3_model")(given)
+        return cast(Agent, torch_loader("sb3_model")(given))
     if callable(given):
         return FunctionAgent(given)
     raise AgentError(

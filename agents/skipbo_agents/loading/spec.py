@@ -3,12 +3,14 @@
 import ast
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from skipbo_agents import shipped
 from skipbo_agents.errors import AgentError
-from skipbo_agents.shipped import SHIPPED
+from skipbo_agents.shipped import RESERVED
 from skipbo_env.errors import shorten, unknown
 
 MAX_SPEC = 4096  # characters
@@ -16,7 +18,7 @@ BEST_WEIGHTS = "best.safetensors"
 _FORMS = "a run's folder, a .safetensors or .zip file, file.py:Class or module:Class"
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
 _CALL = r"\s*(?P<call>\(.*\))?"
-_NAME = re.compile(rf"(?P<name>\w+){_CALL}", re.DOTALL)
+_NAME = re.compile(rf"(?P<name>\w+(?:-[vV]\d+)?){_CALL}", re.DOTALL)
 # The file's own colons, as after a drive letter, are not preceded by ".py".
 _FILE = re.compile(rf"(?P<file>.+?\.py)\s*:\s*(?P<name>{_DOTTED}){_CALL}", re.DOTALL | re.I)
 _MODULE = re.compile(rf"(?P<module>{_DOTTED})\s*:\s*(?P<name>{_DOTTED}){_CALL}", re.DOTALL)
@@ -25,11 +27,21 @@ _MODULE = re.compile(rf"(?P<module>{_DOTTED})\s*:\s*(?P<name>{_DOTTED}){_CALL}",
 @dataclass(frozen=True)
 class Spec:
     kind: Literal["shipped", "weights", "zip", "file", "module"]
-    source: str  # a shipped agent's name, an absolute path or a module
+    source: str  # a key of SHIPPED, an absolute path or a module
     attribute: str = ""
     args: tuple[Any, ...] = ()
     kwargs: dict[str, Any] = field(default_factory=dict)
     folder: str = ""  # where else to look for a module; by default the current folder
+    name: str = field(default="", compare=False)  # as the user wrote it, without the arguments
+
+    @property
+    def full_name(self) -> str:
+        words = [*map(repr, self.args), *(f"{key}={value!r}" for key, value in self.kwargs.items())]
+        return f"{self.name}({', '.join(words)})" if words else self.name
+
+
+class GivenName(str):
+    """A name that `load` gave. Unlike one that an agent gave itself, it can't affect a move."""
 
 
 # On a cluster's worker: the copies of files that another machine named, by that name.
@@ -43,42 +55,63 @@ def parse(given: str | os.PathLike[str]) -> Spec:
     if not text or len(text) > MAX_SPEC or "\0" in text:
         raise AgentError(f"{shorten(text)} names no agent; give a shipped name, {_FORMS}")
     named = _NAME.fullmatch(text)
-    if named and isinstance(given, str) and named["name"].lower() in SHIPPED:
-        return Spec("shipped", named["name"].lower(), "", *_arguments(named["call"]))
-    path = _absolute(text)
-    if os.path.exists(path):
-        return _stored(path, text)
+    name = named["name"].lower() if named and isinstance(given, str) else ""
+    if named and name in RESERVED:
+        return Spec("shipped", name, "", *_arguments(named["call"]), name=name)
+    if os.path.exists(_absolute(text)):
+        return _stored(text)
     if found := _FILE.fullmatch(text):
         path = _absolute(found["file"])
         if not os.path.isfile(path):
             raise AgentError(f"there is no file {found['file']}; check the agent's path")
-        return Spec("file", str(path), found["name"], *_arguments(found["call"]))
+        return Spec(
+            "file", str(path), found["name"], *_arguments(found["call"]), name=found["name"]
+        )
     if (found := _MODULE.fullmatch(text)) and not text.lower().endswith((".zip", ".safetensors")):
-        return Spec("module", found["module"], found["name"], *_arguments(found["call"]))
-    if os.path.isfile(f"{path}.zip"):  # SB3's `save` adds the suffix by itself
-        return Spec("zip", f"{path}.zip")
+        arguments = _arguments(found["call"])
+        return Spec("module", found["module"], found["name"], *arguments, name=found["name"])
+    for place, call in _places(text):
+        # SB3's `save` adds the suffix by itself.
+        if os.path.exists(_absolute(place)) or os.path.isfile(f"{_absolute(place)}.zip"):
+            return _stored(place, call)
+    if named and name in shipped.names():
+        return Spec("shipped", shipped.names()[name], "", *_arguments(named["call"]), name=name)
     if text.count("(") != text.count(")"):
         raise AgentError(f"the brackets in {shorten(text)} don't match; write champion(level=2)")
     if named:
-        raise AgentError(f"{unknown('agent', named['name'], SHIPPED)} (or give {_FORMS})")
+        raise AgentError(f"{unknown('agent', named['name'], shipped.names())} (or give {_FORMS})")
     raise AgentError(f"there is no file or folder {text}; an agent is a shipped name, {_FORMS}")
+
+
+def _places(text: str) -> Iterator[tuple[str, str | None]]:
+    """Each way to read the text as a path and its arguments. A path may have brackets too."""
+    yield text, None
+    for at in range(len(text) - 1, 0, -1) if text.endswith(")") else ():
+        if text[at] == "(":
+            yield text[:at].rstrip(), text[at:]
 
 
 def _absolute(text: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(text)))
 
 
-def _stored(path: Path, text: str) -> Spec:
-    suffix = path.suffix.lower()
-    if path.is_dir():
-        if not (path / BEST_WEIGHTS).is_file():
+def _stored(text: str, call: str | None = None) -> Spec:
+    path = _absolute(text)
+    if not os.path.exists(path):
+        path = Path(f"{path}.zip")
+    elif path.is_dir():
+        path /= BEST_WEIGHTS
+        if not path.is_file():
+            hides = f"; the folder hides the shipped {text}, so rename it to play that"
             raise AgentError(
                 f"{text} holds no {BEST_WEIGHTS}; give the folder of a run that has saved its "
-                "weights, or a .safetensors file"
+                f"weights, or a .safetensors file{hides if text in shipped.names() else ''}"
             )
-        return Spec("weights", str(path / BEST_WEIGHTS))
-    if suffix in (".safetensors", ".zip"):
-        return Spec("zip" if suffix == ".zip" else "weights", str(path))
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        return Spec("zip", str(path), "", *_arguments(call), name=text)
+    if suffix == ".safetensors":
+        return Spec("weights", str(path), "", *_arguments(call), name=text)
     if suffix == ".py":
         raise AgentError(f"say which class or function of {text} is the agent: {text}:MyBot")
     raise AgentError(f"{text} is not an agent; give {_FORMS}")

@@ -1,0 +1,78 @@
+"""From a weights file to the agent that it holds. A new kind of weights is a line in `KINDS`."""
+
+from collections.abc import Callable
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skipbo_agents.errors import AgentError
+from skipbo_agents.networks import Network
+from skipbo_agents.weights import MAX_WEIGHT, WeightsError, read_weights
+from skipbo_env.errors import SkipBoError, shorten, unknown
+from skipbo_env.extras import require
+from skipbo_env.kernels.state import Array
+
+
+class Kind(NamedTuple):
+    make: Callable[..., Any]
+    """Takes the file's path, and the arguments that the user wrote after it."""
+    runs_code: bool = False
+    """Whether it is a policy of the user's own, which may also keep counters in its tensors."""
+
+
+def _network(path: Path, **options: Any) -> Any:
+    tensors, metadata = read_weights(path)
+    try:
+        return Network(tensors, metadata, **options)
+    except SkipBoError as error:
+        raise WeightsError(f"{path}: {error}") from None
+
+
+def _value(path: Path, *args: Any, **options: Any) -> Any:
+    from skipbo_agents.champion import Champion  # late, so that a network loads without it
+
+    return Champion(*args, weights=path, **options)
+
+
+def _torch_policy(path: Path, **options: Any) -> Any:
+    return torch_loader("torch_policy")(path, **options)
+
+
+KINDS = {
+    "network": Kind(_network),
+    "value": Kind(_value),
+    "torch_policy": Kind(_torch_policy, runs_code=True),
+}
+
+
+def load_weights(path: Path, /, *args: Any, **options: Any) -> Any:
+    tensors, metadata = read_weights(path)
+    name = metadata.get("kind")
+    if name == "checkpoint":
+        raise WeightsError(f"{path} is a checkpoint, not an agent; give the run's folder")
+    if not isinstance(name, str) or name not in KINDS:
+        raise WeightsError(f"{path}: {unknown('kind of weights', name, KINDS)}")
+    for layer, array in tensors.items():
+        if not _usable(array, KINDS[name]):
+            raise WeightsError(
+                f"{path}: {shorten(layer)} holds values that are not finite floats below "
+                f"{MAX_WEIGHT:,}; train again with a lower rate"
+            )
+    return KINDS[name].make(path, *args, **options)
+
+
+def _usable(array: Array, kind: Kind) -> bool:
+    if kind.runs_code:
+        return bool(np.isfinite(array).all())
+    return array.dtype.kind == "f" and bool((np.abs(array) < np.float32(MAX_WEIGHT)).all())
+
+
+def torch_loader(name: str) -> Callable[..., Any]:
+    """A loader that needs torch. `skipbo_train` provides them, since we may not import it."""
+    require("train")
+    for point in entry_points(group="skipbo.loaders", name=name):
+        loader: Callable[..., Any] = point.load()
+        return loader
+    raise AgentError(f"the {name} loader is not registered; install skipbo again with pip")
