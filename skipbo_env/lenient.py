@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
 from decimal import Decimal
 from typing import Any
 
 from skipbo_env.checks import whole_number
 from skipbo_env.errors import RulesError, SkipBoError, shorten, unknown
-from skipbo_env.rules import DECKS, MAX_COUNT, SCORINGS, Rules
+from skipbo_env.rule_options import MAX_COUNT, OPTIONS
+from skipbo_env.rules import Rules
 
 __all__ = ["check_version", "tidy_flag", "tidy_keys", "tidy_name", "tidy_number", "tidy_rules"]
 
+RULE_KEYS = (*OPTIONS, "preset")
 AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}\.000")  # 2.000 is two thousand in much of Europe
 _NUMBER = re.compile(r"[+-]?(\d+(_\d+)*(\.\d*)?|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 _LONGEST_NUMBER = 100
@@ -73,17 +74,24 @@ def tidy_keys(
 
 def tidy_rules(mapping: Any, /, **overrides: Any) -> Rules:
     """Rules from their options as typed. The key `preset` names a preset to start from."""
-    known = [*(field.name for field in fields(Rules)), "preset"]
-    options = tidy_keys(mapping, known, "rules", RulesError)
-    options |= tidy_keys(overrides, known, "rules", RulesError)
-    for name, value in options.items():
-        value = tidy_flag(value) if name == "partners" else tidy_number(value)
-        if isinstance(value, str) and tidy_name(value).replace("_", "").isalpha():
-            value = _closest(tidy_name(value), [*DECKS, *SCORINGS])
-        options[name] = value
+    options = tidy_options(mapping) | tidy_options(overrides)
     if "preset" in options:
         return Rules.preset(options.pop("preset"), **options)
     return Rules(**options)
+
+
+def tidy_options(
+    mapping: Any, where: str = "rules", error: type[SkipBoError] = RulesError
+) -> dict[str, Any]:
+    """Options of the rules as typed, spelled as `Rules` takes them. Only keys are checked."""
+    options = tidy_keys(mapping, RULE_KEYS, where, error)
+    for name, value in options.items():
+        option = OPTIONS.get(name)
+        value = tidy_flag(value) if option and option.kind == "flag" else tidy_number(value)
+        if isinstance(value, str) and tidy_name(value).replace("_", "").isalpha():
+            value = _closest(tidy_name(value), list(option.choices if option else ()))
+        options[name] = value
+    return options
 
 
 def check_version(kind: str, table: Any, newest: int, error: type[SkipBoError]) -> None:

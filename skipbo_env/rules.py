@@ -1,99 +1,50 @@
-"""The options of the game."""
+"""A checked set of rules. `rule_options.py` describes each option."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from skipbo_env.checks import flag, one_of, whole_number
 from skipbo_env.errors import RulesError, shorten, unknown
+from skipbo_env.rule_options import DECKS as DECKS
+from skipbo_env.rule_options import MAX_COUNT as MAX_COUNT
+from skipbo_env.rule_options import MAX_PLAYERS as MAX_PLAYERS
+from skipbo_env.rule_options import OPTIONS, PRESETS, RuleOptions
 
 WILD = 0
 HAND_SIZE = 5
 PILES = 4  # build piles on the table, and discard piles of each player
-MAX_PLAYERS = 6
-MAX_COUNT = 1_000_000  # the most that target, max_turns and max_rounds may be
+SCORINGS = tuple(OPTIONS["scoring"].choices)
 
-
-class Deck(NamedTuple):
-    top: int  # the number that completes a build pile
-    copies: int  # of each number
-    wilds: int  # not counting jokers
-    packs: int  # ordinary decks, each of which brings its jokers
-    stock_sizes: tuple[int, int]  # the default for 2-3 players, and for 4-6
-
-
-DECKS = {
-    "skipbo": Deck(top=12, copies=12, wilds=18, packs=0, stock_sizes=(30, 15)),
-    "two_decks": Deck(top=12, copies=8, wilds=8, packs=2, stock_sizes=(20, 10)),
-    "three_decks": Deck(top=13, copies=12, wilds=0, packs=3, stock_sizes=(30, 15)),
-}
-SCORINGS = ("winner_points", "penalty_points", "mattel")
-PRESETS = ("mattel", "short")
+# The keys of the first formats. A later option is written only when it is set, so that adding one
+# changes no file, and older releases can read every game that they can play.
+_ALWAYS_WRITTEN = (
+    *("players", "deck", "stock_size", "partners", "jokers_per_deck", "visible_discards"),
+    *("blocked", "max_turns", "scoring", "target", "max_rounds"),
+)
 
 
 @dataclass(frozen=True, init=False)
-class Rules:
+class Rules(RuleOptions):
     """A frozen set of rules. An option left at None takes its default for the table."""
 
-    players: int
-    deck: str
-    """`skipbo`, or `two_decks` or `three_decks` of ordinary cards."""
+    # Never None once the rules are made.
     stock_size: int
-    partners: bool
-    """Seats opposite each other form a team, and may play from each other's piles."""
-    jokers_per_deck: int
-    """Wilds that each ordinary deck brings. The `skipbo` deck has none."""
-    visible_discards: str
-    """`all`, or `top`: others see only a discard pile's top card and its depth."""
-    blocked: str
-    """Who wins when every seat has passed in a row: `fewest` stock cards, or always a `draw`."""
-    max_turns: int
-    """A round is cut off, with no winner, after this many turns."""
     scoring: str
-    """`winner_points`, `penalty_points` or `mattel`."""
     target: int
-    """The total that ends a match."""
-    max_rounds: int
-    """A match is cut off, with no winner, after this many rounds."""
 
-    def __init__(
-        self,
-        players: int = 2,
-        deck: str = "skipbo",
-        stock_size: int | None = None,
-        partners: bool = False,
-        *,
-        jokers_per_deck: int = 2,
-        visible_discards: str = "all",
-        blocked: str = "fewest",
-        max_turns: int = 2000,
-        scoring: str | None = None,
-        target: int | None = None,
-        max_rounds: int = 1000,
-    ) -> None:
-        def number(name: str, value: object, low: int, high: int = MAX_COUNT) -> None:
-            object.__setattr__(self, name, whole_number(name, value, low, high, RulesError))
-
-        def choice(name: str, value: object, *choices: str) -> None:
-            object.__setattr__(self, name, one_of(name, value, choices, RulesError))
-
-        number("players", players, 2, MAX_PLAYERS)
-        choice("deck", deck, *DECKS)
-        if stock_size is None:
-            stock_size = DECKS[self.deck].stock_sizes[self.players > 3]
-        number("stock_size", stock_size, 1)
-        object.__setattr__(self, "partners", flag("partners", partners, RulesError))
-        number("jokers_per_deck", jokers_per_deck, 0, 4)
-        choice("visible_discards", visible_discards, "all", "top")
-        choice("blocked", blocked, "fewest", "draw")
-        number("max_turns", max_turns, 1)
-        if scoring is None:
-            scoring = "winner_points" if self.sides == 2 else "penalty_points"
-        choice("scoring", scoring, *SCORINGS)
-        if target is None:
-            target = 500 if scoring == "mattel" else 100
-        number("target", target, 1)
-        number("max_rounds", max_rounds, 1)
+    def __post_init__(self) -> None:
+        for name, option in OPTIONS.items():
+            value = getattr(self, name)
+            if value is None and option.usual:
+                value = option.usual.value(self)
+            if option.choices:
+                value = one_of(name, value, option.choices, RulesError)
+            elif option.bounds:
+                value = whole_number(name, value, *option.bounds, RulesError)
+            else:
+                value = flag(name, value, RulesError)
+            object.__setattr__(self, name, value)
         self._check_together()
 
     def _check_together(self) -> None:
@@ -129,14 +80,17 @@ class Rules:
     def from_dict(cls, options: Mapping[str, Any]) -> "Rules":
         if not isinstance(options, Mapping):
             raise RulesError(f"rules must be a table of options, not {shorten(options)}")
-        names = [field.name for field in fields(cls)]
         for key in options:
-            if key not in names:
-                raise RulesError(unknown("option", key, names))
+            if key not in OPTIONS:
+                raise RulesError(unknown("option", key, OPTIONS))
         return cls(**options)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {
+            name: getattr(self, name)
+            for name in OPTIONS
+            if name in _ALWAYS_WRITTEN or not is_usual(self, name)
+        }
 
     @property
     def top(self) -> int:
@@ -156,6 +110,19 @@ class Rules:
 
     def partner(self, seat: int) -> int | None:
         return (seat + self.sides) % self.players if self.partners else None
+
+
+def is_usual(rules: Rules, name: str) -> bool:
+    """Whether leaving this option out would give the same rules."""
+    option = OPTIONS[name]
+    usual = option.usual.value(rules) if option.usual else option.default
+    return bool(getattr(rules, name) == usual)
+
+
+def has_effect(rules: Rules, name: str, match: bool) -> bool:
+    """Whether this option bears on a match, or on a lone round, under these rules."""
+    option = OPTIONS[name]
+    return (match or option.part != "match") and (not option.only or option.only.holds(rules))
 
 
 def resolve_rules(rules: Rules | None, options: Mapping[str, Any]) -> Rules:

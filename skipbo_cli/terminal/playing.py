@@ -10,7 +10,8 @@ from skipbo_cli.output import stderr, stdout
 from skipbo_cli.saving import SaveFile
 from skipbo_cli.terminal.screen import ask, describe_mistake, listed, say, show_scene
 from skipbo_env import Move, NotationError, SkipBoError
-from skipbo_env.render.words import describe_goal, describe_rules
+from skipbo_env.render.words import describe_goal
+from skipbo_env.rule_words import describe_rules
 
 MISTAKES_SHOWN = 3
 HELP = """\

@@ -19,7 +19,7 @@ from skipbo_cli.web.payloads import (
     turn_payload,
 )
 from skipbo_env.render.frames import Frame
-from skipbo_env.render.words import describe_rules
+from skipbo_env.rule_words import describe_rules
 
 if TYPE_CHECKING:
     from skipbo_agents.coach import TurnAnalysis

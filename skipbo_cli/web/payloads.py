@@ -7,7 +7,8 @@ from skipbo_agents.play_session import PlaySession
 from skipbo_cli.review import fork_of
 from skipbo_env import Move, Rules
 from skipbo_env.render.scene import Scene
-from skipbo_env.render.words import describe_goal, describe_rules
+from skipbo_env.render.words import describe_goal
+from skipbo_env.rule_words import describe_rules
 
 if TYPE_CHECKING:
     from skipbo_agents.coach import TurnAnalysis

@@ -30,7 +30,7 @@ def run(skipbo, monkeypatch):
 
 
 @with_rules
-def show_rules(rules: "Rules"):
+def show_rules(rules: "Rules", match: bool = False):
     print(json.dumps(rules.to_dict()))
 
 
@@ -53,11 +53,32 @@ def python(*arguments, **environment):
         (["--players", "4", "--partners"], Rules(players=4, partners=True)),
         (["--deck", " Two-Decks", "--stock-size", "1e1"], Rules(deck="two_decks", stock_size=10)),
         (["--preset", "Mattel", "--players", "5"], Rules.preset("mattel", players=5)),
-        (["--visible-discards", "top", "--target", "50"], Rules(visible_discards="top", target=50)),
+        (["--visible-discards", "top", "--match"], Rules(visible_discards="top")),
+        (["--match", "--target", "50", "--max-rounds", "3"], Rules(target=50, max_rounds=3)),
+        (["--blocked", "Draw", "--max-turns", "9"], Rules(blocked="draw", max_turns=9)),
     ],
 )
 def test_the_rules_flags_give_rules(run, flags, rules):
     assert json.loads(run(show_rules, *flags).stdout) == rules.to_dict()
+
+
+def test_a_rules_flag_that_changes_nothing_is_not_taken_in_silence(run):
+    for flags, needs in ((["--max-rounds", 3], "--match"), (["--jokers-per-deck", 0], "ordinary")):
+        status, _, message = run(show_rules, *flags)
+        assert status == 1
+        assert f"{flags[0]} has an effect only with {needs}" in message
+    status, _, message = run(show_rules, "--target", 50)
+    assert (status, message) == (0, "warning: --target has an effect only with --match\n")
+
+
+def test_a_command_without_matches_has_no_flags_for_them(run):
+    @with_rules
+    def command(rules: "Rules"):
+        pass
+
+    shown = run(command, "--help").stdout
+    assert "--max-turns" in shown
+    assert "--max-rounds" not in shown
 
 
 def test_a_flag_overrides_the_rules_file_and_defaults_follow_it(run, tmp_path):

@@ -3,14 +3,16 @@
 import dataclasses
 import inspect
 import re
+import runpy
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
-from rule_sets import all_cards
+from rule_sets import all_cards, every_rule_set
 
 from skipbo_env import Game, Match, Rules, RulesError
+from skipbo_env.rule_words import describe_rules, rules_in_words
 
 
 @pytest.mark.parametrize(
@@ -125,8 +127,26 @@ def test_rules_are_frozen_values():
         rules.players = 4
 
 
-def test_the_manual_lists_every_option_with_its_default():
-    manual = (Path(__file__).parents[2] / "docs" / "rules.md").read_text("utf-8")
-    for name, option in inspect.signature(Rules).parameters.items():
-        default = "by " if option.default is None else f"`{option.default!r}`".replace("'", '"')
-        assert f"| `{name}` | {default}" in manual
+def test_the_manuals_table_of_options_is_current():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "options_table.py"))
+    page = script["PAGE"].read_text("utf-8")
+    assert all(f"| `{name}` |" in page for name in inspect.signature(Rules).parameters)
+    assert script["with_current_table"](page) == page, "run python docs/options_table.py"
+
+
+def test_an_option_newer_than_the_formats_is_stored_only_when_it_is_set(monkeypatch):
+    monkeypatch.setattr("skipbo_env.rules._ALWAYS_WRITTEN", ())
+    assert Rules().to_dict() == {}
+    for rules in every_rule_set():
+        assert Rules.from_dict(rules.to_dict()) == rules
+
+
+def test_the_words_mention_each_option_that_is_set_and_has_an_effect():
+    rules = Rules(4, partners=True, jokers_per_deck=0, blocked="draw", max_rounds=3)
+    assert describe_rules(rules, match=False) == (
+        "One round, 4 players as partners, stocks of 15, if nobody can play it is a draw"
+    )
+    assert rules_in_words(dataclasses.replace(rules, deck="two_decks"), match=True) == (
+        "4 players as partners, two_decks deck, stock 15, jokers_per_deck=0, blocked=draw, "
+        "max_rounds=3, winner_points to 100"
+    )

@@ -1,0 +1,122 @@
+"""A flag for each option of the rules."""
+
+import functools
+import inspect
+import warnings
+from collections.abc import Callable
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+
+import typer
+
+if TYPE_CHECKING:
+    from skipbo_env import Rules
+    from skipbo_env.rule_options import Option
+
+# Released commands take these without --match, so they get a warning and not a refusal.
+_TOLERATED = ("scoring", "target")
+
+
+class IdleFlagWarning(UserWarning):
+    """A flag was given that changes nothing."""
+
+
+def _read_rule_options() -> Any:
+    """`skipbo_env.rule_options` alone. Its package loads Numba, too slow for help and for Tab."""
+    package = find_spec("skipbo_env")
+    spec = package and PathFinder.find_spec("rule_options", package.submodule_search_locations)
+    assert spec is not None
+    assert spec.loader is not None
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+_described = _read_rule_options()
+_OPTIONS: "dict[str, Option]" = _described.OPTIONS
+
+
+def with_rules(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the rules flags in place of its parameter `rules`, which gets their Rules.
+
+    If that parameter's default is None, it stays None when no flag is given. Only a command with a
+    parameter `match` gets the flags for matches.
+    """
+    hints = get_type_hints(command, localns={"Rules": object}, include_extras=True)
+    own = inspect.signature(command).parameters
+    flags = _flags(for_matches="match" in own)
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=hints[name])
+        for name, parameter in own.items()
+        if name != "rules"
+    ] + flags
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        values = {flag.name: arguments.pop(flag.name) for flag in flags}
+        given = {name: value for name, value in values.items() if value is not None}
+        unset = not given and own["rules"].default is None
+        rules = None if unset else _rules_from(arguments.get("match", False), **given)
+        command(rules=rules, **arguments)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _flags(for_matches: bool) -> list[inspect.Parameter]:
+    presets = ", ".join(f"{name} ({words})" for name, words in _described.PRESETS.items())
+    options = {name: o for name, o in _OPTIONS.items() if for_matches or o.part != "match"}
+    return [
+        *(_option_flag(name, option) for name, option in options.items()),
+        _parameter("preset", "--preset", str, "NAME", f"Rules to start from: {presets}."),
+        _parameter("rules_file", "--rules", Path, "FILE", "A TOML file. Flags override it."),
+    ]
+
+
+def _option_flag(name: str, option: "Option") -> inspect.Parameter:
+    flag, help = _flag_of(name), option.help
+    if option.choices:
+        help += ": " + ", ".join(f"{value} ({words})" for value, words in option.choices.items())
+    elif option.bounds and option.bounds[1] < _described.MAX_COUNT:
+        help += ": {} to {}".format(*option.bounds)
+    if option.only or option.part == "match":
+        help += f". Only {option.only.words if option.only else 'with --match'}"
+    if option.kind == "flag":
+        help += ". On by default." if option.default else "."
+        return _parameter(name, f"{flag}/--no-{flag[2:]}", bool, None, help)
+    help += f". Default: {option.usual.words if option.usual else option.default}."
+    return _parameter(name, flag, str, "NAME" if option.choices else "N", help)
+
+
+def _parameter(name: str, flag: str, kind: Any, metavar: str | None, help: str) -> Any:
+    option = typer.Option(
+        flag, metavar=metavar, help=help, show_default=False, rich_help_panel="Rules"
+    )
+    annotation = Annotated[kind | None, option]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def _flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _rules_from(match: bool, /, rules_file: Path | None = None, **flags: Any) -> "Rules":
+    from skipbo_env import RulesError
+    from skipbo_env.files import read_rules
+    from skipbo_env.lenient import tidy_rules
+    from skipbo_env.rules import has_effect
+
+    rules = tidy_rules(flags) if rules_file is None else read_rules(rules_file, **flags)
+    for name, option in _OPTIONS.items():
+        if flags.get(name) and not has_effect(rules, name, match):
+            needs = option.only.words if option.only else "with --match"
+            idle = f"{_flag_of(name)} has an effect only {needs}"
+            if name not in _TOLERATED:
+                raise RulesError(f"{idle}; change that, or leave it out")
+            warnings.warn(idle, IdleFlagWarning, stacklevel=1)
+    return rules
