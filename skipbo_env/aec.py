@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from skipbo_env.checks import one_of, seed_or_random
-from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display
+from skipbo_env.checks import one_of, seed_or_random, whole_number
+from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display, Rendering
 from skipbo_env.errors import IllegalMoveError, SkipBoError, unknown
 from skipbo_env.game import Game, Match
 from skipbo_env.kernels import lockstep, single
@@ -26,11 +26,14 @@ from skipbo_env.tables import Tables
 _INT8 = np.dtype(np.int8)
 
 
-class SkipBoAEC(AECEnv):  # type: ignore[misc]
+class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
     """Skip-Bo for 2 to 6 agents. A turn is several actions in a row by one of them.
 
     The rules are a `Rules`, or its fields as keywords. The class checks order and bounds itself,
     since each of PettingZoo's wrappers would cost more than the step does.
+
+    With `mask="info"` an observation is a plain array, and the mask is `info["action_mask"]`.
+    `max_cycles` truncates an episode once each seat has had that many turns.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -49,6 +52,8 @@ class SkipBoAEC(AECEnv):  # type: ignore[misc]
         match: bool = False,
         pad_seats: bool = False,
         illegal: str = "raise",
+        mask: str = "observation",
+        max_cycles: int | None = None,
         render_mode: str | None = None,
         render_view: int | str | None = None,
         **options: Any,
@@ -61,11 +66,15 @@ class SkipBoAEC(AECEnv):  # type: ignore[misc]
         self._display = Display(render_mode, render_view, self.rules)
         self._dealer = Tables(1, self.rules, match)
         self._planes = (self._encoder.space.shape or (0,))[0] if observation == "planes" else 0
-        self.render_mode = render_mode
+        self._mask_in_info = one_of("mask", mask, ("observation", "info")) == "info"
+        if max_cycles is not None:
+            max_cycles = whole_number("max_cycles", max_cycles, 1, 2**62)
+        self.max_cycles = max_cycles
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        mask = spaces.Box(0, 1, (ACTIONS,), np.int8)
-        seen = spaces.Dict(observation=self._encoder.space, action_mask=mask)
+        seen = self._encoder.space
+        if not self._mask_in_info:
+            seen = spaces.Dict(observation=seen, action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8))
         self.observation_spaces = {agent: deepcopy(seen) for agent in self._seats}
         self.action_spaces: dict[str, spaces.Space[Any]] = {
             agent: spaces.Discrete(ACTIONS) for agent in self._seats
@@ -79,7 +88,7 @@ class SkipBoAEC(AECEnv):  # type: ignore[misc]
         self._seed = np.array([seed_or_random(seed)], np.uint64)
         self._episodes = np.array([-1], np.int64)
 
-    def observation_space(self, agent: str) -> spaces.Dict:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
@@ -115,13 +124,15 @@ class SkipBoAEC(AECEnv):  # type: ignore[misc]
         self._states, self._playing = self._game._states, True
         self.agents = self.possible_agents.copy()
         self.agent_selection = self.agents[self._game.current_player]
-        self._paid = self._earned()
+        self._paid, self._turns = self._earned(), 0
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        if self.render_mode == "human":
+        if self._mask_in_info:
+            self._put_masks_in_infos()
+        if self._display.mode == "human":
             self.render()
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
@@ -130,7 +141,7 @@ class SkipBoAEC(AECEnv):  # type: ignore[misc]
             max_iter -= 1
             yield self.agent_selection
 
-    def observe(self, agent: str) -> dict[str, Any]:
+    def observe(self, agent: str) -> Any:
         """Any seat may look at any time. The mask is all 0 unless it is that seat's move."""
         seat = self._seats.get(agent)
         if seat is None or self._game is None:
@@ -141,7 +152,15 @@ class SkipBoAEC(AECEnv):  # type: ignore[misc]
             planes.write_with_mask(self._states, seat, observation, mask)
         else:
             observation, mask = self._encoder.one(self._states, seat), mask_of(self._states, seat)
+        if self._mask_in_info:
+            return observation
         return {"observation": observation, "action_mask": mask}
+
+    def _put_masks_in_infos(self) -> None:
+        self.infos = {
+            agent: {"action_mask": mask_of(self._states, seat)}
+            for agent, seat in self._seats.items()
+        }
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._playing:
@@ -169,11 +188,23 @@ class SkipBoAEC(AECEnv):  # type: ignore[misc]
             mover = single.ROUND_OVER
         if mover == single.ROUND_OVER:
             mover = self._finish_round()
+            self._finish_turn()
+        elif self.max_cycles is not None and mover != self._seats[self.agent_selection]:
+            self._finish_turn()
         if self._reward != WIN or not self._playing:  # `win` pays nothing before the end
             self._pay()
         self.agent_selection = self.possible_agents[mover]
-        if self.render_mode == "human":
+        if self._mask_in_info:
+            self._put_masks_in_infos()
+        if self._display.mode == "human":
             self.render()
+
+    def _finish_turn(self) -> None:
+        self._turns += 1
+        cycles = self._turns // self.rules.players
+        if self._playing and self.max_cycles is not None and cycles >= self.max_cycles:
+            self._playing = False
+            self.truncations = dict.fromkeys(self.agents, True)
 
     def _finish_round(self) -> int:
         game = self.game

@@ -17,7 +17,7 @@ class Display:
     """`view` is a seat, "all_seeing", or None for the seat that the environment chooses."""
 
     def __init__(self, mode: str | None, view: int | str | None, rules: Rules) -> None:
-        self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+        self.set_mode(mode)
         self._all_seeing = isinstance(view, str) and view == ALL_SEEING
         self._seat = as_integer(view)
         if not (view is None or self._all_seeing or self._seat in range(rules.players)):
@@ -25,6 +25,9 @@ class Display:
                 f"render_view must be a seat from 0 to {rules.players - 1} or {ALL_SEEING!r}, "
                 f"not {shorten(view)}"
             )
+
+    def set_mode(self, mode: str | None) -> None:
+        self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
     def show(self, game: Game | Match, seat: int, names: list[str] | None = None) -> Any:
         """Text for `ansi`, a picture for `rgb_array`; `human` prints the text."""
@@ -41,3 +44,17 @@ class Display:
             return render_text(shown, names)
         print(render_text(shown, names), end="\n\n")
         return None
+
+
+class Rendering:
+    """For an environment: `render_mode` is its display's, so that a new value takes effect."""
+
+    _display: Display
+
+    @property
+    def render_mode(self) -> str | None:
+        return self._display.mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._display.set_mode(mode)

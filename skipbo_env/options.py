@@ -1,4 +1,4 @@
-"""The `options` of an environment's `reset`."""
+"""The `options` of an environment's `reset`, and those that only its constructor takes."""
 
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -12,6 +12,12 @@ from skipbo_env.rules import Rules
 # Rules that don't bear on where the cards lie. A position may leave them to the environment.
 _OF_PLAY = ("visible_discards", "blocked", "max_turns", "scoring", "target", "max_rounds")
 
+CONSTRUCTOR_OPTIONS = (
+    *Rules().to_dict(),
+    *("rules", "preset", "observation", "reward", "match", "pad_seats", "illegal", "mask"),
+    *("render_view", "steady_info", "max_episode_steps", "autoreset_mode"),
+)
+
 
 def start_position(options: Mapping[str, Any] | None, rules: Rules) -> Game | Match | None:
     """The game that `options["position"]` gives, if any."""
@@ -23,8 +29,17 @@ def start_position(options: Mapping[str, Any] | None, rules: Rules) -> Game | Ma
         )
     if "seats" in options:
         raise SkipBoError('these options are a position; pass options={"position": position}')
-    # Wrappers and checkers pass options of their own, so refuse only a slip of the pen.
+    # Wrappers and checkers pass options of their own, so refuse only what is meant for us.
     for key in options:
+        if key in CONSTRUCTOR_OPTIONS:
+            raise SkipBoError(f"reset can't change {key}; pass it when you make the environment")
+        if key == "opponents":
+            raise SkipBoError(
+                "reset can't change the opponents; set env.unwrapped.opponents, or in a vector "
+                "environment call set_attr('opponents', ...)"
+            )
+        if key == "seed":
+            raise SkipBoError("the seed is not an option; call reset(seed=...)")
         if key != "position" and get_close_matches(str(key).lower(), ["position"], cutoff=0.8):
             raise SkipBoError(unknown("option", key, ["position"]))
     position = options.get("position")

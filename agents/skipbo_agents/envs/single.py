@@ -5,19 +5,24 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from skipbo_agents.envs.seeding import seed_for_deals
 from skipbo_agents.envs.versus import VersusBatch
-from skipbo_env.checks import seed_or_random
-from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display
+from skipbo_env.checks import flag, seed_or_random
+from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display, Rendering
 from skipbo_env.errors import IllegalMoveError
 from skipbo_env.game import Game, Match
 from skipbo_env.kernel_access import game_on
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
 from skipbo_env.options import start_position
+from skipbo_env.rules import Rules
 
 
-class SkipBoEnv(gymnasium.Env[Any, Any]):
-    """One learner against opponents, from a random seat. The options are `VersusBatch`'s."""
+class SkipBoEnv(Rendering, gymnasium.Env[Any, Any]):
+    """One learner against opponents, from a random seat. The options are `VersusBatch`'s.
+
+    With `steady_info`, every `info` has `is_success`, and not only an episode's last.
+    """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
@@ -25,17 +30,31 @@ class SkipBoEnv(gymnasium.Env[Any, Any]):
         self,
         opponents: Any = "greedy",
         *,
+        steady_info: bool = False,
         render_mode: str | None = None,
         render_view: int | str | None = None,
         **options: Any,
     ) -> None:
         self._batch = VersusBatch(1, opponents, **options)
-        self.rules = self._batch.rules
+        self._opponents, self._steady = opponents, flag("steady_info", steady_info)
         self._display = Display(render_mode, render_view, self.rules)
-        self.render_mode = render_mode
         self.observation_space = self._batch.observation_space
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self._over = False
+
+    @property
+    def rules(self) -> Rules:
+        return self._batch.rules
+
+    @property
+    def opponents(self) -> Any:
+        """As the constructor takes them. New ones play from the next deal on."""
+        return self._opponents
+
+    @opponents.setter
+    def opponents(self, opponents: Any) -> None:
+        self._batch.set_opponents(opponents)
+        self._opponents = opponents
 
     @property
     def seat(self) -> int:
@@ -53,7 +72,8 @@ class SkipBoEnv(gymnasium.Env[Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         """With `options["position"]`, the learner takes the seat that is to move there."""
         position = start_position(options, self.rules)
-        self._batch.start(seed, games=None if position is None else [position])
+        games = None if position is None else [position]
+        self._batch.start(seed_for_deals(self, seed), games=games)
         super().reset(seed=None if seed is None else seed_or_random(seed))
         self._over = False
         return self._show()
@@ -69,9 +89,11 @@ class SkipBoEnv(gymnasium.Env[Any, Any]):
         return observation, rewards, terminated, truncated, info
 
     def _show(self) -> tuple[Any, dict[str, Any]]:
-        if self.render_mode == "human":
+        if self._display.mode == "human":
             self.render()
         info = {"action_mask": self._batch.masks()[0], "seat": self.seat}
+        if self._steady:
+            info["is_success"] = False
         return self._batch.observe_one(0), info
 
     def action_masks(self) -> Array:

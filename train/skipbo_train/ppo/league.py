@@ -8,9 +8,10 @@ import numpy as np
 from skipbo_agents.weights import Tensors
 from skipbo_env import Observation
 from skipbo_env.kernels.state import Array
-from skipbo_train.ppo.settings import CURRENT, PAST, Settings
+from skipbo_train.ppo.settings import Settings
 from skipbo_train.run.folder import within
 from skipbo_train.run.learner import Checkpoint
+from skipbo_train.run.settings import CURRENT, PAST
 
 MEMORY = 500  # games, over which an opponent's win rate is averaged
 LEAST_RATE = 0.02  # so that a beaten opponent is still met, and its rate stays current

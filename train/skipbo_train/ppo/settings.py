@@ -1,6 +1,5 @@
 """The keys of a PPO recipe. The defaults are `quick`'s."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 import tomli_w
@@ -10,14 +9,12 @@ from skipbo_env.checks import one_of
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.lenient import tidy_name
 from skipbo_env.observations import OBSERVATIONS
-from skipbo_train.run.settings import Count, Recipe, RecipeError, Share, split_list
+from skipbo_train.run.settings import Count, Opponents, Recipe, RecipeError, Share, Weight
 
-CURRENT, PAST = "current", "past"  # in `opponents`: the learner itself, and its snapshots
 POLICIES = ("move", "mlp")
 MAX_ROLLOUT = 2**20  # steps in one update
 
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=8192)]], Field(max_length=16)]
-Weight = Annotated[float, Field(ge=0, le=10**6)]
 
 
 class Settings(Recipe):
@@ -37,7 +34,7 @@ class Settings(Recipe):
     """More arguments for the policy's class."""
     start_from: str = ""
     """A run's folder, a weights file or `ppo`, whose network this run starts with."""
-    opponents: dict[str, Weight] = Field(default={"greedy": 1.0})
+    opponents: Opponents = Field(default={"greedy": 1.0})
     """Agents and their weights. `current` is the learner, and `past` its snapshots."""
     hardness: Annotated[float, Field(ge=0, le=10)] = 1.0
     """An opponent's share of games is its weight times its win rate to this power."""
@@ -76,24 +73,6 @@ class Settings(Recipe):
         key = about.field_name
         ours = {"observation": OBSERVATIONS, "reward": REWARDS, "policy": POLICIES}[key]
         return name if ":" in name else one_of(key, tidy_name(name), ours, RecipeError)
-
-    @field_validator("opponents", mode="before")
-    @classmethod
-    def _weighted(cls, given: Any) -> Any:
-        names = split_list(given) if isinstance(given, str) else given
-        if isinstance(names, list | tuple):
-            pairs = [(str(name), 1.0) for name in names]
-        elif isinstance(names, Mapping):
-            pairs = [(str(name), weight) for name, weight in names.items()]
-        else:
-            raise RecipeError("opponents must be a name, a list of names or a table of weights")
-        weights: dict[str, Any] = {}
-        for typed, weight in pairs:
-            name = tidy_name(typed) if tidy_name(typed) in (CURRENT, PAST) else typed.strip()
-            if name in weights:
-                raise RecipeError(f"opponents: {name} is named twice; keep one")
-            weights[name] = weight
-        return weights
 
     @field_validator("policy_kwargs")
     @classmethod

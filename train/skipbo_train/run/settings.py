@@ -5,7 +5,15 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.errors import shorten, unknown
@@ -16,6 +24,9 @@ RULE_KEYS = (*Rules().to_dict(), "preset")
 
 Count = Annotated[int, Field(ge=1, le=10**15)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=10**6)]
+
+CURRENT, PAST = "current", "past"  # in place of an agent: the learner itself, and its snapshots
 
 
 class RecipeError(SkipBoError):
@@ -78,6 +89,30 @@ def split_list(text: str) -> list[str]:
         else:
             items[-1] += letter
     return [item.strip() for item in items if item.strip()]
+
+
+def agent_name(typed: str) -> str:
+    return tidy_name(typed) if tidy_name(typed) in (CURRENT, PAST) else typed.strip()
+
+
+def _weighted(given: Any) -> Any:
+    names = split_list(given) if isinstance(given, str) else given
+    if isinstance(names, list | tuple):
+        pairs = [(str(name), 1.0) for name in names]
+    elif isinstance(names, Mapping):
+        pairs = [(str(name), weight) for name, weight in names.items()]
+    else:
+        raise RecipeError("opponents must be a name, a list of names or a table of weights")
+    weights: dict[str, Any] = {}
+    for typed, weight in pairs:
+        if (name := agent_name(typed)) in weights:
+            raise RecipeError(f"opponents: {name} is named twice; keep one")
+        weights[name] = weight
+    return weights
+
+
+Opponents = Annotated[dict[str, Weight], BeforeValidator(_weighted)]
+"""Agents and their weights, from a name, a list of names or a table."""
 
 
 def _explain(fault: Any) -> str:
