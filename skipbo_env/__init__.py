@@ -13,6 +13,7 @@ from skipbo_env.errors import (
     SkipBoError,
 )
 from skipbo_env.game import Game, Match
+from skipbo_env.game_batch import GameBatch
 from skipbo_env.move import Move
 from skipbo_env.observations import Observation, encode
 from skipbo_env.records import Record, read_records, write_records
@@ -26,6 +27,7 @@ __all__ = [
     "CutShortWarning",
     "FileError",
     "Game",
+    "GameBatch",
     "IllegalMoveError",
     "Match",
     "Move",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,15 @@ from gymnasium.spaces import Box
 from skipbo_env.checks import flag, one_of, seed_or_random, whole_number
 from skipbo_env.errors import SkipBoError
 from skipbo_env.game import Game, Match
+from skipbo_env.game_batch import GameBatch, blank_batch, start_from
 from skipbo_env.kernels import lockstep
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.piles import copy_states
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.kernels.state import STATE, Array, States
 from skipbo_env.observations import Encoder, Observation, all_seeing
+from skipbo_env.rows import action_numbers, check_actions
 from skipbo_env.rules import Rules, resolve_rules
-from skipbo_env.tables import Tables
 from skipbo_env.threads import MAX_THREADS, offer, share_rows
 from skipbo_env.view import View
 
@@ -97,7 +99,10 @@ class BatchEnv:
         self._reward = REWARDS.index(one_of("reward", reward, REWARDS))
         self._reuse_arrays = flag("reuse_arrays", reuse_arrays)
         self._seed = np.array([seed_or_random(seed)], np.uint64)
-        self._tables = Tables(games, self.rules, match)
+        # The caller still holds the last step while the next is made.
+        step_bytes = (prod(self._encoder.space.shape or ()) + ACTIONS) * (1 if reuse_arrays else 2)
+        self._games = blank_batch(games, self.rules, match, step_bytes)
+        self._all = np.arange(games, dtype=np.int64)
         self._episodes = np.full(games, -1, np.int64)
         # Room for every game to end at once. Pages that are never written cost no memory.
         self._ended_states, self._ended_games = np.empty(games, STATE), np.empty(games, np.int64)
@@ -108,25 +113,24 @@ class BatchEnv:
         """The space of one row of `Step.observation`."""
 
     def __len__(self) -> int:
-        return len(self._tables)
+        return len(self._all)
 
     def reset(
-        self, seed: int | None = None, *, games: Sequence[Game | Match] | None = None
+        self, seed: int | None = None, *, games: Sequence[Game | Match] | GameBatch | None = None
     ) -> Step:
         """Deal new games, or start from copies of `games`, one for each row."""
-        tables = self._tables
         chosen = None if seed is None else seed_or_random(seed)
         if games is not None:
-            tables.put(tables.all, games)
+            start_from(self._games, games)
         if chosen is not None:
             self._seed[0], self._episodes[:] = chosen, -1
         if games is None:
-            lockstep.restart(tables.states, tables.all, self._seed, self._episodes)
+            lockstep.restart(self._games._states, self._all, self._seed, self._episodes)
         else:
             self._episodes += 1
         self._dealt = True
         step = self._new_step()
-        step.player[:], step.action_mask[:] = tables.movers, tables.masks(tables.all)
+        step.player[:], step.action_mask[:] = self._games.player, self._games.action_mask
         step.rewards[:] = step.terminated[:] = step.truncated[:] = 0
         step._ended_games = _NO_GAMES
         self._observe(step)
@@ -134,12 +138,12 @@ class BatchEnv:
 
     def step(self, actions: Any) -> Step:
         """One action for each game. An illegal one raises, names its game, and steps none."""
-        tables = self._dealt_tables()
-        numbers = tables.action_numbers(tables.all, actions)
+        states = self._states
+        numbers = action_numbers(states, self._all, actions)
         step, counters = self._new_step(), np.zeros(lockstep.COUNTERS, np.int64)
         is_planes = self._encoder.observation == "planes"
         arguments = (
-            *(counters, tables.states, numbers, self._reward, self._seed, self._episodes),
+            *(counters, states, numbers, self._reward, self._seed, self._episodes),
             *(self._ended_states, self._ended_games),
             step.observation if is_planes else self._no_planes,
             *(step.action_mask, step.player, step.rewards, step.terminated, step.truncated),
@@ -147,7 +151,7 @@ class BatchEnv:
         offer(self._threads - 1, lockstep.step, False, *arguments)
         lockstep.step(True, *arguments)
         if counters[lockstep.ILLEGAL]:
-            tables.check(tables.all, numbers)
+            check_actions(states, self._all, numbers)
         ended = counters[lockstep.ENDED]
         step._ended_games = self._ended_games[:ended].copy()
         step._ended_states = self._ended_states[:ended].tobytes()
@@ -157,7 +161,7 @@ class BatchEnv:
 
     def state(self) -> Array:
         """The all-seeing state of each game, hidden cards included, for a centralised critic."""
-        return all_seeing.encode_states(self._dealt_tables().states, self._encoder.seats)
+        return all_seeing.encode_states(self._states, self._encoder.seats)
 
     @cached_property
     def state_space(self) -> Box:
@@ -167,34 +171,41 @@ class BatchEnv:
     @property
     def seeds(self) -> Array:
         """The seed of each game that the batch dealt, from which `Game` or `Match` replays it."""
-        return self._dealt_tables().states["seed"].copy()
+        return self._dealt_games().seeds
 
     def game(self, game: int) -> Game | Match:
         """A copy of one game in play."""
-        return self._dealt_tables().game(whole_number("game", game, 0, len(self) - 1))
+        return self._dealt_games()[whole_number("game", game, 0, len(self) - 1)]
+
+    def games(self) -> GameBatch:
+        """A copy of all games in play."""
+        return self._dealt_games().copy()
 
     def view(self, game: int, seat: int) -> View:
         return self.game(game).view(seat)
 
-    def _dealt_tables(self) -> Tables:
+    @property
+    def _states(self) -> States:
+        return self._dealt_games()._states
+
+    def _dealt_games(self) -> GameBatch:
         if not self._dealt:
             raise SkipBoError("no games are dealt yet; call reset() first")
-        return self._tables
+        return self._games
 
     def _new_step(self) -> Step:
-        step = self._reused or Step(self._encoder, len(self._tables))
+        step = self._reused or Step(self._encoder, len(self._all))
         if self._reuse_arrays:
             self._reused = step
         return step
 
     def _observe(self, step: Step) -> None:
-        tables = self._tables
         if isinstance(self._encoder.observation, Observation):
-            step.observation = tables.observe(self._encoder, tables.all)
+            step.observation = self._encoder.many(self._states, self._all, step.player)
             return
 
         def write(rows: slice) -> None:
-            games, out = tables.all[rows], step.observation[rows]
-            self._encoder.write(tables.states, games, step.player[rows], out)
+            games, out = self._all[rows], step.observation[rows]
+            self._encoder.write(self._states, games, step.player[rows], out)
 
         share_rows(self._threads, len(self), write)

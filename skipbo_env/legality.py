@@ -12,7 +12,7 @@ from skipbo_env.kernels.state import CARDS, PLAYING, Array, States
 from skipbo_env.move import Move
 from skipbo_env.rules import PILES, WILD
 
-Action = SupportsIndex
+Action = SupportsIndex | str
 
 
 def mask_of(game: States, seat: int) -> Array:
@@ -32,7 +32,9 @@ def move_of(game: States, action: int) -> Move:
 
 
 def action_number(game: States, action: object) -> int:
-    """The number of an action, which may yet be illegal."""
+    """The number of an action, a Move or a move in the notation. It may yet be illegal."""
+    if isinstance(action, str) and not action.isdigit():
+        action = Move.parse(action)
     number = as_integer(action)
     if number is None or not 0 <= number <= PASS:
         raise IllegalMoveError(

@@ -56,7 +56,7 @@ class CompiledAgent:
 
     def advise(self, batch: BatchEnv) -> Array:
         """The bot's action in every game of the batch, without stepping any."""
-        states = batch._dealt_tables().states
+        states = states_of(batch)
         actions = np.empty(len(states), np.int64)
         seeds = self._next_seeds(len(states))
         many.advise_loop()(many.plan_pointer(self._plan), self._parameters, states, seeds, actions)

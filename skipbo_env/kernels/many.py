@@ -8,11 +8,13 @@ import numpy as np
 
 from skipbo_env._numba.memory import copy_record
 from skipbo_env._numba.pointers import compile_for, function_pointer, signature
-from skipbo_env.kernels import actions, match, rewards
+from skipbo_env.kernels import actions, match, rewards, views
 from skipbo_env.kernels.generator import Word, derive
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.state import MAX_CARDS, PLAYING, STATE, Array, State, States
 from skipbo_env.kernels.views import redact
+
+NO_ACTION = -1  # for a game that is to be left alone
 
 # A compiled bot is `plan(view, parameters, seed, out) -> count`. It writes one or more actions of
 # its turn, and stops where a hidden card would show. `seed` is new for each call.
@@ -31,6 +33,34 @@ def start(states: States, games: Array, seeds: Array) -> None:
 def gather(states: States, games: Array, out: States) -> None:
     for i in range(len(games)):
         copy_record(out[i], states[games[i]])
+
+
+@kernel
+def scatter(states: States, games: Array, given: States) -> None:
+    """`given` has a state for each game, or one for all."""
+    for i in range(len(games)):
+        copy_record(states[games[i]], given[min(i, len(given) - 1)])
+
+
+@allocating_kernel
+def sample(states: States, seats: Array, repeats: int, seed: Word, out: States) -> None:
+    view = np.empty(1, STATE)
+    for game in range(len(states)):
+        redact(view[0], states[game], seats[game])
+        for row in range(game * repeats, (game + 1) * repeats):
+            views.sample(out[row], view[0], derive(seed, row))
+
+
+@kernel
+def step(states: States, chosen: Array) -> int:
+    """Make every game's action and return -1, or return the first game with an illegal one."""
+    for game in range(len(states)):
+        if chosen[game] != NO_ACTION and not actions.is_legal(states[game], chosen[game]):
+            return game
+    for game in range(len(states)):
+        if chosen[game] != NO_ACTION:
+            match.advance(states[game], chosen[game])
+    return -1
 
 
 @kernel

@@ -1,0 +1,119 @@
+"""Work on chosen rows of an array of states, for `GameBatch` and the loops that stand on it.
+
+`rows` is an int64 array of indices that are in range. What a user gives is checked here.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from skipbo_env.checks import as_integer
+from skipbo_env.errors import IllegalMoveError, SkipBoError, shorten
+from skipbo_env.kernels import many
+from skipbo_env.kernels.actions import ACTIONS
+from skipbo_env.kernels.many import NO_ACTION
+from skipbo_env.kernels.state import STATE, Array, States
+from skipbo_env.legality import action_number, make_action
+
+NOT_AN_ACTION = -2
+_LARGEST = np.iinfo(np.int64).max
+
+
+class RowError(SkipBoError, IndexError):
+    """The index picks no rows of the batch."""
+
+
+def row_number(index: object, count: int) -> int:
+    """One row. A negative number counts from the end."""
+    number = as_integer(index)
+    if number is None or not -count <= number < count:
+        raise _no_such_row(index, count)
+    return number % count
+
+
+def row_numbers(index: Any, count: int) -> Array:
+    """The rows that a slice, a mask or a list of numbers picks."""
+    try:
+        if isinstance(index, slice):
+            return np.arange(*index.indices(count), dtype=np.int64)
+        # NumPy would read a tuple as an index for each axis.
+        given = np.asarray(None if isinstance(index, tuple) else index)
+    except (TypeError, ValueError, OverflowError):
+        given = np.asarray(None)
+    if given.ndim != 1 or (given.size and given.dtype.kind not in "biu"):
+        raise RowError(
+            "pick rows with a number, a slice, a mask of booleans or a flat list of whole numbers, "
+            f"not {shorten(index)}"
+        )
+    if given.dtype.kind == "b":
+        if len(given) != count:
+            raise RowError(f"a mask needs an entry for each of the {count} rows, not {len(given)}")
+        return given.nonzero()[0].astype(np.int64, copy=False)
+    rows = given.astype(np.int64)
+    if len(rows):
+        lowest, highest = int(given.min()), int(given.max())
+        if lowest < -count or highest >= count:
+            raise _no_such_row(highest if highest >= count else lowest, count)
+        if lowest < 0:
+            rows %= count
+    return rows
+
+
+def _no_such_row(index: object, count: int) -> RowError:
+    return RowError(f"there is no row {shorten(index)}; the batch has {count}, numbered from 0")
+
+
+def copy_rows(states: States, rows: Array) -> States:
+    out = np.empty(len(rows), STATE)
+    many.gather(states, rows, out)
+    return out
+
+
+def masks_of(states: States, rows: Array) -> Array:
+    out = np.empty((len(rows), ACTIONS), np.int8)
+    many.write_masks(states, rows, out)
+    return out
+
+
+def action_numbers(states: States, rows: Array, actions: Any, strict: bool = True) -> Array:
+    """A caller's actions as int64, which may yet be illegal.
+
+    What is neither an action nor NO_ACTION raises if `strict`, and else becomes NOT_AN_ACTION.
+    """
+    if hasattr(actions, "__array__"):
+        actions = np.asarray(actions)
+    shape = actions.shape if isinstance(actions, np.ndarray) else None
+    if isinstance(actions, Sequence) and not isinstance(actions, str):
+        shape = (len(actions),)
+    if shape != rows.shape:
+        got = shorten(actions) if shape is None else f"shape {shape}"
+        raise IllegalMoveError(f"expected {len(rows)} actions, one for each game, not {got}")
+    if isinstance(actions, np.ndarray) and actions.dtype.kind in "iu":
+        if actions.dtype.kind == "u":  # the largest would wrap round to NO_ACTION
+            actions = np.minimum(actions, np.uint64(_LARGEST))
+        return np.array(actions, np.int64)
+    numbers = np.full(len(rows), NO_ACTION, np.int64)
+    for i, row in enumerate(rows.tolist()):
+        try:
+            if as_integer(actions[i]) != NO_ACTION:
+                numbers[i] = action_number(states[row : row + 1], actions[i])
+        except IllegalMoveError as error:
+            if strict:
+                raise _naming(row, error) from None
+            numbers[i] = NOT_AN_ACTION
+    return numbers
+
+
+def check_actions(states: States, rows: Array, numbers: Array) -> None:
+    """Raise for the first illegal action, naming its game."""
+    first = many.first_illegal(states, rows, numbers)
+    if first >= 0:
+        try:
+            make_action(copy_rows(states, rows[first : first + 1]), int(numbers[first]))
+        except IllegalMoveError as error:
+            raise _naming(rows[first], error) from None
+
+
+def _naming(row: int, error: IllegalMoveError) -> IllegalMoveError:
+    return IllegalMoveError(f"game {row}: {error}. No game was stepped")
