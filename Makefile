@@ -13,7 +13,7 @@ LATEST ?= python
 
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint $(PINS)
-UPGRADE := .venv-latest/bin/python -m pip install --quiet --no-compile --upgrade
+UPGRADE := .venv-latest/bin/python -m pip install --quiet --no-compile --prefer-binary --upgrade
 PYTEST_ALL := pytest --quiet --numprocesses auto --dist loadfile
 # The tests closest to the kernels. Numba checks no array bounds unless it is told to.
 KERNEL_TESTS := tests/rules tests/agents/test_bots.py tests/training/test_moves_observation.py \

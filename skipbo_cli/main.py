@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from skipbo_cli.output import fail, plain_warnings, tolerate_narrow_encodings
+from skipbo_cli.plain_help import PlainCommand, PlainGroup
 
 # Each command, in the order of the help, and its module in `commands`. The module has a
 # function of its own name.
@@ -24,12 +25,13 @@ COMMANDS: dict[str, str] = {
 }
 
 app = typer.Typer(
+    cls=PlainGroup,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _name, _module in COMMANDS.items():
-    app.command(_name)(getattr(import_module(f"skipbo_cli.commands.{_module}"), _module))
+    app.command(_name, cls=PlainCommand)(getattr(import_module(f"skipbo_cli.commands.{_module}"), _module))
 
 
 def _print_version(asked: bool) -> None:

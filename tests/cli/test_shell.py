@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import warnings
@@ -178,6 +179,7 @@ def test_every_command_has_help(skipbo, command):
     status, shown, _ = skipbo(command, "--help")
     assert status == 0
     assert f"skipbo {command}" in shown
+    assert not re.search(r"<(bool|list|str|path)|\{", shown)
 
 
 def test_the_shell_completes_commands_and_flags():
