@@ -31,7 +31,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _name, _module in COMMANDS.items():
-    app.command(_name, cls=PlainCommand)(getattr(import_module(f"skipbo_cli.commands.{_module}"), _module))
+    app.command(_name, cls=PlainCommand)(
+        getattr(import_module(f"skipbo_cli.commands.{_module}"), _module)
+    )
 
 
 def _print_version(asked: bool) -> None:
