@@ -1,12 +1,9 @@
-"""Are the coach's chances true? Compare them with what happens in the champion's self-play.
+"""Are the coach's chances true? Compare them with what happens in the champion's self-play."""
 
-python benchmarks/calibration.py [GAMES]
-"""
-
-import sys
 from pathlib import Path
 
 import numpy as np
+from figures import command_line, publish
 from matplotlib.figure import Figure
 
 from skipbo_agents import analyse
@@ -34,8 +31,8 @@ def tally(seed: int) -> np.ndarray:
     return sums
 
 
-def main(games: int) -> None:
-    tallies = []
+def main(trial: bool) -> None:
+    games, tallies = 20 if trial else 3000, []
     with progress("Games", games) as update:
         for game in range(games):
             tallies.append(tally(FIRST_SEED + game))
@@ -47,7 +44,15 @@ def main(games: int) -> None:
     margin = 1.96 * np.sqrt(((wins - won * turns) ** 2).sum(0)) / count
     for row in zip(count, said, won, margin, strict=True):
         print("{:8,.0f} turns: said {:.1%}, won {:.1%} +/- {:.1%}".format(*row))
-    print(f"The largest gap is {100 * np.abs(said - won).max():.1f} points, in {games:,} games")
+    gap = f"{100 * np.abs(said - won).max():.1f} points"
+    columns = ["Judge", "Table", "Rounds", "Largest gap in any tenth"]
+    rows = [["`champion`", "2 players, stock 30", games, gap]]
+    publish("calibration", "calibration.py", columns, rows, trial=trial)
+    if not trial:
+        draw(said, won, margin)
+
+
+def draw(said: np.ndarray, won: np.ndarray, margin: np.ndarray) -> None:
     figure = Figure(figsize=(4.2, 4), layout="constrained")
     axes = figure.subplots()
     axes.fill_between([0, 100], [-3, 97], [3, 103], color="0.88", label="Within 3 points")
@@ -58,4 +63,4 @@ def main(games: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 3000)
+    main(command_line(__doc__).parse_args().trial)

@@ -1,11 +1,8 @@
 """Times `skipbo eval` and `skipbo sweep` on one and two cores, locally and on Dask.
 
-    python benchmarks/scaling.py [--games N] [--steps N]
-
-Run it on an idle machine. It prints the table of docs/scaling.md in about seven minutes.
+Run it on an idle machine. It takes about seven minutes.
 """
 
-import argparse
 import json
 import logging
 import os
@@ -19,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from distributed import LocalCluster
+from figures import command_line, publish
 
 from skipbo_agents.weights import read_weights
 
@@ -26,7 +24,7 @@ LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
-def venue(kind: str, cores: int) -> Iterator[list[str]]:
+def workers(kind: str, cores: int) -> Iterator[list[str]]:
     """The flags that send a command to that many local processes or Dask workers."""
     if kind == "local":
         yield ["--workers", str(cores)]
@@ -67,28 +65,31 @@ def sweep(steps: int, flags: list[str]) -> tuple[float, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=4000)
-    parser.add_argument("--steps", type=int, default=400_000)
+    parser = command_line(__doc__)
+    parser.add_argument("--games", type=int, default=3000)
+    parser.add_argument("--steps", type=int, default=250_000)
     asked = parser.parse_args()
+    games, steps = (20, 1) if asked.trial else (asked.games, asked.steps)
     os.environ["OMP_NUM_THREADS"] = "1"  # so that one worker is one core
 
     print("Filling the caches...", file=sys.stderr)
     sweep(1, ["--workers", "2"])
-    print(f"| Workers | `eval`, {asked.games:,} games | `sweep`, 2 x {asked.steps:,} steps |")
-    print("|---|---|---|")
-    first = None
+    columns = ["Workers", f"`eval`, {games:,} games", f"`sweep`, 2 x {steps:,} steps"]
+    first, rows = None, []
     for kind in ("local", "Dask"):
         for cores in (1, 2):
-            with venue(kind, cores) as flags:
-                now = evaluate(asked.games, flags), sweep(asked.steps, flags)
+            with workers(kind, cores) as flags:
+                now = evaluate(games, flags), sweep(steps, flags)
             first = first or now
             cells = []
             for (seconds, result), (alone, expected) in zip(now, first, strict=True):
                 if result != expected:
                     sys.exit(f"{cores} {kind} workers gave another result than one local worker")
                 cells.append(f"{seconds:.1f} s ({alone / seconds:.2f}x)")
-            print(f"| {cores} {kind} | {' | '.join(cells)} |", flush=True)
+            rows.append([f"{cores} {kind}", *cells])
+            print(*rows[-1], sep="   ", file=sys.stderr)
+    command = f"scaling.py --games {games} --steps {steps}"
+    publish("scaling", command, columns, rows, trial=asked.trial, timed=True)
 
 
 if __name__ == "__main__":

@@ -1,33 +1,21 @@
-"""Run the standard benchmark for each shipped agent, and put the table in docs/evaluation.md.
+"""Run the standard benchmark for each shipped agent."""
 
-python benchmarks/shipped_agents.py [WORKERS]
-"""
+from figures import command_line, publish, score
 
-import re
-import sys
-from pathlib import Path
-
-import skipbo_agents
-from skipbo_agents.arena.reports.text import markdown_table, span
-from skipbo_agents.shipped import SHIPPED
+from skipbo_agents import benchmark
 from skipbo_cli.output import progress
-from skipbo_env.files import write_atomic
 
-PAGE = Path(__file__).parents[1] / "docs" / "evaluation.md"
-TABLE = re.compile(r"(?<=<!-- shipped agents -->\n).*?(?=<!-- end -->)", re.DOTALL)
-
-
-def table(result: skipbo_agents.Benchmark) -> str:
-    rows = [["Test", *(group.name for group in result.groups)]]
-    for line in result.groups[0].scores:
-        estimates = (group.scores[line] for group in result.groups)
-        rows.append([line, *(f"{100 * one.score:.1f} ({span(one.ci95)})" for one in estimates)])
-    return markdown_table(rows) + "\n"
-
+AGENTS = ["random", "greedy", "blocker", "planner", "ppo", "champion"]
 
 if __name__ == "__main__":
-    workers = int(sys.argv[1]) if len(sys.argv) > 1 else 1
+    parser = command_line(__doc__)
+    parser.add_argument("--workers", type=int, default=1)
+    asked = parser.parse_args()
     with progress("Playing") as update:
-        result = skipbo_agents.benchmark([*SHIPPED], workers=workers, debug=True, progress=update)
-    write_atomic(PAGE, TABLE.sub(table(result), PAGE.read_text(encoding="utf-8")))
-    print(table(result))
+        games = 2 if asked.trial else None
+        groups = benchmark(
+            AGENTS, games=games, workers=asked.workers, debug=True, progress=update
+        ).groups
+    columns = ["Test", *(f"`{agent}`" for agent in AGENTS)]
+    rows = [[test, *(score(group.scores[test]) for group in groups)] for test in groups[0].scores]
+    publish("benchmark", "shipped_agents.py", columns, rows, trial=asked.trial)
