@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 
 import pytest
 
@@ -83,9 +84,7 @@ def test_an_agent_that_fails_to_load_there_is_named(cluster, files):
 def test_a_scheduler_that_does_not_answer_is_named(skipbo, closed_address, monkeypatch):
     from skipbo_agents.execution.cluster import connect
 
-    monkeypatch.setattr(
-        "skipbo_agents.arena.play.executors.connect", lambda at: connect(at, timeout=0.3)
-    )
+    monkeypatch.setattr("skipbo_agents.execution.cluster.connect", partial(connect, timeout=0.3))
     outcome = skipbo("eval", "greedy", "greedy", "--scheduler", closed_address)
     assert outcome.status == 1
     assert "no Dask scheduler answers" in outcome.stderr

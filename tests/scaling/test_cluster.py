@@ -6,7 +6,8 @@ from typing import NamedTuple
 import pytest
 from fixtures.cluster import DaskCluster, wait_until
 
-from skipbo_agents.execution.cluster import ClusterError, abandoned, connect
+from skipbo_agents.execution import this_site
+from skipbo_agents.execution.cluster import ClusterError, connect
 from skipbo_env import Rules
 
 
@@ -26,10 +27,10 @@ def test_tasks_run_on_both_workers(cluster):
         time.sleep(0.1)
         return os.getpid()
 
-    with connect(cluster.address) as (executor, workers):
-        futures = [executor.submit(slow_pid) for _ in range(8)]
+    with connect(cluster.address) as pool:
+        futures = [pool.submit(slow_pid) for _ in range(8)]
         assert len({future.result() for future in as_completed(futures)} - {os.getpid()}) == 2
-    assert workers == 2
+    assert pool.workers == 2
 
 
 def test_arguments_arrive_as_they_were_sent(cluster):
@@ -37,14 +38,14 @@ def test_arguments_arrive_as_they_were_sent(cluster):
         left: object
         right: object
 
-    with connect(cluster.address) as (executor, _):
+    with connect(cluster.address) as pool:
         sent = Pair((len, "abc"), Rules(players=3))  # Dask itself would call this len
-        assert executor.submit(dict, sent=sent).result() == {"sent": sent}
+        assert pool.submit(list, [sent]).result() == [sent]
 
 
-def test_a_task_raises_its_own_error(cluster):
-    with connect(cluster.address) as (executor, _), pytest.raises(ValueError, match="'five'"):
-        executor.submit(int, "five").result()
+def test_a_tasks_error_is_named(cluster):
+    with connect(cluster.address) as pool, pytest.raises(ClusterError, match=r"ValueError.*five"):
+        pool.submit(int, "five").result()
 
 
 def test_the_task_of_a_killed_worker_runs_again(cluster, tmp_path):
@@ -54,8 +55,8 @@ def test_the_task_of_a_killed_worker_runs_again(cluster, tmp_path):
             time.sleep(0.02)
         return number
 
-    with connect(cluster.address) as (executor, _):
-        futures = [executor.submit(hold, number) for number in range(4)]
+    with connect(cluster.address) as pool:
+        futures = [pool.submit(hold, number) for number in range(4)]
         wait_until(lambda: len(os.listdir(tmp_path)) == 2)
         cluster.kill_worker()
         (tmp_path / "go").touch()
@@ -64,13 +65,13 @@ def test_the_task_of_a_killed_worker_runs_again(cluster, tmp_path):
 
 def test_a_running_task_learns_that_its_client_has_left(cluster, tmp_path):
     def hold():
-        (tmp_path / f"abandoned at first {abandoned()}").touch()
-        while not abandoned():
+        (tmp_path / f"abandoned at first {this_site().closed}").touch()
+        while not this_site().closed:
             time.sleep(0.02)
         (tmp_path / "ended").touch()
 
-    with connect(cluster.address) as (executor, _):
-        executor.submit(hold)
+    with connect(cluster.address) as pool:
+        pool.submit(hold)
         wait_until(lambda: os.listdir(tmp_path))
         assert os.listdir(tmp_path) == ["abandoned at first False"]
     wait_until((tmp_path / "ended").exists)
@@ -86,15 +87,18 @@ def test_a_cluster_needs_a_worker_and_each_needs_our_version(own_cluster, tmp_pa
     older = tmp_path / "older" / "skipbo-0.0.1.dist-info"
     older.mkdir(parents=True)
     (older / "METADATA").write_text("Metadata-Version: 2.1\nName: skipbo\nVersion: 0.0.1\n")
-    with pytest.raises(ClusterError, match="has no workers"), connect(own_cluster.address, 2):
+    with (
+        pytest.raises(ClusterError, match="has no workers"),
+        connect(own_cluster.address, None, 2),
+    ):
         pass
     own_cluster.add_worker()
     own_cluster.wait_for_workers()
-    with connect(own_cluster.address) as (executor, _):
+    with connect(own_cluster.address) as pool:
         own_cluster.kill_worker()
         own_cluster.add_worker(PYTHONPATH=str(older.parent))
         with pytest.raises(ClusterError, match=r"joined later has skipbo 0\.0\.1"):
-            executor.submit(int).result()
+            pool.submit(int).result()
     message = r"the worker tcp://127\.0\.0\.1:\d+ has skipbo 0\.0\.1, and this machine"
     with pytest.raises(ClusterError, match=message), connect(own_cluster.address):
         pass
@@ -103,8 +107,8 @@ def test_a_cluster_needs_a_worker_and_each_needs_our_version(own_cluster, tmp_pa
 def test_a_scheduler_that_dies_is_one_message(own_cluster, caplog):
     own_cluster.add_worker()
     own_cluster.wait_for_workers()
-    with connect(own_cluster.address) as (executor, _):
-        future = executor.submit(time.sleep, 1000)
+    with connect(own_cluster.address) as pool:
+        future = pool.submit(time.sleep, 1000)
         own_cluster.stop()
         with pytest.raises(ClusterError, match="connection to the Dask scheduler was lost"):
             future.result()

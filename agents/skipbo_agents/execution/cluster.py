@@ -1,38 +1,37 @@
-"""A Dask cluster, as an executor for work that would otherwise run in local processes."""
+"""A Dask cluster as a pool."""
 
 import asyncio
 import logging
+import pickle
+import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
+import cloudpickle
+
+from skipbo_agents.execution.pool import Pool, Site
 from skipbo_env.errors import SkipBoError, shorten
 from skipbo_env.extras import require
 
-T = TypeVar("T")
 _NOISY = ("distributed", "distributed.client", "tornado.application")
+_opening = threading.Lock()
 
 
 class ClusterError(SkipBoError):
     """The cluster can't be reached, or can't do our work."""
 
 
-class Cluster(NamedTuple):
-    executor: Executor
-    """Gives `concurrent.futures` futures. Dask reruns the task of a worker that dies."""
-    workers: int
-    """How many tasks the cluster could run at once when we connected."""
-
-
 @contextmanager
-def connect(address: str, timeout: float = 15) -> Iterator[Cluster]:
+def connect(address: str, shared: object = None, timeout: float = 15) -> Iterator[Pool]:
     """Connect to the scheduler at `address`, waiting `timeout` seconds for it and for a worker.
 
-    Leaving the block cancels the tasks that have not started. The cluster keeps running.
+    The cluster keeps running afterwards, and keeps nothing of ours.
     """
     require("cluster")
     from distributed import Client
@@ -52,7 +51,9 @@ def connect(address: str, timeout: float = 15) -> Iterator[Cluster]:
             with _blaming_the_scheduler():
                 threads = _wait_for_workers(client, address, timeout)
                 _check_versions(client)
-            yield Cluster(_ClusterExecutor(client), threads)
+                name = _share(client, shared)
+            submit = partial(_submit, client, name, version("skipbo"))
+            yield Pool(submit, threads, _ClusterNotes(lambda: client, name))
 
 
 def _wait_for_workers(client: Any, address: str, timeout: float) -> int:
@@ -87,29 +88,84 @@ def _check_version(who: str, found: object, wanted: str) -> None:
         )
 
 
-class _ClusterExecutor(Executor):
-    """Dask's own leaves a future waiting for ever if the scheduler goes as its result arrives."""
+def _share(client: Any, shared: object) -> str:
+    """Send a value to each worker, and to each that joins later. Returns the pool's name.
 
-    def __init__(self, client: Any) -> None:
-        self._client, self._version = client, version("skipbo")
+    Classes made in a function travel whole, so a machine without our package takes them too.
+    """
+    from distributed import SchedulerPlugin, WorkerPlugin
 
-    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        future: Future[T] = Future()
-        future.set_running_or_notify_cancel()
+    name, owner = f"skipbo-{uuid.uuid4().hex}", client.id
+
+    class Holder(WorkerPlugin):
+        def __init__(self, pickled: bytes) -> None:
+            self.pickled, self.site = pickled, None
+
+        async def teardown(self, worker: Any) -> None:
+            if self.site is not None:
+                await asyncio.to_thread(self.site.close)
+
+    class Tidier(SchedulerPlugin):
+        """The scheduler sees a client go even if it was killed."""
+
+        def remove_client(self, scheduler: Any, client: str) -> None:
+            if client == owner:
+                scheduler.remove_plugin(name)
+                scheduler.task_metadata.pop(name, None)
+                scheduler.loop.add_callback(self.forget, scheduler)
+
+        async def forget(self, scheduler: Any) -> None:
+            with suppress(OSError, ValueError):
+                await scheduler.unregister_worker_plugin(None, name)
+
+    client.register_plugin(Tidier(), name)
+    holder = Holder(cloudpickle.dumps(shared))
+    try:
+        client.register_plugin(holder, name)
+    except OSError:  # a worker has just died
+        client.register_plugin(holder, name)
+    return name
+
+
+class _ClusterNotes:
+    """The scheduler keeps them."""
+
+    def __init__(self, client: Callable[[], Any], pool: str) -> None:
+        self._client, self._pool = client, pool
+
+    def put(self, topic: str, key: str, value: Any) -> None:
         with _blaming_the_scheduler():
-            sent = self._client.submit(_Task(self._version, fn, args, kwargs), pure=False)
-        sent.add_done_callback(partial(_settle, future))
-        return future
+            self._client().set_metadata([self._pool, topic, key], value)
+
+    def get(self, topic: str) -> dict[str, Any]:
+        with _blaming_the_scheduler():
+            return dict(self._client().get_metadata([self._pool, topic], {}))
+
+
+def _submit(client: Any, pool: str, wanted: str, *call: Any) -> Future[Any]:
+    """Dask's own executor leaves a future waiting for ever if the scheduler goes too soon."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+    with _blaming_the_scheduler():
+        sent = client.submit(_Task(pool, wanted, cloudpickle.dumps(call)), pure=False)
+    sent.add_done_callback(partial(_settle, future))
+    return future
 
 
 def _settle(future: Future[Any], sent: Any) -> None:
     try:
-        if sent.status == "error":
-            sent.result()  # raises the task's own error
         with _blaming_the_scheduler():
-            future.set_result(sent.result())
-    except BaseException as error:
-        future.set_exception(error)
+            error = sent.exception() if sent.status == "error" else None
+            if error is None:
+                return future.set_result(sent.result())
+        if isinstance(error, SkipBoError):
+            raise error
+        raise ClusterError(
+            f"the cluster could not finish ({type(error).__name__}: {error}); "
+            "see the logs of its scheduler and workers"
+        ) from error
+    except BaseException as failure:
+        future.set_exception(failure)
 
 
 @contextmanager
@@ -142,18 +198,16 @@ def _quietly() -> Iterator[None]:
 class _Task:
     """A call that Dask can't look into: it would rebuild lists, tuples and dataclasses."""
 
-    def __init__(self, wanted: str, function: Callable[..., Any], args: Any, kwargs: Any) -> None:
-        self.wanted, self.function, self.args, self.kwargs = wanted, function, args, kwargs
+    def __init__(self, pool: str, wanted: str, call: bytes) -> None:
+        self.pool, self.wanted, self.call = pool, wanted, call
 
     def __call__(self) -> Any:
-        _check_version("a worker that joined later", version("skipbo"), self.wanted)
-        return self.function(*self.args, **self.kwargs)
+        from distributed import get_client, get_worker
 
-
-def abandoned() -> bool:
-    """In a task: whether nobody waits for it any more. Dask can't stop a task that has begun."""
-    from distributed import get_worker
-
-    worker = get_worker()
-    task = worker.state.tasks.get(worker.get_current_task())
-    return task is None or task.state == "cancelled"
+        holder: Any = get_worker().plugins[self.pool]
+        with _opening:
+            if holder.site is None:
+                _check_version("a worker that joined later", version("skipbo"), self.wanted)
+                notes = _ClusterNotes(get_client, self.pool)
+                holder.site = Site(pickle.loads(holder.pickled), notes)
+        return holder.site.run(*pickle.loads(self.call))

@@ -9,6 +9,7 @@ from typing import Any
 
 import skipbo_agents
 from skipbo_agents.arena.play.contest import MAX_GAMES
+from skipbo_agents.execution import check_workers
 from skipbo_env import SkipBoError
 from skipbo_env.checks import whole_number
 from skipbo_env.extras import require
@@ -59,9 +60,7 @@ def sweep(
     """
     folder, report = as_path(out), progress or (lambda *_: None)
     trials = plan(recipe, seeds, grid or {}, overrides or {})
-    workers = whole_number("workers", workers, 1, 1024)
-    if scheduler is not None and workers > 1:
-        raise SkipBoError("give either --workers or --scheduler; a cluster has its own workers")
+    workers = check_workers(workers, scheduler)
     if games is not None:
         games = whole_number("games", games, 1, MAX_GAMES)
     ledger = Ledger(folder, resume)

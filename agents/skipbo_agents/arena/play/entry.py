@@ -18,6 +18,7 @@ import cloudpickle
 from skipbo_agents.arena.play.agent_files import agent_files, unpack
 from skipbo_agents.arena.storage.fingerprint import fingerprint
 from skipbo_agents.errors import AgentError
+from skipbo_agents.execution.keeper import NoForkReturns
 from skipbo_agents.loading import as_agent, maker
 from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import Spec, parse
@@ -75,6 +76,10 @@ class Entry:
 
     def make(self, seats: int, taken: Sequence[Agent] = ()) -> list[Agent]:
         """An agent for each of its seats. One with memory plays none but its own."""
+        with NoForkReturns():
+            return self._make(seats, taken)
+
+    def _make(self, seats: int, taken: Sequence[Agent]) -> list[Agent]:
         make: Callable[[], Any] = self._maker() if self.live is None else lambda: self.live
         agents: list[Agent] = []
         for _ in range(seats):

@@ -1,10 +1,7 @@
 """Where tasks are played: in this process, in worker processes or on a cluster."""
 
-import threading
-import uuid
-from collections import deque
+import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -14,12 +11,8 @@ from skipbo_agents.arena.play.referee import play
 from skipbo_agents.arena.play.scoring import Chunk, score
 from skipbo_agents.arena.play.task import Task
 from skipbo_agents.arena.play.timed_calls import Watch
-from skipbo_agents.arena.play.workers import Guard
-from skipbo_agents.execution.cluster import ClusterError, connect
-from skipbo_env import SkipBoError
-
-AHEAD = 4  # tasks for each worker that are sent before the first of them is back
-LINGER = 10  # seconds for which a cluster's worker keeps its agents' process after a task
+from skipbo_agents.arena.play.workers import play_in_process, with_entries
+from skipbo_agents.execution import open_pool, this_site
 
 Venue = Callable[[Iterable[Task]], Iterator[Chunk]]
 """Gives each task's chunk, in order."""
@@ -29,95 +22,36 @@ Venue = Callable[[Iterable[Task]], Iterator[Chunk]]
 def open_venue(
     entries: Iterable[Entry], workers: int, scheduler: str | None, timed: bool
 ) -> Iterator[Venue]:
-    entries = list(entries)
-    if scheduler is not None:
-        packed = {entry.token: entry.packed(for_cluster=True) for entry in entries}
-        with connect(scheduler) as (executor, threads):
-            work = partial(_play_on_cluster, uuid.uuid4().hex, timed)
-            yield partial(_blaming_the_cluster, partial(_in_order, executor, threads, work, packed))
-    elif workers > 1 or timed or any(entry.runs_code for entry in entries):
-        packed = {entry.token: entry.packed(for_cluster=False) for entry in entries}
-        guard, executor = Guard(), ThreadPoolExecutor(workers)
-        try:
-            yield partial(_in_order, executor, workers, partial(_play_guarded, guard), packed)
-        finally:
-            guard.close()
-            executor.shutdown(cancel_futures=True)
-    else:
+    entries, remote = list(entries), scheduler is not None
+    if not (remote or workers > 1 or timed or any(entry.runs_code for entry in entries)):
         yield partial(map, _play_here)
+        return
+    packed = {entry.token: entry.packed(for_cluster=remote) for entry in entries}
+    # A cluster's worker is a process already, but a user's agent could take it down.
+    work = partial(_play, remote and not timed, _hash_seed(entries))
+    with open_pool(workers, scheduler, packed) as pool:
+        yield lambda tasks: pool.in_order(work, map(_lightened, tasks))
+
+
+def _hash_seed(entries: list[Entry]) -> str:
+    """The order of a set of strings follows it. Live agents play in the caller's process when
+    they can, so elsewhere they get the caller's, if it has one that can be passed on."""
+    callers = os.environ.get("PYTHONHASHSEED", "")
+    could_play_here = not any(entry.runs_code for entry in entries)
+    return callers if could_play_here and callers.isdecimal() else "0"
+
+
+def _lightened(task: Task) -> Task:
+    """Each worker has the agents' files already."""
+    return replace(task, entries=tuple(Entry(e.name, token=e.token) for e in task.entries))
 
 
 def _play_here(task: Task) -> Chunk:
     return score(task, play(task, Watch()))
 
 
-def _play_guarded(guard: Guard, task: Task) -> Chunk:
-    return score(task, guard.play(task))
-
-
-def _in_order(
-    executor: Executor,
-    workers: int,
-    work: Callable[[Task], Chunk],
-    packed: dict[str, Entry],
-    tasks: Iterable[Task],
-) -> Iterator[Chunk]:
-    waiting: deque[Future[Chunk]] = deque()
-    for task in tasks:
-        entries = tuple(packed[entry.token] for entry in task.entries)
-        waiting.append(executor.submit(work, replace(task, entries=entries)))
-        if len(waiting) >= AHEAD * workers:
-            yield _result(waiting.popleft())
-    while waiting:
-        yield _result(waiting.popleft())
-
-
-def _result(future: Future[Chunk]) -> Chunk:
-    """Wait in short spells, since Windows takes no Ctrl-C during an endless one."""
-    while True:
-        try:
-            return future.result(timeout=0.5)
-        except TimeoutError:
-            if future.done():
-                return future.result()
-
-
-def _blaming_the_cluster(venue: Venue, tasks: Iterable[Task]) -> Iterator[Chunk]:
-    try:
-        yield from venue(tasks)
-    except SkipBoError:
-        raise
-    except (Exception, CancelledError) as error:
-        raise ClusterError(
-            f"the cluster could not finish ({type(error).__name__}: {error}); "
-            "see the logs of its scheduler and workers"
-        ) from error
-
-
-_guards: dict[str, tuple[Guard, threading.Timer]] = {}
-_guards_lock = threading.Lock()
-
-
-def _play_on_cluster(run: str, timed: bool, task: Task) -> Chunk:
-    """A user's agent gets a process of its own here too, or it could take the worker with it."""
-    if not timed and all(entry.is_ours for entry in task.entries):
+def _play(trust_ours: bool, hash_seed: str, light: Task) -> Chunk:
+    task = with_entries(light, this_site().shared)
+    if trust_ours and all(entry.is_ours for entry in task.entries):
         return _play_here(task)
-    key = f"{run} {threading.get_ident()}"
-    with _guards_lock:
-        guard, timer = _guards.pop(key, (Guard(), None))
-    if timer is not None:
-        timer.cancel()
-    try:
-        return _play_guarded(guard, task)
-    finally:
-        timer = threading.Timer(LINGER, _dismiss, [key])
-        timer.daemon = True
-        with _guards_lock:
-            _guards[key] = guard, timer
-        timer.start()
-
-
-def _dismiss(key: str) -> None:
-    with _guards_lock:
-        guard, _ = _guards.pop(key, (Guard(), None))
-    guard.close()
+    return score(task, play_in_process(light, hash_seed))

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from skipbo_agents.execution.keeper import NoForkReturns
 from skipbo_agents.loading.code import describe
 from skipbo_env import IllegalMoveError
 from skipbo_env.kernels.jit import on_compiling
@@ -45,6 +46,7 @@ class Watch:
 
     def __init__(self) -> None:
         self.seconds = 0.0  # that the last call took
+        self._alone = NoForkReturns()
 
     def note(self, marks: bytes) -> None:
         """Add to the trail."""
@@ -56,7 +58,8 @@ class Watch:
         """What the function returns, or a Fault."""
         start = time.perf_counter()
         try:
-            return function(*args)
+            with self._alone:
+                return function(*args)
         except self.passes:
             raise
         except BaseException as error:

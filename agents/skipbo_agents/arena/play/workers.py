@@ -1,118 +1,122 @@
-"""Runs tasks in worker processes, and makes a forfeit of a worker that hangs or dies."""
+"""Plays a task in a worker process, and makes a forfeit of an agent that hangs or ends it.
 
-import contextlib
+The process leaves two files in its folder: the games that it has finished, and the trail of the
+game in play. So its death costs that one game.
+"""
+
+import faulthandler
+import io
 import os
 import pickle
-import queue
-import shutil
-import subprocess
-import sys
 import tempfile
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from skipbo_agents.arena.play.entry import Entry
+from skipbo_agents.arena.play.referee import play
 from skipbo_agents.arena.play.task import Played, Task
-from skipbo_agents.arena.play.timed_calls import BATCH, CALLING, COMPILING, IDLE, LOADING, Fault
-from skipbo_agents.arena.play.worker_main import TRAIL
-from skipbo_agents.loading import AgentError
+from skipbo_agents.arena.play.timed_calls import (
+    BATCH,
+    CALLING,
+    COMPILING,
+    IDLE,
+    LOADING,
+    Fault,
+    StrictWatch,
+)
+from skipbo_agents.errors import AgentError
+from skipbo_agents.execution import Died, Process, this_site
 from skipbo_env.kernels.actions import ACTIONS
 
 GRACE = 0.5  # seconds past the limit, in which a move that is merely late costs no new process
 LOAD_TIME = 300  # seconds
 RETRIES = 3  # of a worker that dies while no agent is at work
-_POLL = 0.05
-_ENDED = object()
-# Not `multiprocessing`, which would run the user's script again, and which Dask's workers forbid.
-_START = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    "from skipbo_agents.arena.play.worker_main import main; main(sys.argv[1])"
-)
-_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+_ENTRIES, _FINISHED, _TRAIL = "entries", "finished", "trail"  # in the process's folder
+_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+def with_entries(task: Task, entries: Mapping[str, Entry]) -> Task:
+    """The task with the whole entries in place of their tokens."""
+    return replace(task, entries=tuple(entries[entry.token] for entry in task.entries))
 
 
 class _Lost(Exception):
     """The process is gone. `mark` is what it was doing, and `actions` the game so far."""
 
-    def __init__(self, fault: Fault, trail: bytes) -> None:
-        self.fault = fault
+    def __init__(self, fault: Fault, folder: Path) -> None:
+        trail = (folder / _TRAIL).read_bytes()
+        self.fault, self.finished = fault, _finished(folder)
         self.actions = bytes(byte for byte in trail if byte < ACTIONS)
         self.mark = next((b for b in reversed(trail) if b >= ACTIONS and b != COMPILING), IDLE)
 
 
-class _Worker:
-    def __init__(self) -> None:
-        self._folder = tempfile.mkdtemp(prefix="skipbo-worker-")
-        self._trail = Path(self._folder, TRAIL)
-        self._trail.touch()
-        # In a group of its own, so that Ctrl-C is not taken for an agent's crash.
-        self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, self._folder, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**_ENVIRONMENT, **os.environ},
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
-        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._reader = threading.Thread(target=self._read, daemon=True)
-        self._reader.start()
+def play_in_process(task: Task, hash_seed: str) -> Iterator[Played]:
+    """In a pool that shares the entries, by their tokens."""
+    retries = RETRIES
+    while True:
+        try:
+            with this_site().process(partial(_start, hash_seed)) as process:
+                finished = _watched(process, task)
+            yield from finished
+            return
+        except _Lost as lost:
+            yield from lost.finished
+            task = replace(task, games=task.games[sum(len(p.lengths) for p in lost.finished) :])
+            if lost.mark == BATCH:  # only one game at a time can tell which was to blame
+                task = replace(task, one_by_one=True)
+            elif lost.mark < LOADING:
+                faults = {task.games[0]: (lost.mark - CALLING, lost.fault)}
+                seconds = np.zeros(task.contest.agents)
+                yield Played(lost.actions, [len(lost.actions)], seconds, faults)
+                task = replace(task, games=task.games[1:])
+                if not task.games or task.debug:
+                    return
+            elif lost.mark != IDLE or not (retries := retries - 1):
+                raise _give_up(task, lost) from None
 
-    def _read(self) -> None:
-        with contextlib.suppress(Exception), self._process.stdout as replies:
-            while True:
-                self._replies.put(pickle.load(replies))
-        self._replies.put(_ENDED)
 
-    def play(self, task: Task) -> Iterator[Played]:
-        with contextlib.suppress(OSError, ValueError):  # its death shows below
-            pickle.dump(pickle.dumps(task), self._process.stdin)
-            self._process.stdin.flush()
-        while (reply := self._next_reply(task.move_time)) is not None:
-            if isinstance(reply, Exception):
-                raise reply
-            yield reply
+def _start(hash_seed: str) -> Process:
+    threads = {name: os.environ.get(name, "1") for name in _ONE_THREAD}
+    process = Process({**threads, "PYTHONHASHSEED": hash_seed})
+    try:
+        (process.folder / _ENTRIES).write_bytes(pickle.dumps(this_site().shared))
+    except BaseException:
+        process.close()
+        raise
+    return process
 
-    def _next_reply(self, move_time: float) -> Any:
-        size, since, hung = -1, 0.0, False
-        while True:
-            try:
-                reply = self._replies.get(timeout=_POLL)
-            except queue.Empty:
-                if self._process.poll() is not None:  # a child of its own may hold the pipe open
-                    self._reader.join(timeout=2)
-                    self._replies.put(_ENDED)
-                elif (trail := self._trail.read_bytes()) and len(trail) == size:
-                    if hung := time.monotonic() - since > _allowed(trail[-1], move_time):
-                        self.kill()
-                else:
-                    size, since = len(trail), time.monotonic()
-                continue
-            if reply is not _ENDED:
-                return reply
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(timeout=2)
-            self.kill()
-            code = self._process.returncode
-            how = f"signal {-code}" if code < 0 else f"exit code {code}"
-            fault = Fault.timeout(move_time) if hung else Fault("crash", how)
-            raise _Lost(fault, self._trail.read_bytes())
 
-    def kill(self) -> None:
-        self._process.kill()
-        self._process.wait()
+def _watched(process: Process, task: Task) -> list[Played]:
+    site, folder = this_site(), process.folder
+    seen, since, hung = (b"", 0), 0.0, False
+    for name in (_FINISHED, _TRAIL):
+        (folder / name).write_bytes(b"")
 
-    def close(self) -> None:
-        self.kill()
-        with contextlib.suppress(OSError):
-            self._process.stdin.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
+    def watch() -> None:
+        nonlocal seen, since, hung
+        if site.closed:
+            raise CancelledError
+        trail = (folder / _TRAIL).read_bytes()
+        if not trail or (trail, (folder / _FINISHED).stat().st_size) != seen:
+            seen, since = (trail, (folder / _FINISHED).stat().st_size), time.monotonic()
+        elif time.monotonic() - since > _allowed(trail[-1], task.move_time):
+            hung = True
+            process.stop()
+
+    try:
+        process.call(_play, task, folder, watch=watch)
+    except Died as death:
+        how = f"signal {-death.code}" if death.code < 0 else f"exit code {death.code}"
+        fault = Fault.timeout(task.move_time) if hung else Fault("crash", how)
+        raise _Lost(fault, folder) from None
+    return _finished(folder)
 
 
 def _allowed(mark: int, move_time: float) -> float:
@@ -121,64 +125,12 @@ def _allowed(mark: int, move_time: float) -> float:
     return LOAD_TIME if LOADING <= mark <= COMPILING else float("inf")
 
 
-class Guard:
-    """Keeps a worker process for each thread that plays through it."""
-
-    def __init__(self) -> None:
-        self._lock, self._closed = threading.Lock(), False
-        self._idle: list[_Worker] = []
-        self._busy: set[_Worker] = set()
-
-    def play(self, task: Task) -> Iterator[Played]:
-        retries = RETRIES
+def _finished(folder: Path) -> list[Played]:
+    games = []
+    with open(folder / _FINISHED, "rb") as file, suppress(EOFError, pickle.UnpicklingError):
         while True:
-            try:
-                with self._worker() as worker:
-                    for played in worker.play(task):
-                        task = replace(task, games=task.games[len(played.lengths) :])
-                        yield played
-                return
-            except _Lost as lost:
-                if self._closed:
-                    raise CancelledError from None
-                if lost.mark == BATCH:  # only one game at a time can tell which was to blame
-                    task = replace(task, one_by_one=True)
-                elif lost.mark < LOADING:
-                    seconds = np.zeros(task.contest.agents)
-                    faults = {task.games[0]: (lost.mark - CALLING, lost.fault)}
-                    yield Played(lost.actions, [len(lost.actions)], seconds, faults)
-                    task = replace(task, games=task.games[1:])
-                    if not task.games or task.debug:
-                        return
-                elif lost.mark != IDLE or not (retries := retries - 1):
-                    raise _give_up(task, lost) from None
-
-    @contextlib.contextmanager
-    def _worker(self) -> Iterator[_Worker]:
-        with self._lock:
-            if self._closed:
-                raise CancelledError
-            worker = self._idle.pop() if self._idle else _Worker()
-            self._busy.add(worker)
-        fit = False
-        try:
-            yield worker
-            fit = True
-        finally:
-            with self._lock:
-                self._busy.remove(worker)
-                if fit and not self._closed:
-                    self._idle.append(worker)
-                else:
-                    worker.close()
-
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            for worker in self._busy:
-                worker.kill()
-            while self._idle:
-                self._idle.pop().close()
+            games.append(pickle.load(file))
+    return games
 
 
 def _give_up(task: Task, lost: _Lost) -> AgentError:
@@ -193,3 +145,22 @@ def _give_up(task: Task, lost: _Lost) -> AgentError:
         else f"it ended its process ({lost.fault.detail})"
     )
     return AgentError(f"can't load {task.entries[lost.mark - LOADING].name}: {why}")
+
+
+def _play(task: Task, folder: Path) -> None:
+    """In the worker process."""
+    entries, watch = _move_in(folder)
+    watch.limit, watch.debug = task.move_time, task.debug
+    if task.debug:
+        faulthandler.enable()
+    with open(folder / _FINISHED, "ab") as finished:
+        for played in play(with_entries(task, entries), watch):
+            pickle.dump(played, finished)
+            finished.flush()
+
+
+@cache
+def _move_in(folder: Path) -> tuple[dict[str, Entry], StrictWatch]:
+    tempfile.tempdir = tempfile.mkdtemp(dir=folder)  # an agent's files go when the process does
+    entries = pickle.loads((folder / _ENTRIES).read_bytes())
+    return entries, StrictWatch(io.FileIO(folder / _TRAIL, "a"))
