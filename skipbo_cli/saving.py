@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from platformdirs import user_data_path
 
 from skipbo_agents.play_session import PlaySession, is_shipped
 from skipbo_env import SkipBoError
+from skipbo_env.disk import can_write_in
 from skipbo_env.errors import RecordError
 from skipbo_env.files import printable
 from skipbo_env.records import Record, read_records, write_records
@@ -29,14 +31,15 @@ class SaveFile:
         write_records(path, [self.session.record])
         self.path = path
 
-    @property
-    def farewell(self) -> str:
+    def farewell(self, *flags: str) -> str:
+        """`flags` go into the command that resumes the game."""
         session, path = self.session, printable(str(self.path))
         argument = os.path.join(os.curdir, path) if path.startswith("-") else path
         if session.is_over:
             return f"Saved to {path}. Step through it with:\n  {_command('replay', argument)}"
         named = () if all(map(is_shipped, session.opponents)) else session.opponents
-        return f"Saved to {path}. Go on with:\n  {_command('play', *named, '--resume', argument)}"
+        resume = _command("play", *named, *flags, "--resume", argument)
+        return f"Saved to {path}. Go on with:\n  {resume}"
 
 
 def check_free(path: Path) -> None:
@@ -47,19 +50,19 @@ def check_free(path: Path) -> None:
 def read_game(path: Path, number: int = 1) -> tuple[Record, bool]:
     """A file's game, counted from 1, and whether it is the only one."""
     found = 0
-    records = read_records(path)
-    for found, record in enumerate(records, 1):
-        if found == number:
-            try:
-                return record, number == 1 and next(records, None) is None
-            except RecordError:  # a fault further on doesn't spoil this game
-                return record, False
+    with closing(read_records(path)) as records:  # Windows can't save over an open file
+        for found, record in enumerate(records, 1):
+            if found == number:
+                try:
+                    return record, number == 1 and next(records, None) is None
+                except RecordError:  # a fault further on doesn't spoil this game
+                    return record, False
     advice = f"use --game {found} or less" if found else "give a record, as skipbo play saves"
     raise RecordError(f"{path} holds {found or 'no'} game{'s' * (found != 1)}; {advice}")
 
 
 def _free_path() -> Path:
-    folder = Path() if os.access(os.curdir, os.W_OK) else user_data_path("skipbo")
+    folder = Path() if can_write_in(Path()) else user_data_path("skipbo")
     paths = (folder / f"skipbo-game-{number}.jsonl" for number in count(1))
     return next(path for path in paths if not os.path.lexists(path))
 

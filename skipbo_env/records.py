@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -162,7 +162,7 @@ def write_records(path: FilePath, records: Iterable[Record]) -> None:
             file.write(record.to_json().encode("ascii") + b"\n")
 
 
-def read_records(path: FilePath) -> Iterator[Record]:
+def read_records(path: FilePath) -> Generator[Record, None, None]:
     """Each record in turn, in constant memory.
 
     A file that was cut short gives its whole games, and then a CutShortWarning.

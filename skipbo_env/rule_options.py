@@ -166,7 +166,7 @@ class RuleOptions:
     )
     target: int | None = _option(
         Usual(lambda rules: 500 if rules.scoring == "mattel" else 100, "500 for mattel, else 100"),
-        "Points to play to",
+        "Target points",
         "The total that ends the match",
         part="match",
         bounds=(1, MAX_COUNT),

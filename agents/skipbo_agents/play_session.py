@@ -1,9 +1,11 @@
 """A person's game against agents. The terminal and the browser table both play through it."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from skipbo_agents import shipped
 from skipbo_agents.loading import Agent, AgentError, load
 from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import parse
@@ -18,6 +20,7 @@ from skipbo_env.render.words import describe_outcome
 
 PERSON = "You"
 DEFAULT_OPPONENT = "champion"
+_NAME_AND_LEVEL = re.compile(r" *([\w-]+) *(\( *((level *= *)?\d *)?\) *)?", re.ASCII)
 
 
 class PlaySession:
@@ -164,18 +167,34 @@ def opponents_of(record: Record) -> list[str]:
     """A session's own. A record may come from a stranger, so it can name only shipped agents."""
     seat = seat_of(record)
     if seat is None or not record.players:
-        return [DEFAULT_OPPONENT]
+        return default_opponents()
     names = [*record.players[seat + 1 :], *record.players[:seat]]
     for name in names:
         if not is_shipped(name):
             raise AgentError(
-                f"the record's player {name!r:.80} is not a shipped agent, and a record is not "
-                "trusted to load others; name the opponents on the command line"
+                f"the record's player {name!r:.80} is not simply a shipped agent, and a record "
+                "is not trusted to load files; name the opponents on the command line"
             )
     return names
 
 
+def default_opponents() -> list[str]:
+    if not is_shipped(DEFAULT_OPPONENT):
+        raise AgentError(
+            f"a file or folder here hides the shipped agent {DEFAULT_OPPONENT}; "
+            "name the opponents, or play from another folder"
+        )
+    return [DEFAULT_OPPONENT]
+
+
 def is_shipped(name: str) -> bool:
+    """Whether loading it reads only our own files: a shipped name, with at most a level.
+
+    Another argument could be a path, and so can a newer name itself, if the path exists.
+    """
+    named = _NAME_AND_LEVEL.fullmatch(name)
+    if named is None or named[1].lower() not in shipped.names():
+        return False
     try:
         return parse(name).kind == "shipped"
     except AgentError:

@@ -15,14 +15,16 @@ from skipbo_env.rule_words import describe_rules
 
 MISTAKES_SHOWN = 3
 HELP = """\
-Be the first to empty your stock. Build piles rise from 1, and W is wild.
-A card in [brackets] is on top. A discard ends your turn.
+Be the first to play every card of your stock. The build piles B1 to B4 are shared:
+each rises from 1 to {top}, and is then cleared. W is a wild, and stands for any number.
+Play as many cards as you like, then end your turn with a discard onto one of your
+own piles, D1 to D4. A card in [brackets] is on top, and only that one can be played.
 
   S>B1     your stock card onto build pile 1
   7>B2     a 7 from your hand; W>B2 for a wild
   D3>B1    the top of your discard pile 3 (PS and PD3 are a partner's)
   7>D4     discard a 7 onto pile 4
-  pass     end a turn with an empty hand
+  pass     end the turn when your hand is empty and nothing is left to draw
 
 Case, spaces and the > don't matter. Several moves may share a line: 7b2, sb2
 
@@ -55,7 +57,7 @@ def play_in_terminal(file: SaveFile) -> None:
         stdout.print()
     finally:  # also when an agent fails
         file.save()
-        say(file.farewell)
+        say(file.farewell())
 
 
 class _Turn:
@@ -83,7 +85,9 @@ class _Turn:
             "moves": self.moves,
             "undo": self.undo,
             "resign": self.resign,
-            **dict.fromkeys(["help", "h", "?"], lambda: say(HELP)),
+            **dict.fromkeys(
+                ["help", "h", "?"], lambda: say(HELP.format(top=self.session.rules.top))
+            ),
             **dict.fromkeys(["quit", "q", "exit"], self.quit),
         }
         if word.lower() == "save":
@@ -113,7 +117,8 @@ class _Turn:
         show_scene(self.session.scene())
 
     def hint(self) -> None:
-        analysis = skipbo_agents.analyse(self.session.view)
+        with stderr.status("The coach is thinking"):
+            analysis = skipbo_agents.analyse(self.session.view)
         plan = listed(analysis.turns[0].moves)
         say(f"Hint: {plan}   (your chance of winning this round: {analysis.chance:.0%})")
 

@@ -15,6 +15,7 @@ import skipbo_agents
 from skipbo_agents import AgentError
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr
+from skipbo_cli.web.form import form_fields
 from skipbo_cli.web.guards import Guards
 from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame, StaleError
 from skipbo_cli.web.page import STATIC, replay_page
@@ -60,11 +61,14 @@ class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class _NewGame(_Body):
+class _Table(_Body):
     rules: dict[str, Any]
+    match: bool = False
+
+
+class _NewGame(_Table):
     opponents: list[str] = Field(min_length=1, max_length=MAX_PLAYERS - 1)
     seat: int = 0
-    match: bool = False
     replaces: str | None = None
 
 
@@ -117,6 +121,11 @@ def _enter(lobby: _Lobby, game: str = "") -> Payload:
     """The form, and the game to show: the one asked for, or else the newest unfinished one."""
     shown = lobby.find(game) or next(reversed(lobby.unfinished), None)
     return {**lobby.form, "game": None if shown is None else shown.id}
+
+
+@_routes.post("/api/form")
+def _form(table: _Table) -> Payload:
+    return {"fields": form_fields(table.rules, table.match)}
 
 
 @_routes.post("/api/games")

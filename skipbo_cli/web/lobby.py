@@ -4,12 +4,12 @@ import secrets
 import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import skipbo_agents
-from skipbo_agents.play_session import PlaySession
+from skipbo_agents.play_session import DEFAULT_OPPONENT, PlaySession, is_shipped
 from skipbo_agents.shipped import SHIPPED
-from skipbo_cli.web.payloads import Payload, session_payload
+from skipbo_cli.web.payloads import Payload, choices_payload, session_payload
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import MAX_SEED, one_of, seed_or_random
 from skipbo_env.records import Record
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from skipbo_agents.coach import GameAnalysis
 
 MAX_GAMES = 32
+_STRENGTHS = ("very easy", "easy", "medium", "hard", "very hard")
 
 
 class LobbyFullError(SkipBoError):
@@ -59,29 +60,46 @@ class Lobby:
     """`model` holds the command line's choices. With a `seed`, games are dealt from it upwards."""
 
     def __init__(self, model: PlaySession, seed: int | None) -> None:
-        ideas = {name: shipped.idea for name, shipped in SHIPPED.items()}
-        ideas["champion(level=2)"] = "Also plays its best lines on, over many possible deals"
-        self._agents = list(dict.fromkeys([*ideas, *model.opponents]))
+        self._model = model
         self._seed = seed
         self._games: dict[str, OpenGame] = {}
         self._lock = threading.Lock()
+
+    @property
+    def form(self) -> Payload:
         sizes = range(2, MAX_PLAYERS + 1)
-        self.form = {
-            "agents": [{"name": name, "about": ideas.get(name)} for name in self._agents],
+        return {
+            "agents": list(self._agents.values()),
             "stock_sizes": {deck: {n: Rules(n, deck).stock_size for n in sizes} for deck in DECKS},
-            "rules": _chosen_options(model.rules),
-            "opponents": model.opponents,
-            "seat": model.seat,
-            "match": model.is_match,
+            **choices_payload(self._model),
         }
+
+    @property
+    def _agents(self) -> dict[str, Payload]:
+        """From easy to hard, and then the command line's. A path here can hide a shipped name."""
+        ideas = {name: shipped.idea for name, shipped in SHIPPED.items()}
+        ideas[f"{DEFAULT_OPPONENT}(level=2)"] = "Also plays its best lines on, over many deals"
+        step = (len(_STRENGTHS) - 1) / (len(ideas) - 1)
+        agents: dict[str, Payload] = {
+            name: {"name": name, "about": idea, "strength": _STRENGTHS[round(rank * step)]}
+            for rank, (name, idea) in enumerate(ideas.items())
+            if is_shipped(name)
+        }
+        for name in self._model.opponents:
+            agents.setdefault(name, {"name": name, "about": None, "strength": None})
+        return agents
 
     def find(self, game_id: str) -> OpenGame | None:
         return self._games.get(game_id)
 
     @property
-    def unfinished(self) -> list[OpenGame]:
+    def games(self) -> list[OpenGame]:
         """Oldest first."""
-        return [game for game in list(self._games.values()) if not game.is_over]
+        return list(self._games.values())
+
+    @property
+    def unfinished(self) -> list[OpenGame]:
+        return [game for game in self.games if not game.is_over]
 
     def deal(
         self, rules: Rules, opponents: Sequence[str], seat: int, match: bool, replaces: str | None
@@ -109,11 +127,3 @@ class Lobby:
         game = OpenGame(session)
         self._games[game.id] = game
         return game
-
-
-def _chosen_options(rules: Rules) -> dict[str, Any]:
-    """Leave out the defaults that depend on the table, so that they follow a change in the form."""
-    usual = Rules(rules.players, rules.deck, partners=rules.partners)
-    scored = Rules(rules.players, partners=rules.partners, scoring=rules.scoring)
-    defaults = {"stock_size": usual.stock_size, "scoring": usual.scoring, "target": scored.target}
-    return {key: value for key, value in rules.to_dict().items() if defaults.get(key) != value}

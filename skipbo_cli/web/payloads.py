@@ -1,11 +1,12 @@
 """What the pages are sent. All that describes a running game is made from the person's view."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.review import fork_of
-from skipbo_env import Move, Rules
+from skipbo_cli.web.form import chosen_options
+from skipbo_env import Move, Rules, View
 from skipbo_env.render.scene import Scene
 from skipbo_env.render.words import describe_goal
 from skipbo_env.rule_words import describe_rules
@@ -66,14 +67,31 @@ def mistake_payload(turn: "TurnAnalysis", rules: Rules, match: bool) -> Payload:
     }
 
 
+def _with_totals(scene: Scene, now: View) -> Scene:
+    """A round that has ended still holds the totals from before it was scored."""
+    seats = zip(scene.seats, now.totals, strict=True)
+    return replace(scene, seats=tuple(replace(seat, total=total) for seat, total in seats))
+
+
+def choices_payload(session: PlaySession) -> Payload:
+    """What to fill the form with for another game like this one."""
+    return {
+        "rules": chosen_options(session.rules),
+        "opponents": session.opponents,
+        "seat": session.seat,
+        "match": session.is_match,
+    }
+
+
 def session_payload(session: PlaySession) -> Payload:
     rules, view, ended, last = session.rules, session.view, session.ended_round, session.last_move
     match = {"totals": view.totals, "gains": session.gains, "goal": describe_goal(rules)}
     return {
         "seat": session.seat,
         "summary": describe_rules(rules, session.is_match),
+        "choices": choices_payload(session),
         "table": scene_payload(session.scene()),
-        "ended": None if ended is None else scene_payload(session.scene(ended)),
+        "ended": None if ended is None else scene_payload(_with_totals(session.scene(ended), view)),
         "last": None if last is None else move_payload(last, rules),
         "log": [move_payload(move, rules) for move in (ended or view).history],
         "moves": [move_payload(move, rules) for move in view.moves],

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import uvicorn
 
+from skipbo_cli.output import stderr
 from skipbo_cli.saving import SaveFile
 from skipbo_cli.terminal.screen import say
 from skipbo_cli.web.app import make_app
@@ -20,25 +21,26 @@ HOST, USUAL_PORT = "127.0.0.1", 8162
 
 
 def serve(lobby: Lobby, port: int | None, open_browser: bool, first: SaveFile | None) -> None:
-    """`first` is a game to open at once. Unfinished games are saved when the server stops."""
+    """`first` is a game to open at once. All games are saved when the server stops."""
     files = {} if first is None else {lobby.add(first.session): first}
 
     def save_games() -> None:
-        for game in lobby.unfinished:
+        for game in lobby.games:
             files.setdefault(game, SaveFile(game.session))
         for file in files.values():
             try:
                 file.save()
-                message = file.farewell
+                message = file.farewell("--web")
             except SkipBoError as error:
                 message = str(error)
             with suppress(OSError, SystemExit):  # how Rich reports that the terminal is gone
                 say(message)
 
     with _listen(port) as listener:
-        app = make_app(lobby, on_stop=save_games)
+        with stderr.status("Setting the table"):
+            app = make_app(lobby, on_stop=save_games)
         url = f"http://{HOST}:{listener.getsockname()[1]}/"
-        say(f"The table is at {url}  (Ctrl-C stops it)")
+        say(f"The table is at {url}  (Ctrl-C stops it, and saves the games)")
         if open_browser and _has_screen():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=3)

@@ -14,7 +14,7 @@ import skipbo_agents
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.review import fork_of
 from skipbo_cli.web.payloads import session_payload
-from skipbo_env import Move
+from skipbo_env import Move, Rules
 from skipbo_env.records import read_records, write_records
 
 PHONE = {"size": (375, 667), "has_touch": True, "is_mobile": True}
@@ -165,17 +165,77 @@ def test_the_review_leads_to_the_mistake_on_the_table(lobby, table_url, open_pag
     expect(page.locator(".prompt")).to_contain_text("Better here")
 
 
-def test_rules_that_cannot_be_played_are_explained_in_the_form(table_url, open_page):
-    page = open_page(table_url, expected="400")
+def test_the_form_offers_only_what_the_table_can_have(lobby, table_url, open_page):
+    page = open_page(table_url, **PHONE)
+    stock, target = (page.get_by_role("spinbutton", name=name) for name in ("Stock", "Target"))
+    page.get_by_role("radio", name="A match").check()
+    page.get_by_label("Scoring").select_option("winner_points")
+    target.fill("0")
     page.get_by_role("radio", name="6").check()
-    page.get_by_role("spinbutton", name="Stock cards").fill("30")
+    expect(page.get_by_label("Scoring").locator("option")).to_have_count(2)
+    page.get_by_role("radio", name="One round").check()
+    stock.fill("30")
     page.get_by_role("button", name="Deal").click()
-    expect(page.locator("#setup-error")).to_contain_text("need 210 cards")
-    page.get_by_role("spinbutton", name="Stock cards").fill("")
+    fault = page.get_by_text("Stock cards: this game needs a whole number from 1 to 22.")
+    expect(fault).to_be_in_viewport(ratio=1)
+    stock.fill("")
     page.get_by_label("Play as partners").check()
-    page.get_by_label("Your partner").select_option("random")
+    page.get_by_label("Your partner").select_option(label="random \N{EN DASH} very easy")
+    page.get_by_text("More rules").click()
+    page.get_by_label("If nobody can play").select_option("draw")
     page.get_by_role("button", name="Deal").click()
     expect(page.locator(".seat:has(.partner) .name")).to_have_text("random")
+    assert lobby.games[0].session.rules == Rules(6, partners=True, blocked="draw")
+    page.get_by_role("button", name="New game").click()
+    expect(page.get_by_text("abandons the game")).to_be_in_viewport(ratio=1)
+
+
+def test_help_and_the_keys_work_before_the_first_deal(table_url, open_page):
+    page = open_page(f"{table_url}#gone")
+    expect(page.locator("#setup")).to_contain_text("no longer open")
+    page.get_by_role("button", name="How to play").click()
+    expect(page.locator("#help")).to_be_visible()
+    for dialog in ("#help", "#setup"):
+        page.keyboard.press("Escape")
+        expect(page.locator(dialog)).to_be_hidden()
+    page.keyboard.type("hupx1q")
+    page.get_by_role("button", name="Choose a game").click()
+    expect(page.get_by_role("button", name="Deal")).to_be_visible()
+
+
+def test_a_click_on_a_discard_that_fits_or_on_a_count_never_ends_the_turn(sit):
+    session = session_at(**RUN, discards=[[1], [5, 6] * 10])
+    page = sit(session)
+    pile(page, "hand-0-3").click()
+    page.locator(".more").click()
+    page.get_by_role("button", name="Close").click()
+    pile(page, "discard-0-0").click()
+    assert places(page, ".selected") == ["discard-0-0"]
+    assert session.record.actions == ()
+    with page.expect_response("**/play"):
+        page.get_by_role("button", name="Discard the 9 here").click()
+    assert session.record.actions[0] == Move.parse("9>D1").action
+
+
+def test_a_reload_keeps_a_closed_result_closed_and_the_opponents_in_the_form(sit):
+    session = session_at("random", match=True, **{**RUN, "stock": [1]})
+    page = sit(session)
+    page.keyboard.type("0q")
+    expect(page.locator("#result")).to_be_visible()
+    expect(page.locator(".own .points")).to_have_text("3 pts")
+    held = []
+    page.route("**/advance", lambda route: held.append(route))
+    page.get_by_role("button", name="Next round").click()
+    expect(page.locator(".prompt")).to_contain_text("random is playing")
+    page.reload()
+    expect(page.locator("#waiting")).to_contain_text("random is thinking")
+    expect(page.locator("#result")).to_be_hidden()
+    held[-1].continue_()
+    page.unroute("**/advance")
+    expect(page.locator("#waiting")).to_be_hidden()
+    page.get_by_role("button", name="New game").click()
+    expect(page.get_by_label("Opponent")).to_have_value("random")
+    expect(page.get_by_role("radio", name="A match")).to_be_checked()
 
 
 def test_a_player_may_give_up_while_others_move(lobby, table_url, open_page):
@@ -200,7 +260,7 @@ def test_every_pile_is_on_the_screen_and_overlaps_no_other(sit, players):
     others = {
         seat: {"hand": [8 + seat % 4] * 5, "discards": [[W] * 3]} for seat in range(1, players)
     }
-    page = sit(session_at(players=players, hand=[1] * 5, discards=deep, seats=others))
+    page = sit(session_at(match=True, players=players, hand=[1] * 5, discards=deep, seats=others))
     for width, height in ((1280, 650), (820, 1100), (360, 640), (800, 370)):
         page.set_viewport_size({"width": width, "height": height})
         page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
@@ -221,6 +281,9 @@ def test_a_phone_plays_a_partners_card_by_touch_and_opens_a_deep_pile(sit):
     seats = {3: {"stock": [7, 1]}, 1: {"discards": [[5, 6] * 10]}}
     session = session_at(players=6, partners=True, hand=[9], seats=seats)
     page = sit(session, **PHONE)
+    assert pile(page, "stock-3").bounding_box()["width"] >= 40
+    expect(page.locator(".team:visible")).to_have_count(5)
+    expect(page.locator(".caption:visible", has_text="D1")).to_have_count(2)
     pile(page, "stock-3").tap()
     pile(page, "build-1").tap()
     expect(pile(page, "stock-3")).to_have_accessible_name("Stock: 7, 1 left")

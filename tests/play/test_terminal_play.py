@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from helpers import SAMPLES, position_dict
 from sessions import RUN, finished_record, new_session
 
 from skipbo_agents import analyse
+from skipbo_agents.shipped import TRAINED
 from skipbo_env import Game, Move, Rules
 from skipbo_env.records import read_records, write_records
 
@@ -88,6 +90,7 @@ def test_a_finished_game_is_reviewed(typing):
 def test_help_moves_and_undo(play_at):
     result = play_at(["help", "1>B1", "moves", "undo"])
     assert "save [FILE]" in result.stdout
+    assert "from 1 to 12" in result.stdout
     assert "Plays: 2>B1, W>B1, W>B2, W>B3, W>B4." in result.stdout
     assert saved().actions == ()
 
@@ -157,6 +160,32 @@ def test_a_record_cannot_make_the_command_run_code(typing):
     assert not Path("ran").exists()
     named = typing([], "play", "bot.py:bot", "--resume", "game.jsonl")
     assert "skipbo play bot.py:bot --resume game.jsonl" in named.stdout
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "champion(weights='champion-v1/best.safetensors')",
+        "champion(1, 'champion-v1/best.safetensors')",
+        "champion-v1",
+        "champion-v1(level=2)",
+        "ppo-v1",
+    ],
+)
+def test_a_record_cannot_make_the_command_load_a_path(typing, name):
+    Path("champion-v1").mkdir()
+    shutil.copy(TRAINED / "champion.safetensors", "champion-v1/best.safetensors")
+    Path("ppo-v1.zip").touch()
+    write_records("game.jsonl", [replace(new_session().record, players=["You", name])])
+    result = typing([], "play", "--resume", "game.jsonl")
+    assert result.status == 1
+    assert "name the opponents on the command line" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["Champion (2)", "champion(level = 2)", "champion-v1"])
+def test_a_record_may_name_a_shipped_agent_and_its_level(typing, name):
+    write_records("game.jsonl", [replace(new_session().record, players=["You", name])])
+    assert "skipbo play --resume game.jsonl" in typing([], "play", "--resume", "game.jsonl").stdout
 
 
 def test_a_game_survives_an_agent_that_fails(play_at):

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
 
 import httpx
@@ -13,6 +14,7 @@ from helpers import discard, play
 from sessions import RUN, SEED, new_session, record_at, session_at, with_other_secrets
 
 from skipbo_agents.play_session import PlaySession
+from skipbo_agents.shipped import SHIPPED
 from skipbo_cli.web.lobby import MAX_GAMES, Lobby
 from skipbo_env import Game, Rules
 from skipbo_env.records import Record, read_records
@@ -95,6 +97,25 @@ def test_a_request_can_name_only_the_agents_on_offer(client, name):
     assert not Path("ran").exists()
 
 
+def test_a_path_that_hides_a_newer_agents_name_is_not_on_offer(client, monkeypatch):
+    monkeypatch.setitem(SHIPPED, "greedy-v2", SHIPPED["greedy"])
+    new = {**NEW, "opponents": ["greedy-v2"]}
+    assert client.post("/api/games", json=new).status_code == 200
+    Path("greedy-v2.zip").touch()
+    assert "unknown agent" in client.post("/api/games", json=new).json()["detail"]
+
+
+def test_the_form_has_a_field_for_every_option_within_the_tables_limits(client):
+    wanted = {"players": 5, "partners": True, "scoring": "winner_points", "stock_size": 99}
+    wanted |= {"deck": "two_decks", "jokers_per_deck": 4, "blocked": [], "other": 1}
+    answer = client.post("/api/form", json={"rules": wanted, "match": True})
+    fields = {field["name"]: field for field in answer.json()["fields"]}
+    values = {name: field["value"] for name, field in fields.items()}
+    assert values == asdict(Rules(5, "two_decks", jokers_per_deck=4))
+    assert [name for name, field in fields.items() if not field["shown"]] == ["partners"]
+    assert (fields["stock_size"]["usual"], fields["stock_size"]["high"]) == (10, 17)
+
+
 def test_an_agent_from_the_command_line_is_on_offer():
     Path("bot.py").write_text("def bot(view): return view.moves[0]\n")
     lobby = Lobby(session_at("bot.py:bot", **RUN), seed=None)
@@ -170,9 +191,14 @@ def test_one_command_serves_the_table_and_ctrl_c_saves_its_games():
             with httpx.Client(base_url=url, timeout=300, trust_env=False) as client:
                 rules = client.get("/api/lobby").json()["rules"]
                 client.post("/api/games", json={**NEW, "rules": rules})
+                lost = client.post("/api/games", json=NEW).json()["id"]
+                client.post(f"/api/games/{lost}/resign", json={"step": 0})
             server.send_signal(signal.SIGINT)
-            assert "skipbo play --resume skipbo-game-1.jsonl" in server.communicate(timeout=120)[0]
+            said = server.communicate(timeout=120)[0]
+            assert "skipbo play --web --resume skipbo-game-1.jsonl" in said
+            assert "skipbo replay skipbo-game-2.jsonl" in said
             assert server.returncode == 0
         finally:
             server.kill()
     assert [record.rules.stock_size for record in read_records("skipbo-game-1.jsonl")] == [7]
+    assert [record.forfeit for record in read_records("skipbo-game-2.jsonl")] == [0]

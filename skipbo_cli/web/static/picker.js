@@ -11,6 +11,7 @@ export class Picker {
   #onChange;
   #moves = [];
   #selected = null;
+  #discard = null; // what the click that selected a discard pile may have meant instead
   #clicked = null;
   #drag = null;
 
@@ -30,6 +31,11 @@ export class Picker {
     this.#moves = moves.filter((move) => move.source !== null);
     this.#letGo();
     this.#select(null);
+  }
+
+  /** The discard that waits for the player's say, if there is one. */
+  get doubtfulDiscard() {
+    return this.#discard;
   }
 
   /** What to tell the player about the selected card, if there is one. */
@@ -53,10 +59,17 @@ export class Picker {
     return moves.find((move) => move.target === pile?.dataset.place);
   }
 
-  #select(selected) {
+  /** Whether a click could mean both to discard onto this pile and to play its top card. */
+  #isDoubtful(pile) {
+    const followsHint = pile.matches(".hinted") && this.#selected?.matches(".hinted");
+    return Boolean(this.#moveTo(pile)) && this.#movesFrom(pile).length > 0 && !followsHint;
+  }
+
+  #select(selected, discard = null) {
     const table = this.#table;
     const piles = [...table.piles.values()];
     this.#selected = selected;
+    this.#discard = discard;
     const movable = piles.filter((pile) => this.#movesFrom(pile).length);
     const targets = piles.filter((pile) => this.#moveTo(pile));
     table.mark("selected", [selected]);
@@ -75,6 +88,7 @@ export class Picker {
 
   #choose(pile) {
     const move = this.#moveTo(pile);
+    if (this.#isDoubtful(pile)) return this.#select(pile, move);
     if (move) return this.#onMove(move, this.#selected.lastChild.getBoundingClientRect());
     if (pile === this.#selected) return this.#select(null);
     if (this.#movesFrom(pile).length) return this.#select(pile);
@@ -88,7 +102,7 @@ export class Picker {
     this.#clicked = pile;
     if (isDouble) return;
     if (!pile) return this.#select(null);
-    if (event.target.closest(".more") && !this.#moveTo(pile)) return this.#table.spreadOut(pile);
+    if (event.target.closest(".more")) return this.#table.spreadOut(pile);
     this.#choose(pile);
   }
 
@@ -113,8 +127,9 @@ export class Picker {
     const drag = this.#drag;
     if (!drag) return;
     const [dx, dy] = [event.clientX - drag.x, event.clientY - drag.y];
-    // A press on a target is a click on it, however much the finger slips.
-    if (!drag.ghost && (Math.hypot(dx, dy) < DRAG_START || this.#moveTo(drag.pile))) return;
+    // On a target, a finger that slips a little still means a click.
+    const least = this.#moveTo(drag.pile) ? drag.box.width : DRAG_START;
+    if (!drag.ghost && Math.hypot(dx, dy) < least) return;
     if (!drag.ghost) {
       drag.wasSelected = this.#selected === drag.pile;
       this.#select(drag.pile);

@@ -1,7 +1,7 @@
 // The game page. The server keeps the game; this shows its latest state and asks for the next.
 
-import { ask } from "./api.js";
-import { drawMoves } from "./cards.js";
+import { ask, waitFor } from "./api.js";
+import { cardName, drawMoves } from "./cards.js";
 import { byId, isShortcut } from "./dom.js";
 import { notify, showChance, showLog, showResult, showScore } from "./panels.js";
 import { Picker } from "./picker.js";
@@ -9,6 +9,9 @@ import { Setup } from "./setup.js";
 import { Table } from "./table.js";
 
 const STALE = 409;
+const SEEN = "skipbo-result-seen";
+const SLOW = "Waiting for the table\u2026";
+const GONE = "That game is no longer open. If the table was stopped, the terminal says where it is saved.";
 const OWN_FLIGHT = 200; // milliseconds
 
 const table = new Table(byId("felt"), { withKeys: true });
@@ -16,6 +19,7 @@ const picker = new Picker(byId("felt"), table, { onMove: play, onChange: showPro
 const buttons = {
   hint: byId("hint"),
   undo: byId("undo"),
+  discard: byId("discard-here"),
   pass: byId("pass"),
   result: byId("see-result"),
 };
@@ -30,11 +34,13 @@ let askingChance = false;
 
 const pace = () => Number(byId("pace").value);
 const isMyMove = () => game.moves.length > 0 && !game.ended;
+const stepOf = ({ id, step }) => `${id} ${step}`;
 
 /** Show a state. With `animated`, its last move flies, from the box `from` if there is one. */
 function show(next, { animated = false, from = null } = {}) {
   clearTimeout(timer);
-  game = next;
+  const resultIsSeen = localStorage[SEEN] === stepOf(next);
+  game = next.ended && resultIsSeen ? { ...next, ended: null, last: null, log: [] } : next;
   const scene = game.ended ?? game.table;
   const own = game.last?.seat === game.seat;
   const time = animated ? Math.min(own ? OWN_FLIGHT : 450, 0.6 * pace()) : 0;
@@ -43,22 +49,27 @@ function show(next, { animated = false, from = null } = {}) {
   buttons.hint.disabled = !isMyMove();
   buttons.undo.disabled = !game.can_undo;
   buttons.pass.hidden = !isMyMove() || !game.moves.some((move) => move.source === null);
-  buttons.hint.hidden = buttons.undo.hidden = Boolean(game.outcome);
   byId("resign").disabled = Boolean(game.outcome);
   buttons.result.hidden = !game.outcome;
-  byId("summary").textContent = game.summary;
+  byId("summary").textContent = byId("help-summary").textContent = game.summary;
+  byId("download").hidden = false;
   byId("download").href = `/api/games/${game.id}/record`;
   byId("download-note").hidden = Boolean(game.outcome);
   showLog(game.log, scene);
   showScore(game);
   const midTurn = game.last?.target?.startsWith("build");
   if (own || !midTurn || scene.mover === null) updateChance();
+  if (game.outcome && resultIsSeen) return;
   if (scene.mover === null) timer = setTimeout(showResult, 4 * time, game);
   else if (!isMyMove()) timer = setTimeout(change, pace() * (midTurn ? 1 : 1.4), "advance");
 }
 
 function showPrompt() {
   if (!game) return;
+  const discard = picker.doubtfulDiscard;
+  buttons.discard.hidden = !discard;
+  if (discard) buttons.discard.firstChild.textContent = `Discard the ${cardName(discard.card)} here`;
+  buttons.hint.hidden = buttons.undo.hidden = Boolean(game.outcome || discard);
   table.point(plan[0]);
   table.prompt.replaceChildren(...(plan.length ? ["Hint:", drawMoves(plan, 4)] : [promptText()]));
 }
@@ -81,8 +92,10 @@ function promptText() {
 async function change(what, details = {}, from = null) {
   if (pending) return;
   const { id, step } = game;
+  const { seats, mover } = game.table;
   pending = ask(`games/${id}/${what}`, { step, ...details }).catch((refusal) => refusal);
-  const answer = await pending;
+  const words = what === "advance" ? `${seats[mover].name} is thinking\u2026` : SLOW;
+  const answer = await waitFor(pending, words);
   pending = null;
   if (game.id !== id) return show(game);
   if (answer.status === STALE) {
@@ -107,7 +120,7 @@ async function resign() {
 
 async function load(id) {
   try {
-    const loaded = await ask(`games/${id}`);
+    const loaded = await waitFor(ask(`games/${id}`), SLOW);
     plan = [];
     show(loaded);
   } catch (refusal) {
@@ -149,9 +162,18 @@ async function start(choices) {
   show(started);
 }
 
-function newGame() {
+/** Open the form, filled in like the game that is shown. */
+function newGame(notice = "") {
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
-  setup.open({ closable: game !== null, abandons: game !== null && !game.outcome });
+  const abandons = game !== null && !game.outcome;
+  const warning = abandons ? "Dealing abandons the game in play." : notice;
+  waitFor(setup.open(game?.choices, warning), SLOW).catch((refusal) => notify(refusal.message));
+}
+
+function closeResult() {
+  if (!game.ended && !game.outcome) return;
+  localStorage[SEEN] = stepOf(game);
+  if (game.ended) show(game);
 }
 
 /** Keep a setting from one visit to the next. */
@@ -171,19 +193,19 @@ function connect() {
   buttons.undo.onclick = (event) => event.detail > 1 || change("undo");
   buttons.pass.onclick = (event) =>
     event.detail > 1 || play(game.moves.find((move) => move.source === null));
+  buttons.discard.onclick = () => play(picker.doubtfulDiscard);
   buttons.result.onclick = () => showResult(game);
-  byId("new-game").onclick = byId("again").onclick = newGame;
-  byId("open-help").onclick = () => byId("help").showModal();
-  byId("open-menu").onclick = () => game && byId("menu").showModal();
+  for (const id of ["new-game", "first-game", "again"]) byId(id).onclick = () => newGame();
+  byId("open-help").onclick = byId("setup-help").onclick = () => byId("help").showModal();
+  byId("open-menu").onclick = () => byId("menu").showModal();
   byId("resign").onclick = resign;
-  byId("result").onclose = () => game.ended && show({ ...game, ended: null, last: null, log: [] });
+  byId("result").onclose = closeResult;
   for (const button of document.querySelectorAll("[data-closes]")) {
     button.onclick = () => button.closest("dialog").close();
   }
   addEventListener("keydown", (event) => {
-    const button = { h: buttons.hint, u: buttons.undo, p: buttons.pass, "?": byId("open-help") }[
-      event.key.toLowerCase()
-    ];
+    const keys = { h: buttons.hint, u: buttons.undo, p: buttons.pass, x: buttons.discard };
+    const button = { ...(game && keys), "?": byId("open-help") }[event.key.toLowerCase()];
     if (button && !button.hidden && !event.repeat && isShortcut(event)) button.click();
   });
   addEventListener("hashchange", () => location.reload());
@@ -191,10 +213,13 @@ function connect() {
 
 async function enter() {
   const wanted = location.hash.slice(1, 65);
-  const lobby = await ask(`lobby?game=${encodeURIComponent(wanted)}`);
+  const lobby = await waitFor(ask(`lobby?game=${encodeURIComponent(wanted)}`), SLOW);
   setup = new Setup(lobby, start);
   connect();
-  if (lobby.game === null) return newGame();
+  const gone = wanted && wanted !== lobby.game ? GONE : "";
+  byId("undealt").hidden = lobby.game !== null;
+  if (lobby.game === null) return newGame(gone);
+  if (gone) notify(gone);
   history.replaceState(null, "", `#${lobby.game}`);
   await load(lobby.game);
 }

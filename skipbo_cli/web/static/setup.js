@@ -1,115 +1,122 @@
+import { ask } from "./api.js";
 import { byId, make } from "./dom.js";
+import { makeField } from "./fields.js";
 
-const RULES = [
-  "deck",
-  "stock_size",
-  "jokers_per_deck",
-  "visible_discards",
-  "blocked",
-  "scoring",
-  "target",
-];
+const ORDER = ["first", "second", "third", "fourth", "fifth", "sixth"];
 
 /** The form for a new game. `lobby` holds the agents on offer and the command line's choices. */
 export class Setup {
   #form = byId("setup").querySelector("form");
-  #fields = this.#form.elements;
   #lobby;
+  #fields = new Map();
+  #wanted = {}; // the options that the player has set
+  #rules = {}; // those of them that this table can have, and the usual values for the rest
+  #adapted = Promise.resolve();
 
   constructor(lobby, start) {
     this.#lobby = lobby;
-    const fields = this.#fields;
-    for (const name of RULES) if (name in lobby.rules) fields[name].value = lobby.rules[name];
-    fields.players.value = lobby.rules.players;
-    fields.partners.checked = lobby.rules.partners;
-    fields.span.value = lobby.match ? "match" : "round";
-    this.#adapt();
-    fields.seat.value = lobby.seat;
-    this.#form.onchange = () => this.#adapt();
+    this.#form.onchange = ({ target }) => {
+      for (const [name, { box, read }] of this.#fields) {
+        if (box.contains(target)) this.#wanted[name] = read();
+      }
+      byId("setup-error").textContent = "";
+      this.#adapt().catch(showFault);
+    };
     this.#form.onsubmit = async (event) => {
       event.preventDefault();
-      byId("deal").disabled = true;
-      try {
-        await start(this.#choices());
-        byId("setup").close();
-      } catch (refusal) {
-        byId("setup-error").textContent = refusal.message;
-      }
-      byId("deal").disabled = false;
+      Object.assign(byId("deal"), { disabled: true, textContent: "Dealing\u2026" });
+      await this.#deal(start).catch(showFault);
+      Object.assign(byId("deal"), { disabled: false, textContent: "Deal" });
     };
   }
 
-  /** With `abandons`, it warns that the game in play will be given up. */
-  open({ closable, abandons }) {
-    const dialog = byId("setup");
+  /** Fill the form with these choices, or else the command line's, and show it. */
+  async open({ rules, opponents, seat, match } = this.#lobby, warning = "") {
+    this.#wanted = { ...rules };
+    this.#form.elements.span.value = match ? "match" : "round";
+    byId("opponents").replaceChildren(...opponents.map((name) => this.#makeOpponent(name)));
+    await this.#adapt(true);
+    this.#form.elements.seat.value = seat;
     byId("setup-error").textContent = "";
-    byId("setup-cancel").hidden = !closable;
-    byId("setup-warning").hidden = !abandons;
-    dialog.oncancel = (event) => closable || event.preventDefault();
-    dialog.showModal();
+    byId("setup-warning").textContent = warning;
+    byId("setup").showModal();
     byId("deal").focus();
   }
 
-  /** Show only the choices that apply to this many players and this deck. */
-  #adapt() {
-    const fields = this.#fields;
-    const players = Number(fields.players.value);
-    const canPair = players === 4 || players === 6;
-    fields.partners.checked &&= canPair;
-    fields.partners.closest("label").hidden = !canPair;
-    fields.jokers_per_deck.closest("label").hidden = fields.deck.value === "skipbo";
-    for (const name of ["scoring", "target"])
-      fields[name].closest("label").hidden = fields.span.value !== "match";
-    fields.stock_size.placeholder = this.#lobby.stock_sizes[fields.deck.value][players];
-
-    const seat = Math.min(Number(fields.seat.value), players - 1);
-    const order = ["first", "second", "third", "fourth", "fifth", "sixth"].slice(0, players);
-    fields.seat.replaceChildren(...order.map((word, i) => new Option(word, i)));
-    fields.seat.value = seat;
-
-    const list = byId("opponents");
-    while (list.children.length >= players) list.lastChild.remove();
-    while (list.children.length < players - 1)
-      list.append(this.#makeOpponent(list.children.length));
-    [...list.children].forEach((row, i) => {
-      const isPartner = fields.partners.checked && i + 1 === players / 2;
-      row.firstChild.textContent = isPartner
-        ? "Your partner"
-        : players > 2
-          ? `Opponent ${i + 1}`
-          : "Opponent";
-    });
-    const chosen = new Set(this.#opponents());
-    const about = this.#lobby.agents.filter((agent) => chosen.has(agent.name) && agent.about);
-    byId("about").replaceChildren(
-      ...about.map((agent) => make("p", "", `${agent.name}: ${agent.about}`)),
-    );
+  get #isMatch() {
+    return this.#form.elements.span.value === "match";
   }
 
-  #makeOpponent(index) {
-    const { agents, opponents } = this.#lobby;
-    const select = make("select", "", ...agents.map((agent) => new Option(agent.name)));
-    select.value = opponents[index] ?? this.#opponents().at(-1);
-    return make("label", "", make("span"), select);
-  }
-
-  #opponents() {
+  get #opponents() {
     return [...byId("opponents").querySelectorAll("select")].map((select) => select.value);
   }
 
-  #choices() {
-    const fields = this.#fields;
-    const rules = {
-      ...this.#lobby.rules,
-      players: Number(fields.players.value),
-      partners: fields.partners.checked,
-    };
-    for (const name of RULES) {
-      const { type, value } = fields[name];
-      if (value === "" || fields[name].closest("label").hidden) delete rules[name];
-      else rules[name] = type === "number" ? Number(value) : value;
+  async #deal(start) {
+    await this.#adapt();
+    for (const { box, control, fault } of this.#fields.values()) {
+      if (box.hidden || !fault?.()) continue;
+      box.closest("details")?.setAttribute("open", "");
+      control.focus();
+      throw new Error(fault());
     }
-    const match = fields.span.value === "match";
-    return { rules, match, seat: Number(fields.seat.value), opponents: this.#opponents() };
+    const seat = Number(this.#form.elements.seat.value);
+    await start({ rules: this.#rules, match: this.#isMatch, seat, opponents: this.#opponents });
+    byId("setup").close();
   }
+
+  /** Ask the server what this table can have, and offer only that. The latest answer counts. */
+  #adapt(isFresh = false) {
+    const asked = ask("form", { rules: this.#wanted, match: this.#isMatch });
+    const adapted = asked.then(({ fields }) => {
+      if (this.#adapted !== adapted) return this.#adapted;
+      for (const field of fields) this.#showField(field, isFresh);
+      this.#rules = Object.fromEntries(fields.map(({ name, value }) => [name, value]));
+      this.#showSeats();
+    });
+    return (this.#adapted = adapted);
+  }
+
+  #showField(field, isFresh) {
+    if (!this.#fields.has(field.name)) {
+      const place = this.#form.querySelector(`[data-rule="${field.name}"]`);
+      const box = place ?? byId("more-rules").appendChild(make("div"));
+      this.#fields.set(field.name, makeField(field, box));
+    }
+    const { box, update, read } = this.#fields.get(field.name);
+    const appears = field.shown && (isFresh || box.hidden);
+    update(field, appears);
+    if (appears && read() === undefined) delete this.#wanted[field.name];
+    box.hidden = !field.shown;
+  }
+
+  #showSeats() {
+    const { players, partners } = this.#rules;
+    const { seat } = this.#form.elements;
+    const chosenSeat = Math.min(Number(seat.value), players - 1);
+    seat.replaceChildren(...ORDER.slice(0, players).map((word, i) => new Option(word, i)));
+    seat.value = chosenSeat;
+
+    const list = byId("opponents");
+    while (list.children.length >= players) list.lastChild.remove();
+    while (list.children.length < players - 1) list.append(this.#makeOpponent(this.#opponents.at(-1)));
+    [...list.children].forEach((row, i) => {
+      const opponent = players > 2 ? `Opponent ${i + 1}` : "Opponent";
+      row.firstChild.textContent = partners && i + 1 === players / 2 ? "Your partner" : opponent;
+    });
+    const chosen = this.#lobby.agents.filter(({ name }) => this.#opponents.includes(name));
+    const lines = chosen.filter(({ about }) => about).map(({ name, about }) => `${name}: ${about}`);
+    byId("about").replaceChildren(...lines.map((line) => make("p", "", line)));
+  }
+
+  #makeOpponent(chosen) {
+    const words = ({ name, strength }) => (strength ? `${name} \u2013 ${strength}` : name);
+    const options = this.#lobby.agents.map((agent) => new Option(words(agent), agent.name));
+    const select = make("select", "", ...options);
+    select.value = chosen;
+    return make("label", "", make("span"), select);
+  }
+}
+
+function showFault({ message }) {
+  byId("setup-error").textContent = message;
 }

@@ -104,6 +104,8 @@ export class Table {
     table.classList.toggle("several", players > 2);
     table.classList.toggle("crowded", crowded);
     table.dataset.players = players;
+    table.style.setProperty("--others", players - 1);
+    this.#seats[(near + 1) % players].box.classList.add("next");
     this.#felt.replaceChildren(table);
     return true;
   }
@@ -134,6 +136,7 @@ export class Table {
   #makeSeat(seat, own) {
     const parts = {
       name: make("span", "name"),
+      ordinal: make("span"),
       team: make("span"),
       points: make("span", "tag points"),
     };
@@ -151,7 +154,7 @@ export class Table {
     const box = make(
       "section",
       own ? "seat own" : "seat",
-      make("header", "", parts.name, parts.team),
+      make("header", "", make("span", "who", parts.name, parts.ordinal), parts.team),
       stock,
       make("div", "discards", ...PILES.map(discard)),
       make("div", "hand", ...HAND.map(held)),
@@ -169,9 +172,11 @@ export class Table {
 
   #drawSeat(seat, number, near) {
     const { scene } = this;
-    const { box, name, team, points, left, progress } = this.#seats[number];
+    const { box, name, ordinal, team, points, left, progress } = this.#seats[number];
     box.classList.toggle("active", number === scene.mover || scene.winners.includes(number));
-    box.ariaLabel = name.title = name.textContent = seat.name;
+    box.ariaLabel = name.title = seat.name;
+    // The number that tells two of one agent apart stays when a long name is cut short.
+    [name.textContent, ordinal.textContent = ""] = seat.name.split(/ (?=\d$)/);
     const isPartner = seat.team !== null && number !== near && seat.team === scene.seats[near].team;
     team.className = isPartner ? "tag partner" : "tag team";
     team.textContent = isPartner ? "partner" : (seat.team ?? "");
