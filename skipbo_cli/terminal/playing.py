@@ -85,9 +85,7 @@ class _Turn:
             "moves": self.moves,
             "undo": self.undo,
             "resign": self.resign,
-            **dict.fromkeys(
-                ["help", "h", "?"], lambda: say(HELP.format(top=self.session.rules.top))
-            ),
+            **dict.fromkeys(["help", "h", "?"], self.help),
             **dict.fromkeys(["quit", "q", "exit"], self.quit),
         }
         if word.lower() == "save":
@@ -115,6 +113,9 @@ class _Turn:
 
     def table(self) -> None:
         show_scene(self.session.scene())
+
+    def help(self) -> None:
+        say(HELP.format(top=self.session.rules.top))
 
     def hint(self) -> None:
         with stderr.status("The coach is thinking"):

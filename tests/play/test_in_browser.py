@@ -120,7 +120,7 @@ def test_the_keyboard_plays_undoes_and_wins_a_round_of_a_match(sit):
     pile(page, "stock-0").press("Enter")
     pile(page, "build-0").press("Enter")
     expect(page.locator("#result-title")).to_have_text("You won the round")
-    expect(page.locator("#result .mine")).to_have_text("You+33")
+    expect(page.locator("#result .mine")).to_have_text("You0+33")
     page.keyboard.press("Enter")
     expect(page.locator(".prompt")).to_contain_text("Your turn")
     expect(pile(page, "stock-0")).to_have_accessible_name(re.compile("30 left"))
@@ -207,7 +207,7 @@ def test_a_click_on_a_discard_that_fits_or_on_a_count_never_ends_the_turn(sit):
     session = session_at(**RUN, discards=[[1], [5, 6] * 10])
     page = sit(session)
     pile(page, "hand-0-3").click()
-    page.locator(".more").click()
+    page.locator(".more .corner").click()
     page.get_by_role("button", name="Close").click()
     pile(page, "discard-0-0").click()
     assert places(page, ".selected") == ["discard-0-0"]

@@ -30,22 +30,21 @@ export function showLog(log, scene) {
   byId("log").replaceChildren(...turns.reverse().map(line));
 }
 
-function drawScores({ match, seat, table }, withGains) {
+/** A row for each seat. `columns` gives each heading its values by seat. */
+function drawScores({ match, seat, table }, columns) {
+  const row = (className, name, values) =>
+    make("tr", className, make("th", "", name), ...values.map((value) => make("td", "", value)));
   const rows = table.seats.map(({ name }, number) => {
-    const gain = withGains && match.gains[number] ? `+${match.gains[number]}` : "";
-    const cells = [
-      make("th", "", name),
-      make("td", "note", gain),
-      make("td", "", `${match.totals[number]}`),
-    ];
-    return make("tr", number === seat ? "mine" : "", ...cells);
+    const values = Object.values(columns).map((column) => `${column[number]}`);
+    return row(number === seat ? "mine" : "", name, values);
   });
-  return [make("table", "scores", ...rows), make("p", "note", match.goal)];
+  const scores = make("table", "scores", row("note", "", Object.keys(columns)), ...rows);
+  return match ? [scores, make("p", "note", match.goal)] : [scores];
 }
 
 export function showScore(game) {
   byId("score").parentElement.hidden = !game.match;
-  if (game.match) byId("score").replaceChildren(...drawScores(game, false));
+  if (game.match) byId("score").replaceChildren(...drawScores(game, { Points: game.match.totals }));
 }
 
 /** Null shows that there is no figure. */
@@ -58,12 +57,13 @@ export function showChance(chance) {
 
 /** Open the dialog for the end of a round or of the game. */
 export function showResult(game) {
-  const { id, ended, outcome } = game;
+  const { id, ended, outcome, match } = game;
   byId("result-title").textContent = outcome ?? ended.status;
   byId("result").classList.toggle("won", game.won);
-  const stocks = (ended ?? game.table).seats.map((seat) => `${seat.name}:\u00a0${seat.stock_size}`);
-  const left = make("p", "note", `Stock cards left. ${stocks.join(", ")}`);
-  byId("result-score").replaceChildren(left, ...(game.match ? drawScores(game, true) : []));
+  const columns = { "Stock left": (ended ?? game.table).seats.map((seat) => seat.stock_size) };
+  if (match?.gains.some(Boolean)) columns.Added = match.gains.map((gain) => (gain ? `+${gain}` : ""));
+  if (match) columns.Points = match.totals;
+  byId("result-score").replaceChildren(...drawScores(game, columns));
   for (const part of document.querySelectorAll("#result [data-when]")) {
     part.hidden = (part.dataset.when === "over") !== Boolean(outcome);
   }

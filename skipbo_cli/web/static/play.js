@@ -93,9 +93,10 @@ async function change(what, details = {}, from = null) {
   if (pending) return;
   const { id, step } = game;
   const { seats, mover } = game.table;
-  pending = ask(`games/${id}/${what}`, { step, ...details }).catch((refusal) => refusal);
   const words = what === "advance" ? `${seats[mover].name} is thinking\u2026` : SLOW;
-  const answer = await waitFor(pending, words);
+  const asked = ask(`games/${id}/${what}`, { step, ...details }).catch((refusal) => refusal);
+  pending = waitFor(asked, words);
+  const answer = await pending;
   pending = null;
   if (game.id !== id) return show(game);
   if (answer.status === STALE) {
@@ -114,7 +115,7 @@ function play(move, from) {
 async function resign() {
   if (!confirm("Give up this game?")) return;
   byId("menu").close();
-  await pending;
+  while (pending) await pending;
   change("resign");
 }
 
