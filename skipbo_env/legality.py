@@ -47,6 +47,14 @@ def action_number(game: States, action: object) -> int:
     return number
 
 
+def legal_number(game: States, action: object) -> int:
+    """The number of an action that the mover may make now. Any other raises."""
+    number = action_number(game, action)
+    if not mask_of(game, int(game["mover"][0]))[number]:
+        raise refusal(game, move_of(game, number))
+    return number
+
+
 def make_action(game: States, action: object) -> int:
     """Make the action or raise. Return the next mover, or ROUND_OVER."""
     if type(action) is not int or not 0 <= action <= PASS:

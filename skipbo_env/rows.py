@@ -14,7 +14,7 @@ from skipbo_env.kernels import many
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.many import NO_ACTION
 from skipbo_env.kernels.state import STATE, Array, States
-from skipbo_env.legality import action_number, make_action
+from skipbo_env.legality import action_number, legal_number
 
 NOT_AN_ACTION = -2
 _LARGEST = np.iinfo(np.int64).max
@@ -76,19 +76,26 @@ def masks_of(states: States, rows: Array) -> Array:
     return out
 
 
+def one_for_each(actions: Any, count: int) -> Any:
+    """A caller's actions as an array or a sequence, if there are `count` of them."""
+    if hasattr(actions, "__array__"):
+        actions = np.asarray(actions)
+        shape = actions.shape
+    else:
+        listed = isinstance(actions, Sequence) and not isinstance(actions, str)
+        shape = (len(actions),) if listed else None
+    if shape != (count,):
+        got = shorten(actions) if shape is None else f"shape {shape}"
+        raise IllegalMoveError(f"expected {count} actions, one for each game, not {got}")
+    return actions
+
+
 def action_numbers(states: States, rows: Array, actions: Any, strict: bool = True) -> Array:
     """A caller's actions as int64, which may yet be illegal.
 
     What is neither an action nor NO_ACTION raises if `strict`, and else becomes NOT_AN_ACTION.
     """
-    if hasattr(actions, "__array__"):
-        actions = np.asarray(actions)
-    shape = actions.shape if isinstance(actions, np.ndarray) else None
-    if isinstance(actions, Sequence) and not isinstance(actions, str):
-        shape = (len(actions),)
-    if shape != rows.shape:
-        got = shorten(actions) if shape is None else f"shape {shape}"
-        raise IllegalMoveError(f"expected {len(rows)} actions, one for each game, not {got}")
+    actions = one_for_each(actions, len(rows))
     if isinstance(actions, np.ndarray) and actions.dtype.kind in "iu":
         if actions.dtype.kind == "u":  # the largest would wrap round to NO_ACTION
             actions = np.minimum(actions, np.uint64(_LARGEST))
@@ -110,7 +117,7 @@ def check_actions(states: States, rows: Array, numbers: Array) -> None:
     first = many.first_illegal(states, rows, numbers)
     if first >= 0:
         try:
-            make_action(copy_rows(states, rows[first : first + 1]), int(numbers[first]))
+            legal_number(states[rows[first] : rows[first] + 1], int(numbers[first]))
         except IllegalMoveError as error:
             raise _naming(rows[first], error) from None
 

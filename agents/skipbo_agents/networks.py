@@ -5,25 +5,98 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_env import IllegalMoveError, SkipBoError, View, encode
+from skipbo_agents.advice import AT_ONCE, Adviser
+from skipbo_agents.drivers import BatchDriver, Driver
+from skipbo_agents.protocols import require_move
+from skipbo_agents.seeds import Seed
+from skipbo_env import GameBatch, Rules, SkipBoError, View, encode
 from skipbo_env.checks import flag, one_of
 from skipbo_env.errors import shorten
 from skipbo_env.kernels.actions import ACTIONS
-from skipbo_env.kernels.state import Array
-from skipbo_env.observations import move_fields, planes
+from skipbo_env.kernels.many import NO_ACTION
+from skipbo_env.kernels.state import PLAYING, Array, States
+from skipbo_env.observations import Encoder, move_fields, planes
+from skipbo_env.rows import masks_of
 from skipbo_env.rules import MAX_PLAYERS
 
 ENCODING_VERSION = 1  # of the named observations
 
 
-class Network:
-    """Plays the legal move with the highest score.
+class ScoringAgent(Adviser):
+    """Plays the legal move with the highest score, or with `sample` draws one by their softmax.
+
+    A subclass sets `observation` and `pad_seats`, and gives `scores`.
+    """
+
+    name = "network"
+    observation: str
+    pad_seats: bool
+
+    def __init__(self, sample: bool = False) -> None:
+        self.sample, self._seed = flag("sample", sample), Seed()
+
+    def scores(self, observations: Array, masks: Array) -> Array:
+        """By game and action, and -inf where the action is not to be played."""
+        raise NotImplementedError
+
+    def reset(self, seed: int | None = None) -> None:
+        """Seed the sampled moves. The same seed and view give the same move."""
+        self._seed.reset(seed)
+
+    def act(self, view: View) -> int:
+        require_move(view)
+        observation = encode(view, self.observation, self.pad_seats)
+        seeds = np.array([self._seed.for_decision(view)]) if self.sample else None
+        return int(self._choose(observation[None], view.action_mask[None], seeds)[0])
+
+    def act_batch(self, observations: Array, masks: Array, seeds: Array | None = None) -> Array:
+        """Sampled moves follow from `seeds`, a uint64 for each row, or else from `reset`."""
+        scores = self.scores(observations, masks)
+        if self.sample:
+            return sampled_actions(scores, self._seed.draw(len(scores)) if seeds is None else seeds)
+        best: Array = scores.argmax(axis=1)
+        return best
+
+    def _choose(self, observations: Array, masks: Array, seeds: Array | None) -> Array:
+        """A user's subclass may have an `act_batch` that takes no seeds."""
+        return self.act_batch(observations, masks, *([seeds] if self.sample else []))
+
+    def _advice(self, rules: Rules, states: States, seeds: Array) -> Array:
+        encoder = Encoder(self.observation, rules, self.pad_seats)
+        actions = np.full(len(states), NO_ACTION, np.int64)
+        playing, movers = np.flatnonzero(states["status"] == PLAYING), states["mover"]
+        for first in range(0, len(playing), AT_ONCE):
+            rows = playing[first : first + AT_ONCE]
+            observations = encoder.many(states, rows, movers[rows].astype(np.int64))
+            actions[rows] = self._choose(observations, masks_of(states, rows), seeds[rows])
+        return actions
+
+    def _driver(self, games: GameBatch) -> Driver:
+        return BatchDriver(self, games)
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def sampled_actions(scores: Array, seeds: Array) -> Array:
+    """An action for each row, by the softmax of its scores. A row's random uint64 decides."""
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True)).cumsum(axis=1, dtype=np.float64)
+    drawn = (seeds >> np.uint64(12)) * 2.0**-52 * weights[:, -1]
+    actions: Array = (weights > drawn[:, None]).argmax(axis=1)
+    return actions
+
+
+class Network(ScoringAgent):
+    """A policy from a weights file.
 
     On `moves` it scores each row with ReLU layers, as `MovePolicy` does. On `planes` it scores all
     actions at once with tanh layers, as SB3's `MlpPolicy` does.
     """
 
-    def __init__(self, tensors: Mapping[str, Array], metadata: Mapping[str, Any]) -> None:
+    def __init__(
+        self, tensors: Mapping[str, Array], metadata: Mapping[str, Any], sample: bool = False
+    ) -> None:
+        super().__init__(sample)
         self.tensors, self.metadata = tensors, metadata
         self.observation = one_of("observation", metadata.get("observation"), ("moves", "planes"))
         self.pad_seats = flag("pad_seats", metadata.get("pad_seats"))
@@ -60,15 +133,7 @@ class Network:
         seats, rest = divmod(inputs - planes.TABLE_SIZE, planes.SEAT_SIZE)
         return 2 <= seats <= MAX_PLAYERS and rest == 0 and width == ACTIONS
 
-    def act(self, view: View) -> int:
-        if not view.legal_actions:
-            raise IllegalMoveError(
-                f"seat {view.seat} has no move now; ask the seat that is to move"
-            )
-        observation = encode(view, self.observation, self.pad_seats)
-        return int(self.act_batch(observation[None], view.action_mask[None])[0])
-
-    def act_batch(self, observations: Array, masks: Array) -> Array:
+    def scores(self, observations: Array, masks: Array) -> Array:
         if self.observation == "moves":
             scores = np.full(masks.shape, -np.inf, np.float32)
             games, actions = masks.nonzero()
@@ -80,8 +145,7 @@ class Network:
         else:
             self._check_seats(observations.shape[1])
             scores = np.where(masks, self._run(observations.astype(np.float32)), -np.inf)
-        best: Array = scores.argmax(axis=1)
-        return best
+        return scores
 
     def _run(self, values: Array) -> Array:
         for depth, (weight, bias) in enumerate(self._layers):

@@ -1,62 +1,71 @@
-"""What an agent is, and the adapters for things that are nearly one."""
+"""The kinds of agent, and the adapters for things that are nearly one."""
 
-from collections.abc import Callable
-from typing import Any, Protocol, SupportsIndex, TypeGuard
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeGuard
 
-from skipbo_agents.compiled import CompiledAgent
-from skipbo_env import View, encode
+import numpy as np
+
+from skipbo_agents.errors import AgentError
+from skipbo_agents.memory import Memory
+from skipbo_agents.seeds import Seed
+from skipbo_env import IllegalMoveError, Observation, View, encode
+from skipbo_env.errors import shorten
+from skipbo_env.kernel_access import states_of
+from skipbo_env.kernels.plans import Plan
+from skipbo_env.kernels.state import Array
+from skipbo_env.legality import Action
+from skipbo_env.observations import Encoder
+from skipbo_env.rows import one_for_each
+from skipbo_env.rules import MAX_PLAYERS
 
 
 class Agent(Protocol):
-    """Anything with `act`.
+    """Anything with `act`, which returns an action's number, a Move or a move in the notation.
 
-    One that needs randomness or memory adds `reset(seed)`, which is called before each game. One
-    with an `observation` (and perhaps `pad_seats`) and `act_batch(observations, masks)` is run in
-    batches.
+    One that needs randomness or memory adds `reset(seed)`, which is called before each game.
     """
 
-    def act(self, view: View) -> SupportsIndex: ...
+    def act(self, view: View) -> Any: ...
 
 
-class FunctionAgent:
-    """A plain function of the view."""
+class Batched(Protocol):
+    """It chooses in many games at once. `pad_seats = True` asks for observations of six seats.
 
-    def __init__(self, function: Callable[[View], SupportsIndex]) -> None:
-        self.function = function
-        self.name = getattr(function, "__name__", type(function).__name__)
+    If `act_batch` takes `seeds`, it gets a uint64 for each row, for sampling.
+    """
 
-    def act(self, view: View) -> SupportsIndex:
-        return self.function(view)
+    @property
+    def observation(self) -> str | Observation: ...
 
-
-class BatchAgent:
-    """Gives `act` to an agent that has only `act_batch`."""
-
-    def __init__(self, batched: Any) -> None:
-        self.batched, self.name = batched, name_of(batched)
-        self.observation = batched.observation
-        self.pad_seats = getattr(batched, "pad_seats", False)
-
-    def reset(self, seed: int) -> None:
-        if hasattr(self.batched, "reset"):
-            self.batched.reset(seed)
-
-    def act_batch(self, observations: Any, masks: Any) -> Any:
-        return self.batched.act_batch(observations, masks)
-
-    def act(self, view: View) -> SupportsIndex:
-        row = encode(view, self.observation, self.pad_seats)
-        rows = {key: row[key][None] for key in row} if isinstance(row, dict) else row[None]
-        action: SupportsIndex = self.act_batch(rows, view.action_mask[None])[0]
-        return action
+    def act_batch(self, observations: Any, masks: Array) -> Any: ...
 
 
-def is_compiled(agent: object) -> TypeGuard[CompiledAgent]:
+class Recurrent(Protocol):
+    """A batched agent with memory. Each seat of each game has its own row of the state."""
+
+    @property
+    def observation(self) -> str | Observation: ...
+
+    def initial_state(self, count: int) -> Any: ...
+
+    def act_batch(self, observations: Any, masks: Array, state: Any) -> tuple[Any, Any]: ...
+
+
+class Compiled(Protocol):
+    """Its decisions are a kernel, so it moves inside compiled loops. See `CompiledAgent`."""
+
+    def act(self, view: View) -> int: ...
+
+    def compiled_plan(self) -> tuple[Plan, Array]: ...
+
+
+def is_compiled(agent: Any) -> TypeGuard[Compiled]:
     """Whether its kernel may stand in for `act`, which a user's subclass may have replaced."""
-    return isinstance(agent, CompiledAgent) and _home(agent.act).startswith("skipbo_agents.")
+    return hasattr(type(agent), "compiled_plan") and _is_ours(agent.act)
 
 
-def is_batched(agent: object) -> bool:
+def is_batched(agent: object) -> TypeGuard[Batched | Recurrent]:
     return hasattr(agent, "act_batch") and getattr(agent, "observation", None) is not None
 
 
@@ -65,5 +74,115 @@ def name_of(agent: object) -> str:
     return name if isinstance(name, str) and name else type(agent).__name__
 
 
-def _home(function: object) -> str:
-    return getattr(function, "__module__", None) or ""
+def require_move(view: View) -> None:
+    if not view.legal_actions:
+        raise IllegalMoveError(f"seat {view.seat} has no move now; ask the seat that is to move")
+
+
+class BatchCaller:
+    """Calls a batched agent with what it takes, and keeps `rows` rows of its memory, if any."""
+
+    def __init__(self, agent: Any, rows: int) -> None:
+        self.agent = agent.batched if type(agent) is BatchAgent else agent
+        taken = _parameters(self.agent.act_batch)
+        self.takes_seeds = "seeds" in taken
+        self.memory = Memory(self.agent.initial_state, rows) if self._remembers(taken) else None
+
+    def _remembers(self, taken: Mapping[str, inspect.Parameter]) -> bool:
+        starts = hasattr(self.agent, "initial_state")
+        needed = [name for name, one in list(taken.items())[2:] if _is_required(one)]
+        if ("state" in needed and not starts) or (starts and needed and "state" not in taken):
+            raise AgentError(
+                f"{name_of(self.agent)} is half an agent with memory; give it both "
+                "initial_state(count) and act_batch(observations, masks, state)"
+            )
+        return starts and "state" in taken
+
+    def ask(self, observations: Any, masks: Array, rows: Array, seeds: Array | None) -> Any:
+        """The actions, and for `keep` the state that follows them."""
+        more = {"seeds": seeds} if self.takes_seeds else {}
+        if self.memory is None:
+            return self.agent.act_batch(observations, masks, **more), None
+        answer = self.agent.act_batch(observations, masks, state=self.memory.take(rows), **more)
+        if not isinstance(answer, tuple) or len(answer) != 2:
+            raise AgentError(f"act_batch must return (actions, state), not {shorten(answer)}")
+        return answer[0], self.memory.checked(answer[1], len(rows))
+
+    def keep(self, rows: Array, state: Any) -> None:
+        if self.memory is not None:
+            self.memory.put(rows, state)
+
+
+class FunctionAgent:
+    """A plain function of the view."""
+
+    def __init__(self, function: Callable[[View], Action]) -> None:
+        self.function = function
+        self.name = getattr(function, "__name__", type(function).__name__)
+
+    def act(self, view: View) -> Action:
+        return self.function(view)
+
+
+class BatchAgent:
+    """Gives `act` to an agent that has only `act_batch`. A memory lasts until `reset`, by seat."""
+
+    def __init__(self, batched: Any) -> None:
+        self._caller, self._seed = BatchCaller(batched, MAX_PLAYERS), Seed()
+        self.batched, self.name = self._caller.agent, name_of(batched)
+        self.observation = batched.observation
+        self.pad_seats = getattr(batched, "pad_seats", False)
+
+    def reset(self, seed: int) -> None:
+        self._seed.reset(seed)
+        if self._caller.memory is not None:
+            self._caller.memory.clear()
+        if hasattr(self.batched, "reset"):
+            self.batched.reset(seed)
+
+    @property
+    def initial_state(self) -> Any:
+        return self.batched.initial_state
+
+    def act_batch(self, observations: Any, masks: Any, *more: Any, **named: Any) -> Any:
+        return self.batched.act_batch(observations, masks, *more, **named)
+
+    def act(self, view: View) -> Any:
+        require_move(view)
+        caller, seat = self._caller, np.array([view.seat], np.int64)
+        if isinstance(self.observation, str):
+            observations = encode(view, self.observation, self.pad_seats)[None]
+        else:
+            encoder = Encoder(self.observation, view.rules, self.pad_seats)
+            observations = encoder.many(states_of(view), np.zeros(1, np.int64), seat)
+        seeds = np.array([self._seed.for_decision(view)]) if caller.takes_seeds else None
+        actions, state = caller.ask(observations, view.action_mask[None], seat, seeds)
+        action = one_for_each(actions, 1)[0]
+        caller.keep(seat, state)
+        return action
+
+
+def for_one_seat(agent: Any) -> Any:
+    """The agent for one seat of one game. A batched one gets that seat's own memory and seed."""
+    if is_batched(agent) and not is_compiled(agent):
+        caller = BatchCaller(agent, 0)
+        plain_act = _is_ours(getattr(agent, "act", require_move))
+        if caller.memory is not None or (caller.takes_seeds and plain_act):
+            return BatchAgent(agent)
+    return agent
+
+
+def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except (TypeError, ValueError):  # a compiled function may have no signature
+        return {}
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    spread = (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    return parameter.default is parameter.empty and parameter.kind not in spread
+
+
+def _is_ours(function: object) -> bool:
+    return (getattr(function, "__module__", None) or "").startswith("skipbo_agents.")

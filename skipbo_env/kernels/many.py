@@ -1,26 +1,16 @@
 """Loops over chosen games of an array of states. `games` holds their indices."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any
-
 import numpy as np
 
 from skipbo_env._numba.memory import copy_record
-from skipbo_env._numba.pointers import compile_for, function_pointer, signature
 from skipbo_env.kernels import actions, match, rewards, views
 from skipbo_env.kernels.generator import Word, derive
-from skipbo_env.kernels.jit import allocating_kernel, kernel
+from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
 from skipbo_env.kernels.state import MAX_CARDS, PLAYING, STATE, Array, State, States
 from skipbo_env.kernels.views import redact
 
 NO_ACTION = -1  # for a game that is to be left alone
-
-# A compiled bot is `plan(view, parameters, seed, out) -> count`. It writes one or more actions of
-# its turn, and stops where a hidden card would show. `seed` is new for each call.
-Plan = Callable[[State, Array, Word, Array], int]
-MAX_PLAN = MAX_CARDS + 1
-PLAN_SIGNATURE = signature("i8", STATE, ("f4", 1), "u8", ("i1", 1))
+MAX_PLAN = MAX_CARDS + 1  # actions that one game may add to a log at once
 
 
 @kernel
@@ -77,6 +67,47 @@ def advance(states: States, games: Array, chosen: Array) -> None:
         match.advance(states[games[i]], chosen[i])
 
 
+@inline_kernel
+def advance_and_log(state: State, action: int, game: int, lengths: Array, log: Array) -> None:
+    """A log without columns keeps nothing. One with them must have room."""
+    if log.shape[1] > 0:
+        log[game, lengths[game]] = action
+        lengths[game] += 1
+    match.advance(state, action)
+
+
+@kernel
+def advance_if_legal(states: States, game: int, action: int, lengths: Array, log: Array) -> bool:
+    legal = actions.is_legal(states[game], action)
+    if legal:
+        advance_and_log(states[game], action, game, lengths, log)
+    return legal
+
+
+@kernel
+def advance_legal(
+    states: States, games: Array, chosen: Array, lengths: Array, log: Array, refused: Array
+) -> int:
+    """Make the legal actions. List the places of the others in `refused`, and count them."""
+    count = 0
+    for i in range(len(games)):
+        if not advance_if_legal(states, games[i], chosen[i], lengths, log):
+            refused[count] = i
+            count += 1
+    return count
+
+
+@kernel
+def list_due(states: States, seated: Array, out: Array) -> int:
+    """List the games whose mover is `seated[game, seat]`, and count them."""
+    count = 0
+    for game in range(len(states)):
+        if states[game].status == PLAYING and seated[game, states[game].mover]:
+            out[count] = game
+            count += 1
+    return count
+
+
 @kernel
 def forfeit(states: States, games: Array) -> None:
     for game in games:
@@ -98,73 +129,3 @@ def write_earned(states: States, games: Array, reward: int, out: Array) -> None:
     for i in range(len(games)):
         for seat in range(out.shape[1]):
             out[i, seat] = rewards.earned(states[games[i]], seat, reward)
-
-
-@kernel
-def decision_seed(view: State, seed: Word) -> Word:
-    """A bot's seed for one decision. It follows from the bot's own seed and public counters."""
-    return derive(derive(seed, view.round), view.turn << 8 | view.history_end)
-
-
-@allocating_kernel
-def _play(
-    plan: Plan,
-    parameters: Array,
-    states: States,
-    seated: Array,
-    seeds: Array,
-    counts: Array,
-    log: Array,
-) -> None:
-    view, planned = np.empty(1, STATE), np.empty(MAX_PLAN, np.int8)
-    for game in range(len(states)):
-        state = states[game]
-        while state.status == PLAYING and seated[game, state.mover]:
-            if log.shape[1] > 0 and counts[game].sum() + MAX_PLAN > log.shape[1]:
-                break
-            seat = state.mover
-            redact(view[0], state, seat)
-            seed = decision_seed(view[0], seeds[game, seat])
-            for i in range(plan(view[0], parameters, seed, planned)):
-                if log.shape[1] > 0:
-                    log[game, counts[game].sum()] = planned[i]
-                counts[game, seat] += 1
-                match.advance(state, planned[i])
-
-
-@allocating_kernel
-def _advise(plan: Plan, parameters: Array, states: States, seeds: Array, out: Array) -> None:
-    view, planned = np.empty(1, STATE), np.empty(MAX_PLAN, np.int8)
-    for game in range(len(states)):
-        out[game] = -1
-        if states[game].status == PLAYING:
-            redact(view[0], states[game], states[game].mover)
-            plan(view[0], parameters, decision_seed(view[0], seeds[game]), planned)
-            out[game] = planned[0]
-
-
-@cache
-def plan_pointer(plan: Plan) -> Any:
-    """A plan as the loops take it. Given the kernel itself, each call would look this up again."""
-    return function_pointer(plan, PLAN_SIGNATURE)
-
-
-def _taking_a_bot(loop: Any, *others: Any) -> Callable[..., Any]:
-    """Compile a loop for any bot. Typed by the bot itself, it would miss the cache every time."""
-    return compile_for(loop, PLAN_SIGNATURE, ("f4", 1), (STATE, 1), *others)
-
-
-@cache
-def play_loop() -> Callable[..., None]:
-    """A bot plays the seats where `seated[game, seat]`, until it is another's move or the end.
-
-    It adds its actions to `counts[game, seat]`. If `log` has columns it writes them there too, and
-    leaves a game whose row is nearly full.
-    """
-    return _taking_a_bot(_play, ("?", 2), ("u8", 2), ("i8", 2), ("i1", 2))
-
-
-@cache
-def advise_loop() -> Callable[..., None]:
-    """A bot's next action in each game, or -1 in one that is over."""
-    return _taking_a_bot(_advise, ("u8", 1), ("i8", 1))

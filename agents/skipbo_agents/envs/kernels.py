@@ -27,15 +27,16 @@ def move(states: States, actions: Array) -> None:
 
 
 @kernel
-def find_due(states: States, lineup: Array, due: Array) -> int:
-    """Write which opponent is to move in each game. Return the lowest of them, or LEARNER."""
-    lowest = LEARNER
+def list_next(states: States, lineup: Array, due: Array) -> tuple[int, int]:
+    """List the games of the lowest opponent who is to move. Return it, or LEARNER, and a count."""
+    lowest, count = LEARNER, 0
     for game in range(len(states)):
         state = states[game]
-        due[game] = lineup[game, state.mover] if state.status == PLAYING else LEARNER
-        if due[game] != LEARNER and (lowest == LEARNER or due[game] < lowest):
-            lowest = due[game]
-    return lowest
+        mover = lineup[game, state.mover] if state.status == PLAYING else LEARNER
+        if mover != LEARNER and (lowest == LEARNER or mover <= lowest):
+            count = count + 1 if mover == lowest else 1
+            lowest, due[count - 1] = mover, game
+    return lowest, count
 
 
 @kernel

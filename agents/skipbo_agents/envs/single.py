@@ -11,7 +11,6 @@ from skipbo_env.checks import flag, seed_or_random
 from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display, Rendering
 from skipbo_env.errors import IllegalMoveError
 from skipbo_env.game import Game, Match
-from skipbo_env.kernel_access import game_on
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
 from skipbo_env.options import start_position
@@ -64,8 +63,7 @@ class SkipBoEnv(Rendering, gymnasium.Env[Any, Any]):
     @property
     def game(self) -> Game | Match:
         """The round in play, or the match. Read it freely, but step only a `copy()`."""
-        tables = self._batch._ready_tables()
-        return game_on(self.rules, tables.states, tables.match)
+        return self._batch.live_game(0)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

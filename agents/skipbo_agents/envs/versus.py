@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +14,15 @@ from skipbo_env.checks import one_of, seed_or_random
 from skipbo_env.display import Display
 from skipbo_env.errors import IllegalMoveError, SkipBoError
 from skipbo_env.game import Game, Match
-from skipbo_env.kernels import lockstep
+from skipbo_env.game_batch import GameBatch, blank_batch, start_from
+from skipbo_env.kernel_access import game_on, states_of
+from skipbo_env.kernels import lockstep, many
 from skipbo_env.kernels.rewards import REWARDS
-from skipbo_env.kernels.state import STATE, Array
-from skipbo_env.legality import make_action
+from skipbo_env.kernels.state import STATE, Array, States
+from skipbo_env.legality import legal_number
 from skipbo_env.observations import Encoder, Observation
+from skipbo_env.rows import action_numbers, check_actions, masks_of, row_number, row_numbers
 from skipbo_env.rules import Rules, resolve_rules
-from skipbo_env.tables import Tables
 
 _LAYOUT = f"{sys.byteorder} {STATE.descr}".encode()
 
@@ -69,8 +72,12 @@ class VersusBatch:
         self._encoder = Encoder(observation, self.rules, pad_seats)
         self._reward = REWARDS.index(one_of("reward", reward, REWARDS))
         self._forfeits = one_of("illegal", illegal, ("forfeit", "raise")) == "forfeit"
-        self._tables = Tables(games, self.rules, match)
-        self._lineup = Lineup(opponents, self._tables)
+        # The caller still holds the last observations while the next are made.
+        self._games = blank_batch(
+            games, self.rules, match, 2 * prod(self._encoder.space.shape or ())
+        )
+        self._states, self._all = states_of(self._games), np.arange(games, dtype=np.int64)
+        self._lineup = Lineup(opponents, self._games)
         self._paid = np.zeros(games)
         self._illegal = np.empty(games, bool)
         self._ready = self._warned = False
@@ -81,7 +88,7 @@ class VersusBatch:
         self._reseed(seed_or_random(seed))
 
     def __len__(self) -> int:
-        return len(self._tables)
+        return len(self._all)
 
     def _reseed(self, seed: int) -> None:
         self._seed = np.array([seed], np.uint64)
@@ -95,33 +102,48 @@ class VersusBatch:
         """By game: whom the learner is playing, as named in the constructor's `opponents`."""
         return self._lineup.met.copy()
 
-    def set_opponents(self, opponents: Any) -> None:
-        """Choose the opponents of the games that start from now on."""
-        self._lineup.offer(opponents)
+    def set_opponents(self, opponents: Any, games: Array | None = None) -> None:
+        """Choose the opponents for the next deals of these games, or of all."""
+        self._lineup.offer(opponents, None if games is None else row_numbers(games, len(self)))
+
+    def offered(self, game: int) -> Any:
+        """The `opponents` from which this game's next deal draws."""
+        return self._lineup.offered(row_number(game, len(self)))
 
     def reset(
-        self, seed: int | None = None, *, games: Sequence[Game | Match] | None = None
+        self, seed: int | None = None, *, games: Sequence[Game | Match] | GameBatch | None = None
     ) -> tuple[Any, Array]:
         """`start`, and return the observations and the masks."""
         self.start(seed, games=games)
         return self.observe(), self.masks()
 
     def start(
-        self, seed: int | None = None, *, games: Sequence[Game | Match] | None = None
+        self, seed: int | None = None, *, games: Sequence[Game | Match] | GameBatch | None = None
     ) -> None:
         """Deal new games, or take the seat to move in copies of `games`."""
-        tables = self._tables
         chosen = None if seed is None else seed_or_random(seed)
         if games is not None:
-            tables.put(tables.all, games)
+            start_from(self._games, games)
         if chosen is not None:
             self._reseed(chosen)
         if games is None:
-            self.restart(tables.all)
+            self.restart(self._all)
         else:
-            self._seat(tables.all, tables.movers)
-            self._paid[:] = tables.earned(tables.all, self._reward)[tables.all, self.seats]
+            self._take_over(self._all)
             self._ready = True
+
+    def place(self, rows: Array, games: Sequence[Game | Match] | GameBatch) -> None:
+        """In these rows, take the seat to move in copies of `games`."""
+        self._ready_states()
+        rows = row_numbers(rows, len(self))
+        start_from(self._games, games, rows)
+        self._take_over(rows)
+
+    def _take_over(self, rows: Array) -> None:
+        self._seat(rows, self._games.player[rows])
+        earned = np.empty((len(rows), self.rules.players))
+        many.write_earned(self._states, rows, self._reward, earned)
+        self._paid[rows] = earned[np.arange(len(rows)), self.seats[rows]]
 
     def step(self, actions: Any) -> VersusStep:
         rewards, terminated, truncated = self.play(actions)
@@ -138,40 +160,40 @@ class VersusBatch:
 
         Return the learner's rewards, and which games are terminated and which truncated.
         """
-        tables = self._ready_tables()
-        numbers = tables.action_numbers(tables.all, actions, strict=not self._forfeits)
-        if kernels.mark_illegal(tables.states, numbers, self._illegal):
+        states = self._ready_states()
+        numbers = action_numbers(states, self._all, actions, strict=not self._forfeits)
+        if kernels.mark_illegal(states, numbers, self._illegal):
             self._refuse(self._illegal.nonzero()[0], actions, numbers)
-        kernels.move(tables.states, numbers)
+        kernels.move(states, numbers)
         self._ready = False  # until the opponents have moved: one of them may raise
         self._lineup.play()
         self._ready, count = True, len(numbers)
         results = np.empty(count, np.float32), np.empty(count, bool), np.empty(count, bool)
-        kernels.settle(tables.states, self.seats, self._reward, self._paid, *results)
+        kernels.settle(states, self.seats, self._reward, self._paid, *results)
         return results
 
     def _refuse(self, games: Array, actions: Any, numbers: Array) -> None:
-        tables = self._tables
+        first = int(games[0])
         if not self._forfeits:
-            tables.check(games, numbers[games])
+            check_actions(self._states, games, numbers[games])
         if not self._warned:
             self._warned = True
             try:
-                make_action(tables.copy_of(games[:1]), actions[int(games[0])])
+                legal_number(self._states[first : first + 1], actions[first])
             except IllegalMoveError as error:
                 warnings.warn(f"{error}. {_MASK_ADVICE}", stacklevel=2)
-        tables.forfeit(games)
+        many.forfeit(self._states, games)
 
     def restart(self, games: Array) -> None:
         """Deal these games again, and play each up to the learner's first move."""
-        tables, self._ready = self._tables, False
+        games, self._ready = row_numbers(games, len(self)), False
         # A round may end before that move. Seat 0 always gets one, so this loop ends.
         while len(games):
-            lockstep.restart(tables.states, games, self._seed, self._episodes)
+            lockstep.restart(self._states, games, self._seed, self._episodes)
             self._seat(games, self._generator.integers(self.rules.players, size=len(games)))
             self._paid[games] = 0
             self._lineup.play()
-            games = games[tables.is_over[games]]
+            games = games[self._games.is_over[games]]
         self._ready = True
 
     def _seat(self, games: Array, seats: Array) -> None:
@@ -180,27 +202,38 @@ class VersusBatch:
 
     def observe(self, games: Array | None = None) -> Any:
         """What the learner observes in these games, or in all."""
-        tables = self._ready_tables()
+        states = self._ready_states()
         if games is None:
-            return self._encoder.many(tables.states, tables.all, self.seats)
-        games = tables.all[games]
-        return self._encoder.many(tables.states, games, self.seats[games])
+            return self._encoder.many(states, self._all, self.seats)
+        games = self._all[games]
+        return self._encoder.many(states, games, self.seats[games])
 
     def observe_one(self, game: int) -> Any:
-        states = self._ready_tables().states
+        states, game = self._ready_states(), row_number(game, len(self))
         return self._encoder.one(states[game : game + 1], int(self.seats[game]))
 
     def masks(self) -> Array:
-        return self._ready_tables().masks(self._tables.all)
+        return masks_of(self._ready_states(), self._all)
 
     def won(self, games: Array) -> Array:
         """Whether the learner is among the winners of these games."""
-        won: Array = self._tables.winners[games, self.seats[games]]
+        winners = self._states["match_winners" if self._games.match else "winners"]
+        won: Array = (winners[games] >> self.seats[games] & 1).astype(bool)
         return won
 
     def game(self, game: int) -> Game | Match:
         """A copy of one game."""
-        return self._ready_tables().game(int(self._tables.all[game]))
+        return self.live_game(game).copy()
+
+    def live_game(self, game: int) -> Game | Match:
+        """One game itself, which follows the batch. Read it freely, but step only a `copy()`."""
+        states, game = self._ready_states(), row_number(game, len(self))
+        return game_on(self.rules, states[game : game + 1], self._games.match)
+
+    def games(self) -> GameBatch:
+        """A copy of all games in play."""
+        self._ready_states()
+        return self._games.copy()
 
     def show(self, game: int, display: Display) -> Any:
         seat = int(self.seats[game])
@@ -210,7 +243,7 @@ class VersusBatch:
         return display.show(self.game(game), seat, names)
 
     def snapshot(self) -> dict[str, Array]:
-        """Plain arrays from which `restore` goes on exactly. Agents' own memories are left out."""
+        """Plain arrays from which `restore` goes on exactly. A plain agent's memory is left out."""
         generator = self._generator.bit_generator.state
         words = [
             *generator["state"]["state"].tolist(),
@@ -219,13 +252,14 @@ class VersusBatch:
         ]
         return {
             "layout": np.frombuffer(_LAYOUT, np.uint8).copy(),
-            "states": self._ready_tables().states.view(np.uint8).copy(),
+            "states": self._ready_states().view(np.uint8).copy(),
             "seeds": np.array([self._seed[0], self._lineup.shared_seed], np.uint64),
             "chance": np.array(words, np.uint64),
             "episodes": self._episodes.copy(),
             "seats": self.seats.copy(),
             "paid": self._paid.copy(),
             "agent_seeds": self._lineup.seeds.copy(),
+            **self._lineup.memories(),
         }
 
     def restore(self, snapshot: Mapping[str, Array], opponents: Sequence[Any]) -> None:
@@ -245,17 +279,18 @@ class VersusBatch:
             "uinteger": half,
         }
         if snapshot["layout"].tobytes() != _LAYOUT:
-            self.restart(self._tables.all)
+            self.restart(self._all)
             return
-        self._tables.states.view(np.uint8)[:] = snapshot["states"]
+        self._states.view(np.uint8)[:] = snapshot["states"]
         self.seats[:], self._paid[:] = snapshot["seats"], snapshot["paid"]
         self._lineup.restore(opponents, self.seats, snapshot["agent_seeds"])
+        self._lineup.restore_memories(snapshot)
         self._ready = True
 
-    def _ready_tables(self) -> Tables:
+    def _ready_states(self) -> States:
         if not self._ready:
             raise SkipBoError("no game is in play; call reset() first")
-        return self._tables
+        return self._states
 
 
 _MASK_ADVICE = (

@@ -3,7 +3,7 @@
 import random
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -11,16 +11,23 @@ import numpy as np
 
 from skipbo_agents.arena.play.task import Played, Task
 from skipbo_agents.arena.play.timed_calls import BATCH, CALLING, IDLE, LOADING, Fault, Watch
-from skipbo_agents.protocols import Agent, is_batched, is_compiled
-from skipbo_env import IllegalMoveError, View
-from skipbo_env.kernels import many, single
-from skipbo_env.kernels.actions import ACTIONS
-from skipbo_env.kernels.state import PLAYING, Array, States
-from skipbo_env.legality import action_number, make_action
-from skipbo_env.observations import Encoder
-from skipbo_env.tables import Tables
+from skipbo_agents.drivers import (
+    CallError,
+    CompiledDriver,
+    Driver,
+    MoveLog,
+    SeatDriver,
+    Supervisor,
+    driver_for,
+)
+from skipbo_agents.protocols import Agent, for_one_seat, is_batched, is_compiled
+from skipbo_env import IllegalMoveError
+from skipbo_env.game_batch import blank_batch
+from skipbo_env.kernel_access import states_of
+from skipbo_env.kernels import many
+from skipbo_env.kernels.state import PLAYING, Array
 
-_LOG_WIDTH = 1024  # actions of a game, at first
+_ONLY_ROW = np.zeros(1, np.int64)
 
 
 def play(task: Task, watch: Watch) -> Iterator[Played]:
@@ -38,26 +45,44 @@ def play(task: Task, watch: Watch) -> Iterator[Played]:
                     return
 
 
-class Referee:
+class Referee(Supervisor):
+    """Times the agents' calls, and has an agent that fails forfeit that game only."""
+
     def __init__(self, task: Task, watch: Watch, seeding: bool) -> None:
+        super().__init__()
         contest = task.contest
         self.task, self.watch, self.seeding, self.rules = task, watch, seeding, contest.rules
         self.seating = contest.seating(task.games)
         self.deals, self.seeds = contest.seeds(task.games)
-        self.tables = Tables(max(len(task.games), 1), self.rules, contest.match)
-        self.tables.deal(self.tables.all[: len(task.games)], self.deals)
-        self.agents: list[list[Agent]] = []  # by entry, one for each of its seats
+        agents = self._load()
+        self.together = not task.one_by_one and all(
+            is_compiled(first) or is_batched(first) for first, *_ in agents
+        )
+        count = max(len(task.games), 1) if self.together else 1
+        self.games, self.log = blank_batch(count, self.rules, contest.match), MoveLog(count)
+        self.states = states_of(self.games)
+        # By entry: one for all its seats, or else one for each.
+        self.drivers = [
+            [self._driver(agent) for agent in (own[:1] if self.together else own)] for own in agents
+        ]
+        for driver, *_ in self.drivers:
+            driver.move(_ONLY_ROW[:0])  # so that compiling is not timed as a move
+
+    def _load(self) -> list[list[Agent]]:
+        """By entry, an agent for each of its seats."""
+        contest, agents = self.task.contest, list[list[Agent]]()
         for index, seats in enumerate(np.bincount(contest.seating(range(1))[0])):
-            watch.note(bytes([LOADING + index]))
+            self.watch.note(bytes([LOADING + index]))
             self._seed_globals(contest.seed % 2**32)
-            taken = [agent for agents in self.agents for agent in agents]
-            self.agents.append(task.entries[index].make(seats, taken))
-        watch.note(bytes([IDLE]))
-        firsts = [agents[0] for agents in self.agents]
-        for agent in filter(is_compiled, firsts):  # so that compiling is not timed as a move
-            none = self.seeds[:0]
-            agent._play(self.tables.states[:0], none.astype(bool), none, none.astype(np.int64))
-        self.together = not task.one_by_one and all(is_compiled(a) or is_batched(a) for a in firsts)
+            taken = [agent for own in agents for agent in own]
+            agents.append(self.task.entries[index].make(seats, taken))
+        self.watch.note(bytes([IDLE]))
+        return agents
+
+    def _driver(self, agent: Agent) -> Driver:
+        if self.together or is_compiled(agent):
+            return driver_for(agent, self.games, self, self.log)
+        return SeatDriver(for_one_seat(agent), self.games, self, self.log)
 
     def _seed_globals(self, seed: int) -> None:
         """An agent that draws from a global generator then plays alike on any worker."""
@@ -67,139 +92,89 @@ class Referee:
             if "torch" in sys.modules:
                 sys.modules["torch"].default_generator.manual_seed(seed)
 
-    def play_one(self, game: int) -> Played:
+    def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
+        answer = self.watch.call(BATCH if seat is None else CALLING + seat, moves, function, *args)
+        if isinstance(answer, Fault):
+            self._call_failed = True
+            raise CallError(answer, may_be_one_game=answer.cause == "error")
+        return answer
+
+    def blame(self, agent: Any, row: int, error: Exception) -> None:
+        self._forfeit(row, int(self.states["mover"][row]), error)
+
+    def _forfeit(self, row: int, seat: int, error: Exception) -> None:
+        if isinstance(error, CallError):
+            fault = error.cause
+        else:
+            fault = Fault.illegal(error) if isinstance(error, IllegalMoveError) else Fault.of(error)
+        self.faults[self.task.games[self._first + row]] = (seat, fault)
+        many.forfeit(self.states, np.array([row], np.int64))  # `scoring` names the loser
+
+    def _deal(self, first: int) -> Array:
+        """Begin the task's games from this one, one in each row. Return the rows."""
         self.watch.new_game()
-        actions, seconds = bytearray(), np.zeros(len(self.agents))
-        fault = self._play_to_the_end(game, actions, seconds)
-        faults = {self.task.games[game]: fault} if fault else {}
-        return Played(bytes(actions), [len(actions)], seconds, faults)
+        self._seed_globals(int(self.seeds[first, 0] ^ self.seeds[first, 1]))
+        self.faults: dict[int, tuple[int, Fault]] = {}
+        self._first, self.seconds, self.log.lengths[:] = first, np.zeros(len(self.drivers)), 0
+        rows = np.arange(len(self.states), dtype=np.int64)
+        many.start(self.states, rows, np.ascontiguousarray(self.deals[first : first + len(rows)]))
+        return rows
 
-    def _play_to_the_end(
-        self, game: int, actions: bytearray, seconds: Array
-    ) -> tuple[int, Fault] | None:
-        states, seeds = self.tables.states[game : game + 1], self.seeds[game : game + 1]
-        entries, waiting = self.seating[game].tolist(), [iter(agents) for agents in self.agents]
-        agents: list[Any] = [next(waiting[entry]) for entry in entries]
-        compiled = list(map(is_compiled, agents))
-        self._seed_globals(int(seeds[0, 0] ^ seeds[0, 1]))
-        for seat, agent in enumerate(agents):
-            if not compiled[seat] and hasattr(agent, "reset"):
-                reset = self.watch.call(CALLING + seat, 1, agent.reset, int(seeds[0, seat]))
-                if isinstance(reset, Fault):
-                    return seat, reset
-        seated = [self.seating[game : game + 1] == entry for entry in entries]
-        log, status, mover = np.empty((1, _LOG_WIDTH), np.int8), states["status"], states["mover"]
+    def _move(self, entry: int, driver: Driver, rows: Array) -> None:
+        """Only the time for moves that were made counts, since it is divided by their number."""
+        if isinstance(driver, CompiledDriver):
+            start = time.perf_counter()
+            driver.move(rows)
+            self.seconds[entry] += time.perf_counter() - start
+            return
+        faults, self._call_failed = len(self.faults), False
+        driver.move(rows)
+        if not self._call_failed:
+            made = len(rows) - (len(self.faults) - faults)
+            self.seconds[entry] += self.watch.seconds * made / len(rows)
+
+    def _played(self) -> Played:
+        lengths = self.log.lengths.tolist()
+        return Played(self.log.joined(), lengths, self.seconds, self.faults, self.together)
+
+    def play_one(self, game: int) -> Played:
+        rows, entries = self._deal(game), self.seating[game].tolist()
+        waiting, seats = [iter(own) for own in self.drivers], np.eye(len(entries), dtype=bool)
+        drivers = [next(waiting[entry]) for entry in entries]
+        for seat, driver in enumerate(drivers):
+            try:
+                driver.sit_down(rows, seats[seat : seat + 1], self.seeds[game : game + 1])
+            except CallError as failure:
+                self._forfeit(0, seat, failure)
+                break
+        status, mover, log, noted = self.states["status"], self.states["mover"], self.log, 0
         while status[0] == PLAYING:
-            seat = int(mover[0])
-            if compiled[seat]:
-                counts, start = np.zeros(seeds.shape, np.int64), time.perf_counter()
-                agents[seat]._play(states, seated[seat], seeds, counts, log)
-                seconds[entries[seat]] += time.perf_counter() - start
-                made = log[0, : counts.sum()].tobytes()
-            else:
-                view = View(self.rules, states, seat)
-                action = self.watch.call(CALLING + seat, 1, agents[seat].act, view)
-                seconds[entries[seat]] += self.watch.seconds
-                number = action if isinstance(action, Fault) else self._step(states, action)
-                if isinstance(number, Fault):
-                    return seat, number
-                made = bytes([number])
-            actions += made
-            self.watch.note(made)
-        return None
-
-    def _step(self, states: States, action: object) -> int | Fault:
-        try:
-            number = action_number(states, action)
-            if make_action(states, number) == single.ROUND_OVER and self.tables.match:
-                single.finish_round(states)
-        except IllegalMoveError as error:
-            return Fault.illegal(error)
-        except Exception as error:  # from the action's own `__index__` or `__repr__`
-            return Fault.of(error)
-        return number
+            seat = mover[0]
+            self._move(entries[seat], drivers[seat], rows)
+            length = log.lengths[0]
+            self.watch.note(log.actions[0, noted:length].tobytes())
+            noted = length
+        return self._played()
 
     def play_together(self) -> Played:
-        tables, count = self.tables, len(self.tables)
-        self.watch.new_game()
-        self._seed_globals(int(self.seeds[0, 0] ^ self.seeds[0, 1]))
-        self.faults: dict[int, tuple[int, Fault]] = {}
-        self.counts = np.zeros((count, self.rules.players), np.int64)
-        self.log = np.empty((count, _LOG_WIDTH), np.int8)
-        agents: list[Any] = [agents[0] for agents in self.agents]
-        seated = [self.seating == entry for entry in range(len(agents))]
-        encoders = [
-            self._prepare(agent, seats) for agent, seats in zip(agents, seated, strict=True)
-        ]
-        seconds, status = np.zeros(len(agents)), tables.states["status"]
-        while (status == PLAYING).any() and not (self.faults and self.task.debug):
-            for entry, (agent, encoder) in enumerate(zip(agents, encoders, strict=True)):
-                self._widen_log()
-                start = time.perf_counter()
-                if is_compiled(agent):
-                    agent._play(tables.states, seated[entry], self.seeds, self.counts, self.log)
-                elif encoder is not None:
-                    mine = seated[entry][tables.all, tables.movers] & (status == PLAYING)
-                    self._move_batch(agent, encoder, np.flatnonzero(mine))
-                seconds[entry] += time.perf_counter() - start
-        lengths = self.counts.sum(axis=1)
-        actions = self.log[np.arange(self.log.shape[1]) < lengths[:, None]].tobytes()
-        return Played(actions, lengths.tolist(), seconds, self.faults, together=True)
-
-    def _prepare(self, agent: Any, seated: Array) -> Encoder | None:
-        """Reset a batched agent, once for all these games, and return its encoder."""
-        if is_compiled(agent):
-            return None
-        seats = seated.argmax(axis=1)
-        if hasattr(agent, "reset"):
-            reset = self.watch.call(BATCH, 1, agent.reset, int(self.seeds[0, seats[0]]))
-            if isinstance(reset, Fault):
-                for game in np.flatnonzero(~self.tables.is_over).tolist():
-                    self._forfeit(game, reset, int(seats[game]))
-                return None
-        return Encoder(agent.observation, self.rules, getattr(agent, "pad_seats", False))
-
-    def _widen_log(self) -> None:
-        # A sum over so short an axis is slow, and this bound is not.
-        most = int(self.counts.max()) * self.rules.players
-        if most + many.MAX_PLAN >= self.log.shape[1]:
-            self.log = np.concatenate([self.log, np.empty_like(self.log)], axis=1)
-
-    def _move_batch(self, agent: Any, encoder: Encoder, games: Array) -> None:
-        if not len(games):
-            return
-        tables = self.tables
-        numbers = self.watch.call(BATCH, len(games), self._ask, agent, encoder, games)
-        if isinstance(numbers, Fault):
-            self._blame(agent, encoder, games, numbers)
-            return
-        known = (numbers >= 0) & (numbers < ACTIONS)
-        legal = known & (tables.masks(games)[np.arange(len(games)), numbers * known] == 1)
-        for game, number in zip(games[~legal], numbers[~legal], strict=True):
-            self._forfeit(game, self._step(tables.copy_of(np.array([game])), int(number)))
-        games, numbers = games[legal], numbers[legal]
-        self.log[games, self.counts[games].sum(axis=1)] = numbers
-        self.counts[games, tables.states["mover"][games]] += 1
-        many.advance(tables.states, games, numbers)
-
-    def _ask(self, agent: Any, encoder: Encoder, games: Array) -> Array:
-        actions = agent.act_batch(self.tables.observe(encoder, games), self.tables.masks(games))
-        return self.tables.action_numbers(games, actions, strict=False)
-
-    def _blame(self, agent: Any, encoder: Encoder, games: Array, fault: Fault) -> None:
-        """A batch failed. Forfeit the games that fail alone too or, if none does, all of them."""
-        alone = {}
-        for game in games if len(games) > 1 and fault.cause == "error" else ():
-            answer = self.watch.call(BATCH, 1, self._ask, agent, encoder, np.array([game]))
-            if isinstance(answer, Fault):
-                alone[game] = answer
-        for game, own in (alone or dict.fromkeys(games, fault)).items():
-            self._forfeit(game, own)
-
-    def _forfeit(self, game: int, fault: Any, seat: int | None = None) -> None:
-        seat = int(self.tables.states["mover"][game]) if seat is None else seat
-        self.faults[self.task.games[game]] = (seat, fault)
-        self.tables.forfeit(np.array([game], np.int64))  # only ends it; `scoring` names the loser
+        rows, drivers = self._deal(0), [own[0] for own in self.drivers]
+        for entry, driver in enumerate(drivers):
+            seated = self.seating == entry
+            seats = seated.argmax(axis=1)
+            driver.sit_down(rows, seated, self.seeds)
+            try:
+                driver.restart(int(self.seeds[0, seats[0]]))
+            except CallError as failure:
+                for row in np.flatnonzero(~self.games.is_over).tolist():
+                    self._forfeit(row, int(seats[row]), failure)
+        going = True
+        while going and not (self.faults and self.task.debug):
+            going = False
+            for entry, driver in enumerate(drivers):
+                if len(due := driver.due()):
+                    self._move(entry, driver, due)
+                    going = True
+        return self._played()
 
 
 @contextmanager

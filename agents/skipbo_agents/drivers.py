@@ -1,0 +1,300 @@
+"""The one way to have any kind of agent move in many games, with every move checked.
+
+    driver = driver_for(agent, games)
+    driver.sit_down(rows, seated, seeds)    # whenever new episodes begin in these rows
+    driver.move(driver.due())               # until no row is due
+
+The environments with opponents, the arena and `rollout` all work so. The table, which shows one
+move at a time, calls `next_move`, as the driver of a plain agent does.
+"""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from skipbo_agents.memory import Memory
+from skipbo_agents.protocols import Agent, BatchCaller, is_batched, is_compiled, name_of
+from skipbo_env import Game, GameBatch, IllegalMoveError, Match, Move, SkipBoError, View
+from skipbo_env.kernel_access import states_of
+from skipbo_env.kernels import many, plans
+from skipbo_env.kernels.state import Array, States
+from skipbo_env.legality import action_number, legal_number, move_of
+from skipbo_env.observations import Encoder
+from skipbo_env.rows import action_numbers, masks_of, one_for_each
+
+
+class CallError(Exception):
+    """A supervisor's word that a call to an agent failed, and that the other games go on."""
+
+    def __init__(self, cause: Any, may_be_one_game: bool = False) -> None:
+        self.cause, self.may_be_one_game = cause, may_be_one_game
+
+
+class Supervisor:
+    """How agents are called, and what follows a bad move. Here any failure stops the caller."""
+
+    def __init__(self, role: str = "agent") -> None:
+        self.role = role
+
+    def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
+        """Run an agent's code, for one seat or for a batch. It may raise CallError."""
+        return function(*args)
+
+    def blame(self, agent: Any, row: int, error: Exception) -> None:
+        """The mover of this row failed. Raise, or end that game."""
+        if not isinstance(error, IllegalMoveError):
+            raise error
+        raise IllegalMoveError(
+            f"the {self.role} {name_of(agent)} made a bad move in game {row}: {error}"
+        ) from None
+
+
+class MoveLog:
+    """The actions made in each game. With a width of 0, nothing is kept."""
+
+    def __init__(self, games: int, width: int = 1024) -> None:
+        self.actions = np.empty((games, width), np.int8)
+        self.lengths = np.zeros(games, np.int64)
+
+    def make_room(self) -> None:
+        """For one more plan in every game."""
+        width = self.actions.shape[1]
+        if width and self.lengths.max(initial=0) + many.MAX_PLAN >= width:
+            self.widen()
+
+    def widen(self) -> None:
+        self.actions = np.concatenate([self.actions, np.empty_like(self.actions)], axis=1)
+
+    def joined(self) -> bytes:
+        """All games' actions, end to end."""
+        return self.actions[np.arange(self.actions.shape[1]) < self.lengths[:, None]].tobytes()
+
+
+class Driver:
+    """An agent at some seats of a batch. `rows` is always an int64 array of distinct rows."""
+
+    memory: Memory | None = None
+
+    def __init__(
+        self,
+        agent: Any,
+        games: GameBatch,
+        supervisor: Supervisor | None = None,
+        log: MoveLog | None = None,
+    ) -> None:
+        self.agent, self.games, self._states = agent, games, states_of(games)
+        self._supervisor, self._log = supervisor or Supervisor(), log or MoveLog(0, 0)
+        self.seated = np.zeros((len(games), games.rules.players), bool)
+        self._seeds = np.zeros(self.seated.shape, np.uint64)
+
+    def restart(self, seed: int) -> None:
+        """The whole batch starts anew. A batched agent is reset here, once for all its games."""
+
+    def sit_down(self, rows: Array, seated: Array, seeds: Array) -> None:
+        """New episodes begin. `seated` and `seeds` have a row for each, and a column a seat."""
+        self.seated[rows], self._seeds[rows] = seated, seeds
+
+    def due(self) -> Array:
+        """The rows in which it is to move."""
+        rows = np.empty(len(self._states), np.int64)
+        return rows[: many.list_due(self._states, self.seated, rows)]
+
+    def move(self, rows: Array) -> None:
+        """Make one action or more in each of these rows, which must be due."""
+        raise NotImplementedError
+
+    def _refuse(self, row: int, action: object) -> None:
+        """Blame the agent for an action that a kernel found illegal, with the reason."""
+        try:
+            plain = action.item() if isinstance(action, np.generic) else action
+            legal_number(self._states[row : row + 1], plain)
+        except Exception as error:
+            self._supervisor.blame(self.agent, row, error)
+
+
+class CompiledDriver(Driver):
+    """The agent's kernel plays whole turns."""
+
+    def __init__(self, agent: Any, *args: Any) -> None:
+        super().__init__(agent, *args)
+        self._fault = np.zeros(2, np.int64)
+
+    def move(self, rows: Array) -> None:
+        (plan, parameters), log = self.agent.compiled_plan(), self._log
+        log.make_room()
+        while True:
+            place = plans.play_loop()(
+                *(plans.plan_pointer(plan), parameters, self._states, rows),
+                *(self.seated, self._seeds, log.lengths, log.actions, self._fault),
+            )
+            if place == plans.ALL_LEGAL:
+                return
+            row, rows = int(rows[place]), rows[place + 1 :]
+            error = plan_error(self._states[row : row + 1], *self._fault.tolist())
+            self._supervisor.blame(self.agent, row, error)
+
+
+def plan_error(game: States, count: int, action: int) -> IllegalMoveError:
+    """Why a kernel's plan was refused at this action."""
+    if 1 <= count <= many.MAX_PLAN:
+        try:
+            legal_number(game, action)
+        except IllegalMoveError as error:
+            return error
+    return IllegalMoveError(
+        f"a plan must return how many actions it wrote, from 1 to {many.MAX_PLAN}, not {count}"
+    )
+
+
+class BatchDriver(Driver):
+    """One call to `act_batch` gives an action for every row."""
+
+    def __init__(self, agent: Any, games: GameBatch, *args: Any) -> None:
+        super().__init__(agent, games, *args)
+        self._encoder = Encoder(agent.observation, games.rules, getattr(agent, "pad_seats", False))
+        self._caller = BatchCaller(agent, self.seated.size)
+        self.memory = self._caller.memory
+
+    def restart(self, seed: int) -> None:
+        if hasattr(self.agent, "reset"):
+            self._supervisor.call(None, 1, self.agent.reset, seed)
+
+    def sit_down(self, rows: Array, seated: Array, seeds: Array) -> None:
+        super().sit_down(rows, seated, seeds)
+        if self.memory is not None:
+            self.memory.forget(self._places(rows[:, None], np.arange(self.seated.shape[1])))
+
+    def move(self, rows: Array) -> None:
+        if not len(rows):
+            return
+        try:
+            actions, numbers, places, state = self._supervisor.call(
+                None, len(rows), self._ask, rows
+            )
+        except CallError as failure:
+            self._share_blame(rows, failure)
+            return
+        except IllegalMoveError as error:
+            self._supervisor.blame(self.agent, int(rows[0]), error)
+            return
+        self._caller.keep(places, state)
+        log, refused = self._log, np.empty(len(rows), np.int64)
+        log.make_room()
+        count = many.advance_legal(self._states, rows, numbers, log.lengths, log.actions, refused)
+        for place in refused[:count].tolist():
+            self._refuse(int(rows[place]), actions[place])
+
+    def _ask(self, rows: Array) -> tuple[Any, Array, Array, Any]:
+        states, seeds = self._states, None
+        seats = states["mover"][rows].astype(np.int64)
+        if self._caller.takes_seeds:
+            seeds = np.empty(len(rows), np.uint64)
+            plans.write_decision_seeds(states, rows, self._seeds, seeds)
+        places = rows if self.memory is None else self._places(rows, seats)
+        observations = self._encoder.many(states, rows, seats)
+        actions, state = self._caller.ask(observations, masks_of(states, rows), places, seeds)
+        actions = one_for_each(actions, len(rows))
+        return actions, action_numbers(states, rows, actions, strict=False), places, state
+
+    def _places(self, rows: Array, seats: Array) -> Array:
+        """Where these seats are in the agent's memory."""
+        places: Array = rows * self.seated.shape[1] + seats
+        return places
+
+    def _share_blame(self, rows: Array, failure: CallError) -> None:
+        """A batch failed. Blame the games that fail alone too or, if none does, all of them."""
+        alone = {}
+        for place in range(len(rows) if len(rows) > 1 and failure.may_be_one_game else 0):
+            try:
+                self._supervisor.call(None, 1, self._ask, rows[place : place + 1])
+            except CallError as own:
+                alone[int(rows[place])] = own
+        for row, error in (alone or dict.fromkeys(rows.tolist(), failure)).items():
+            self._supervisor.blame(self.agent, row, error)
+
+
+class PlainDriver(Driver):
+    """`act` gets one view at a time.
+
+    An agent with `reset` may have memory, so each seat of each game gets its own copy.
+    """
+
+    def __init__(self, agent: Any, *args: Any) -> None:
+        super().__init__(agent, *args)
+        self._copies: dict[tuple[int, int], Any] = {}
+        self._players: dict[tuple[int, int], Any] = {}  # by row and seat
+
+    def sit_down(self, rows: Array, seated: Array, seeds: Array) -> None:
+        super().sit_down(rows, seated, seeds)
+        if not hasattr(self.agent, "reset"):
+            return
+        for row, taken, own_seeds in zip(*(a.tolist() for a in (rows, seated, seeds)), strict=True):
+            # Copies go by order, not by seat, so that one game and one rival need only one agent.
+            for order, seat in enumerate(seat for seat, mine in enumerate(taken) if mine):
+                if (row, order) not in self._copies:
+                    self._copies[row, order] = self._new_player()
+                player = self._players[row, seat] = self._copies[row, order]
+                self._supervisor.call(seat, 1, player.reset, own_seeds[seat])
+
+    def _new_player(self) -> Any:
+        if _ORIGINALS.setdefault(id(self.agent), self) is self and not self._copies:
+            return self.agent
+        try:
+            return copy.deepcopy(self.agent)
+        except Exception as error:
+            raise SkipBoError(
+                f"the {self._supervisor.role} {name_of(self.agent)} has reset(), so each game "
+                f"needs a copy of it, and copy.deepcopy failed: {error}; "
+                "give its class a __deepcopy__ method"
+            ) from error
+
+    def move(self, rows: Array) -> None:
+        states, log, movers = self._states, self._log, self._states["mover"]
+        for row in rows.tolist():
+            game, seat = states[row : row + 1], int(movers[row])
+            player = self._players.get((row, seat), self.agent)
+            view = View(self.games.rules, game, seat)
+            try:
+                action = self._supervisor.call(seat, 1, player.act, view)
+            except CallError as failure:
+                self._supervisor.blame(self.agent, row, failure)
+                continue
+            try:
+                number = action_number(game, action)
+            except Exception as error:  # also from the action's own `__index__`
+                self._supervisor.blame(self.agent, row, error)
+                continue
+            if log.actions.shape[1] and log.lengths[row] == log.actions.shape[1]:
+                log.widen()
+            if not many.advance_if_legal(states, row, number, log.lengths, log.actions):
+                self._refuse(row, number)
+
+
+class SeatDriver(PlainDriver):
+    """For one seat of a batch of one game, where the agent itself plays and never a copy."""
+
+    def _new_player(self) -> Any:
+        return self.agent
+
+
+# Who plays with the caller's own object. Other drivers that are given it take copies.
+_ORIGINALS: WeakValueDictionary[int, Driver] = WeakValueDictionary()
+
+
+def driver_for(
+    agent: Any, games: GameBatch, supervisor: Supervisor | None = None, log: MoveLog | None = None
+) -> Driver:
+    """The fastest driver for what `as_agent` returns. It steps `games` in place."""
+    if is_compiled(agent):
+        return CompiledDriver(agent, games, supervisor, log)
+    return (BatchDriver if is_batched(agent) else PlainDriver)(agent, games, supervisor, log)
+
+
+def next_move(agent: Agent, game: Game | Match, supervisor: Supervisor | None = None) -> Move:
+    """The agent's move for the seat that is to move, checked but not made."""
+    seat, states = game.current_player, states_of(game)
+    action = (supervisor or Supervisor()).call(seat, 1, agent.act, game.view(seat))
+    return move_of(states, legal_number(states, action))
