@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from helpers import PASS, discard, position
+from scipy.special import softmax
 
 from skipbo_agents import AgentError, as_agent, evaluate, load
 from skipbo_agents.compiled import CompiledAgent
@@ -266,8 +267,7 @@ def test_advise_and_rollout_say_what_they_take(name):
 
 def test_sampled_moves_follow_the_policys_probabilities():
     agent, games = load("ppo(sample=True)"), GameBatch.deal(64, seed=0)
-    weights = np.exp(agent.scores(games.observe("moves"), games.action_mask))
-    chances = weights / weights.sum(axis=1, keepdims=True)
+    chances = softmax(agent.scores(games.observe("moves"), games.action_mask), axis=1)
     least_sure = chances.max(axis=1).argmin()
     shares = np.bincount(agent.advise(games[[least_sure] * 4000]), minlength=105) / 4000
     assert np.abs(shares - chances[least_sure]).max() < 0.03
