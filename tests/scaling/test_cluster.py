@@ -1,4 +1,6 @@
 import os
+import platform
+import random
 import time
 from concurrent.futures import as_completed
 from typing import NamedTuple
@@ -41,6 +43,45 @@ def test_arguments_arrive_as_they_were_sent(cluster):
     with connect(cluster.address) as pool:
         sent = Pair((len, "abc"), Rules(players=3))  # Dask itself would call this len
         assert pool.submit(list, [sent]).result() == [sent]
+
+
+def test_what_is_shared_arrives_once_and_goes_with_the_client(cluster):
+    from distributed import Client
+
+    def look(_):
+        site = this_site()
+        site.shared.append(os.getpid())
+        site.notes.put("seen", str(os.getpid()), len(site.shared))
+        return site.shared[0]
+
+    def leftovers(dask_scheduler):
+        kept = dask_scheduler.worker_plugins, dask_scheduler.plugins, dask_scheduler.task_metadata
+        return [name for names in kept for name in names if name.startswith("skipbo")]
+
+    with Client(cluster.address, set_as_default=False) as client:
+        with connect(cluster.address, ["weights"]) as pool:
+            assert list(pool.in_order(look, range(10))) == ["weights"] * 10
+            assert sum(length - 1 for length in pool.notes.get("seen").values()) == 10
+            assert client.run_on_scheduler(leftovers)
+        wait_until(lambda: not client.run_on_scheduler(leftovers))
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the nanny's setting is for glibc")
+def test_a_task_reuses_freed_memory_whatever_the_nanny_has_set(cluster):
+    from distributed import Client
+
+    def page_faults():
+        import resource
+
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        for _ in range(200):
+            b"x" * random.randrange(4 << 20, 5 << 20)
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before
+
+    with connect(cluster.address) as pool:
+        ours = pool.submit(page_faults).result()
+    with Client(cluster.address, set_as_default=False) as client:
+        assert ours * 10 < client.submit(page_faults).result()
 
 
 def test_a_tasks_error_is_named(cluster):

@@ -15,6 +15,7 @@ from typing import Any
 
 import cloudpickle
 
+from skipbo_agents.execution import allocator
 from skipbo_agents.execution.pool import Pool, Site
 from skipbo_env.errors import SkipBoError, shorten
 from skipbo_env.extras import require
@@ -209,5 +210,7 @@ class _Task:
             if holder.site is None:
                 _check_version("a worker that joined later", version("skipbo"), self.wanted)
                 notes = _ClusterNotes(get_client, self.pool)
-                holder.site = Site(pickle.loads(holder.pickled), notes)
-        return holder.site.run(*pickle.loads(self.call))
+                shared = pickle.loads(holder.pickled)
+                holder.site = Site(shared, notes, allocator.relaxed_environment())
+        with allocator.relaxed():
+            return holder.site.run(*pickle.loads(self.call))

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -29,8 +29,10 @@ class Notes(Protocol):
 class Site:
     """What the tasks of one pool have in common on one worker."""
 
-    def __init__(self, shared: Any, notes: Notes) -> None:
+    def __init__(self, shared: Any, notes: Notes, environment: Mapping[str, str]) -> None:
         self.shared, self.notes = shared, notes
+        self.environment = environment
+        """Variables for any process that a task starts here."""
         self.closed = False
         """Nobody waits for the tasks any more. A long one should look at this, and end."""
         self._idle: list[Process] = []
@@ -123,7 +125,7 @@ class _LocalNotes:
 
 @contextmanager
 def local_pool(workers: int, shared: object) -> Iterator[Pool]:
-    site, threads = Site(shared, _LocalNotes()), ThreadPoolExecutor(workers)
+    site, threads = Site(shared, _LocalNotes(), {}), ThreadPoolExecutor(workers)
     try:
         yield Pool(lambda *call: threads.submit(site.run, *call), workers, site.notes)
     finally:

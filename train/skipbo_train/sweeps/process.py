@@ -37,7 +37,7 @@ def run_in_process(job: Job, report: Callable[[int], None]) -> str | None:
     """
     job.folder.mkdir(parents=True, exist_ok=True)
     site, steps = this_site(), 0
-    environment = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
+    environment = {**site.environment, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 
     def watch() -> None:
         nonlocal steps

@@ -84,7 +84,7 @@ def play_in_process(task: Task, hash_seed: str) -> Iterator[Played]:
 
 def _start(hash_seed: str) -> Process:
     threads = {name: os.environ.get(name, "1") for name in _ONE_THREAD}
-    process = Process({**threads, "PYTHONHASHSEED": hash_seed})
+    process = Process({**this_site().environment, **threads, "PYTHONHASHSEED": hash_seed})
     try:
         (process.folder / _ENTRIES).write_bytes(pickle.dumps(this_site().shared))
     except BaseException:
