@@ -7,9 +7,9 @@ RUN ?= runs/demo-$(SEED)
 # On Linux, TORCH=cpu takes torch's small CPU build in place of the CUDA build of several GB.
 TORCH ?= default
 PINS ?= constraints.txt
-# For test-latest: micromamba, mamba or conda, and which Python to take, such as python=3.14.
+# For test-latest: micromamba, mamba or conda, and the newest Python that PettingZoo allows.
 CONDA ?= micromamba
-LATEST ?= python
+LATEST ?= python=3.14
 
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint $(PINS)
