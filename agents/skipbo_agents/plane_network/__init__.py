@@ -1,0 +1,1 @@
+"""The network that reads `planes`: its inputs, and the trained network run with NumPy."""

@@ -1,0 +1,94 @@
+"""A trained `PlanePolicy`, played with NumPy alone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from skipbo_agents.networks import ScoringAgent
+from skipbo_agents.plane_network.inputs import TAPS, arrange, split_by_top, taps
+from skipbo_env import SkipBoError
+from skipbo_env.kernels.actions import ACTIONS
+from skipbo_env.kernels.state import Array
+from skipbo_env.observations import planes
+
+Layer = tuple[Array, Array]  # weights by input and output, and biases
+
+
+class PlaneNetwork(ScoringAgent):
+    """It plays at every table and with every deck, whatever it was trained on."""
+
+    observation, pad_seats = "planes", False
+
+    def __init__(
+        self, tensors: Mapping[str, Array], metadata: Mapping[str, Any], sample: bool = False
+    ) -> None:
+        super().__init__(sample)
+        self.tensors, self.metadata = tensors, metadata
+        try:
+            self._read(tensors)
+            self.scores(np.zeros((1, *planes.space(2).shape), np.int8), np.ones((1, ACTIONS), bool))
+        except (LookupError, TypeError, ValueError):
+            raise SkipBoError(
+                "its layers are not those of a PlanePolicy; use the file as a run wrote it"
+            ) from None
+
+    def _read(self, tensors: Mapping[str, Array]) -> None:
+        def layer(name: str) -> Layer:
+            weight = np.array(tensors[f"{name}.weight"].T, np.float32, order="C")
+            return weight, np.array(tensors[f"{name}.bias"], np.float32)
+
+        def numbered(name: str) -> list[str]:
+            found = {int(key.split(".")[1]) for key in tensors if key.startswith(f"{name}.")}
+            return [f"{name}.{number}" for number in sorted(found)]
+
+        self._first, cycles = layer("first"), numbered("cycles")
+        self._from_table = [layer(f"{name}.from_table") for name in cycles]
+        self._round = {
+            top: [_circulant(tensors[f"{name}.weight"], top) for name in cycles] for top in (12, 13)
+        }
+        self._heads = [[layer(name) for name in numbered(head)] for head in ("plays", "endings")]
+
+    def scores(self, observations: Array, masks: Array) -> Array:
+        """By game and action. It is -inf for an illegal move, and for all but one of equal ones."""
+        scores = np.empty((len(observations), ACTIONS), np.float32)
+        for rows in split_by_top(observations, masks):
+            scores[rows] = self._score(observations[rows], masks[rows])
+        return scores
+
+    def _score(self, observations: Array, masks: Array) -> Array:
+        inputs = arrange(observations, masks)
+        count, top, _ = inputs.numbers.shape
+        channels = _rectified(_apply(self._first, inputs.numbers.reshape(count * top, -1)))
+        for matrix, from_table in zip(self._round[top], self._from_table, strict=True):
+            mixed = (channels.reshape(count, -1) @ matrix).reshape(count, top, -1)
+            mixed += _apply(from_table, inputs.table)[:, None]
+            channels += _rectified(mixed).reshape(channels.shape)
+        channels = np.concatenate([channels, np.zeros_like(channels[:1])])
+        scores = np.full(count * ACTIONS, -np.inf, np.float32)
+        for (first, *later), moves in zip(self._heads, (inputs.plays, inputs.endings), strict=True):
+            moved = channels[moves.numbers].reshape(-1, 2 * channels.shape[1])
+            values = _apply(first, np.concatenate([moved, moves.inputs], axis=1))
+            for layer in later:
+                values = _apply(layer, _rectified(values))
+            scores[moves.places] = values.squeeze(1)
+        return scores.reshape(count, ACTIONS)
+
+
+def _circulant(weight: Array, top: int) -> Array:
+    """One matrix from all the numbers' channels to all, with the same weights at each distance."""
+    if len(weight) != TAPS:
+        raise ValueError("not a layer round the cycle")
+    matrix = weight[taps(top)].transpose(0, 2, 1, 3).astype(np.float32)
+    return matrix.reshape(top * weight.shape[1], -1)
+
+
+def _apply(layer: Layer, values: Array) -> Array:
+    result: Array = values @ layer[0]
+    result += layer[1]
+    return result
+
+
+def _rectified(values: Array) -> Array:
+    np.maximum(values, 0, out=values)
+    return values
