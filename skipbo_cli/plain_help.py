@@ -29,5 +29,5 @@ def _without_types(parameters: Any) -> Any:
 
 
 def _usage(argument: Any) -> str:
-    name = (argument.metavar or argument.name.upper()).removesuffix("...").strip("[]")
-    return (name if argument.required else f"[{name}]") + "..." * (argument.nargs != 1)
+    name: str = (argument.metavar or argument.name.upper()).removesuffix("...").strip("[]")
+    return (name if argument.required else f"[{name}]") + ("" if argument.nargs == 1 else "...")

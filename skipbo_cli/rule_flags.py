@@ -91,7 +91,9 @@ def _option_flag(name: str, option: "Option") -> inspect.Parameter:
     return _parameter(name, flag, str, "NAME" if option.choices else "N", help)
 
 
-def _parameter(name: str, flag: str, kind: Any, metavar: str | None, help: str) -> Any:
+def _parameter(
+    name: str, flag: str, kind: Any, metavar: str | None, help: str
+) -> inspect.Parameter:
     option = typer.Option(
         flag, metavar=metavar, help=help, show_default=False, rich_help_panel="Rules"
     )

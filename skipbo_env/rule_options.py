@@ -107,7 +107,7 @@ class RuleOptions:
             "by the deck and the number of players",
         ),
         "Stock cards",
-        "The cards in each stock. Five cards a player must be left to draw",
+        "The cards in each stock. The deck must leave five cards for each hand",
         part="deal",
         bounds=(1, MAX_COUNT),
         words="stocks of {}",

@@ -28,10 +28,10 @@ _ALWAYS_WRITTEN = (
 class Rules(RuleOptions):
     """A frozen set of rules. An option left at None takes its default for the table."""
 
-    # Never None once the rules are made.
-    stock_size: int
-    scoring: str
-    target: int
+    # Never None once the rules are made. They keep their defaults, which mypy can't tell.
+    stock_size: int  # type: ignore[misc]
+    scoring: str  # type: ignore[misc]
+    target: int  # type: ignore[misc]
 
     def __post_init__(self) -> None:
         for name, option in OPTIONS.items():

@@ -2,10 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from skipbo_agents import shipped
+from skipbo_agents.drivers import Supervisor, next_move
 from skipbo_agents.loading import Agent, AgentError, load
 from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import parse
@@ -21,6 +23,16 @@ from skipbo_env.render.words import describe_outcome
 PERSON = "You"
 DEFAULT_OPPONENT = "champion"
 _NAME_AND_LEVEL = re.compile(r" *([\w-]+) *(\( *((level *= *)?\d *)?\) *)?", re.ASCII)
+
+
+class _Naming(Supervisor):
+    """Reports a failure in an agent's own code under the agent's name, given as its `role`."""
+
+    def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
+        try:
+            return function(*args)
+        except (Exception, SystemExit) as error:
+            raise AgentError(f"{self.role} failed to move: {describe(error)}") from error
 
 
 class PlaySession:
@@ -108,11 +120,7 @@ class PlaySession:
             raise IllegalMoveError("no agent is to move now")
         seat = self._game.current_player
         try:
-            action = self._agents[seat].act(self._game.view(seat))
-        except (Exception, SystemExit) as error:
-            raise AgentError(f"{self.names[seat]} failed to move: {describe(error)}") from error
-        try:
-            return self._make(action)
+            return self._make(next_move(self._agents[seat], self._game, _Naming(self.names[seat])))
         except IllegalMoveError as error:
             raise AgentError(f"{self.names[seat]} chose a wrong move: {error}") from error
 
