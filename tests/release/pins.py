@@ -144,7 +144,7 @@ OPPONENTS = {
     "one for each seat": (["blocker", "ppo"], {"players": 3, "reward": "progress"}),
     "a mix": ({"greedy": 2, "planner": 1, "ppo": 1, "champion": 1}, {"observation": "moves"}),
     "partners": ("planner", {"players": 4, "partners": True, "observation": "cards"}),
-    "a match": ("greedy", {**MATCH, "match": True, "reward": "points"}),
+    "a match": ("greedy", {**MATCH, "target": 4, "match": True, "reward": "points"}),
     "plain Python": (Remembering(), {"players": 3}),
 }
 

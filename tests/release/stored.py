@@ -87,7 +87,7 @@ def shipped_evaluation(**how):
 
 
 def file_evaluation(**how):
-    agents = ["bot.py:Bot(fails_at=11)", "ppo"]
+    agents = ["bot.py:Bot(fails_until=1)", "ppo"]
     return _games(skipbo_agents.evaluate(agents, 16, 2, SHORT, records=True, **how))
 
 

@@ -33,11 +33,11 @@ USERS_CODE = {
 
 
 class Bot:
-    def __init__(self, fails_at):
-        self.fails_at = fails_at
+    def __init__(self, fails_until):
+        self.fails_until = fails_until
 
     def act(self, view):
-        if view.turn == self.fails_at and view.hand[0] == 0:
+        if view.turn <= self.fails_until and view.hand[0] == 0:
             raise RuntimeError("a wild")
         return first(view)
 """,
