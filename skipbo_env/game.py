@@ -1,19 +1,22 @@
-"""One round, and a match of rounds."""
+"""One round, a match of rounds, and a seat's view of either. Each can make the others."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from skipbo_env.capacity import count_of_games
 from skipbo_env.checks import seed_or_random, whole_number
 from skipbo_env.errors import IllegalMoveError
 from skipbo_env.kernels import single
 from skipbo_env.kernels.piles import blank_states, copy_states, seats_in
-from skipbo_env.kernels.state import NOBODY, PLAYING, States
+from skipbo_env.kernels.state import NOBODY, PLAYING, STATE, States
 from skipbo_env.legality import Action, make_action, mask_of
 from skipbo_env.position import dump_position, load_position
+from skipbo_env.render import render_png, render_text
 from skipbo_env.rules import Rules, resolve_rules
-from skipbo_env.view import View
+from skipbo_env.sampling import sample_states
+from skipbo_env.sight import Sight
 
 _ENDINGS = (None, "won", "blocked", "cut_off", "forfeit")  # by status
 
@@ -22,6 +25,57 @@ def _deal(rules: Rules, seed: int | None, match: bool) -> States:
     states = blank_states(1, rules, match)
     single.start(states, np.uint64(seed_or_random(seed)))
     return states
+
+
+class View(Sight):
+    """A copy of what one seat may know, from `game.view(seat)`. It holds no hidden card.
+
+    Two views are equal if the seat can't tell them apart, by the table or by the history.
+    """
+
+    # GameBatch is built on this module, and hands its maker in.
+    _batch_on: ClassVar[Callable[[Rules, States, bool], Any]]
+
+    def after(self, move: Action) -> "View":
+        """This seat's view after its move, within the round. See `hidden_card_shows`."""
+        if self.hidden_card_shows:
+            raise IllegalMoveError(
+                "what follows depends on a hidden card; look further with view.sample_game(seed)"
+            )
+        if self.current_player != self.seat and not self.is_over:
+            raise IllegalMoveError(
+                f"it is seat {self.current_player}'s move, not seat {self.seat}'s; "
+                "look further with view.sample_game(seed)"
+            )
+        ahead = copy_states(self._states)
+        make_action(ahead, move)
+        return View(self.rules, ahead, self.seat)
+
+    def sample_game(self, seed: int | None = None) -> "Game":
+        """A game that looks the same from this seat, with the hidden cards dealt at random."""
+        if self._state["recycled"]:
+            return Game._of(self.rules, self._samples(1, seed))
+        game = np.empty(1, STATE)  # until a reshuffle, a seed gives the deal that it always gave
+        single.sample_v1(game, self._states, np.uint64(seed_or_random(seed)))
+        return Game._of(self.rules, game)
+
+    def sample_games(self, count: int, seed: int | None = None) -> Any:
+        """A GameBatch of such games. They are matches, if this view is of one."""
+        states, match = self._samples(count_of_games(count), seed), bool(self._state["is_match"])
+        if match and self.is_over and self._state["match_status"] == PLAYING:
+            for row in range(len(states)):  # a batch's rows never wait between two rounds
+                single.finish_round(states[row : row + 1])
+        return View._batch_on(self.rules, states, match)
+
+    def _samples(self, count: int, seed: int | None) -> States:
+        return sample_states(self._states, np.array([self.seat], np.int64), count, seed)
+
+    def __str__(self) -> str:
+        return render_text(self)
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows."""
+        return render_png(self)
 
 
 class Game:

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from skipbo_env.capacity import MAX_GAMES, check_room, count_of_games
 from skipbo_env.checks import as_integer, flag, one_of, seed_or_random, whole_number
 from skipbo_env.errors import IllegalMoveError, SkipBoError, shorten
-from skipbo_env.game import Game, Match
-from skipbo_env.kernels import lockstep, many
+from skipbo_env.game import Game, Match, View
+from skipbo_env.kernels import keys, lockstep, many
 from skipbo_env.kernels.piles import blank_states, copy_states
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.kernels.state import CARDS, CUT_OFF, PLAYING, STATE, Array, States
@@ -27,7 +27,7 @@ from skipbo_env.rows import (
 )
 from skipbo_env.rule_options import OPTIONS
 from skipbo_env.rules import Rules, resolve_rules
-from skipbo_env.view import View
+from skipbo_env.sampling import sample_states
 
 Rows = slice | Sequence[int] | Array
 _named_encoder = cache(Encoder)
@@ -219,9 +219,14 @@ class GameBatch:
         repeats = whole_number("repeats", repeats, 1, MAX_GAMES)
         viewers, count = self._seats(seats), len(self) * repeats
         check_room(count, STATE.itemsize)
-        word, worlds = np.uint64(seed_or_random(seed)), np.empty(count, STATE)
-        many.sample(self._states, viewers, repeats, word, worlds)
+        worlds = sample_states(self._states, viewers, repeats, seed, hands)
         return self._of(self.rules, worlds, self.match)
+
+    def view_keys(self, seats: ArrayLike | None = None) -> Array:
+        """Each row's `view.key`, as uint64. `seats` is as for `observe`."""
+        out = np.empty(len(self), np.uint64)
+        keys.write_keys(self._states, self._seats(seats), out)
+        return out
 
     def __repr__(self) -> str:
         kind, over = "matches" if self.match else "rounds", self.is_over.sum()
@@ -270,6 +275,9 @@ class GameBatch:
                 f"a GameBatch has one set of rules, and that game has other rules: "
                 f"{_differences(other.rules, self.rules)}; keep a batch for each set"
             )
+
+
+View._batch_on = GameBatch._of
 
 
 def blank_batch(count: int, rules: Rules, match: bool, extra_bytes: int = 0) -> GameBatch:

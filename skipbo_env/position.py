@@ -33,7 +33,10 @@ from skipbo_env.rules import HAND_SIZE, PILES, WILD, Rules
 
 VERSION = 1
 _REQUIRED = ("rules", "current_player", "builds", "draw", "completed", "seats")
-_OPTIONAL = ("version", "turn", "passes", "generator", "history", "stock_pool", "forfeit", "match")
+_OPTIONAL = (
+    *("version", "turn", "passes", "generator", "history"),
+    *("stock_pool", "reshuffle", "forfeit", "match"),
+)
 _HEX = re.compile(r" *0x[0-9a-f]{1,16} *", re.IGNORECASE)
 
 
@@ -64,6 +67,14 @@ def dump_position(rules: Rules, game: States) -> dict[str, Any]:
     }
     if state["recycled"]:
         position["stock_pool"] = state["stock_pool"][: rules.players, : rules.top + 1].tolist()
+    reshuffle = {
+        "old": state["old_pool"][: rules.players, : rules.top + 1].tolist(),
+        "fresh": state["fresh_pool"][: rules.players, : rules.top + 1].tolist(),
+        "drawn": state["drawn"][: rules.players].tolist(),
+        "kept": state["kept"][: rules.players].tolist(),
+    }
+    if any(map(np.any, reshuffle.values())):
+        position["reshuffle"] = reshuffle
     if state["status"] == FORFEITED:
         position["forfeit"] = int(state["loser"])
     if state["is_match"]:
@@ -105,6 +116,8 @@ def load_position(position: Any) -> tuple[Rules, States]:
     state["passes"] = _number("passes", position.get("passes", 0), rules.players)
     state["generator"] = state["seed"] = _read_word("generator", position.get("generator", 0))
     _read_history(position.get("history", []), rules, game)
+    if "reshuffle" in position:
+        _read_reshuffle(position["reshuffle"], rules, state)
     if "stock_pool" in position:
         _read_stock_pool(position["stock_pool"], rules, state)
     piles.judge(game)
@@ -178,14 +191,34 @@ def _read_history(history: Any, rules: Rules, game: States) -> None:
         piles.write_move(game, seat, move.action, NO_CARD if move.card is None else move.card)
 
 
+def _read_reshuffle(reshuffle: Any, rules: Rules, state: State) -> None:
+    table = _table("reshuffle", reshuffle, ("old", "fresh", "drawn", "kept"))
+    by_seat = {
+        key: _exactly(f"reshuffle.{key}", table[key], rules.players, "seats") for key in table
+    }
+    for seat in range(rules.players):
+        for key in ("old", "fresh"):
+            counts = _counts(f"reshuffle.{key}[{seat}]", by_seat[key][seat], rules)
+            state[f"{key}_pool"][seat, : len(counts)] = counts
+        for key, most in (("drawn", MAX_CARDS), ("kept", HAND_SIZE)):
+            state[key][seat] = _number(f"reshuffle.{key}[{seat}]", by_seat[key][seat], most)
+    state["recycled"], state["stock_pool"] = True, state["old_pool"]
+
+
+def _counts(name: str, value: Any, rules: Rules) -> list[int]:
+    listed = _exactly(name, value, rules.top + 1, "counts")
+    return [
+        _number(name, count, most) for count, most in zip(listed, rules.card_counts, strict=True)
+    ]
+
+
 def _read_stock_pool(pool: Any, rules: Rules, state: State) -> None:
     """A pool is not compared with the hidden cards, so that those can be rearranged freely."""
     state["recycled"] = True
     face_down = sum(max(left - 1, 0) for left in state["stock_left"].tolist())
     for seat, counts in enumerate(_exactly("stock_pool", pool, rules.players, "seats")):
         name = f"stock_pool[{seat}]"
-        for card, count in enumerate(_exactly(name, counts, rules.top + 1, "counts")):
-            state["stock_pool"][seat, card] = _number(name, count, rules.card_counts[card])
+        state["stock_pool"][seat, : rules.top + 1] = _counts(name, counts, rules)
         if (pooled := int(state["stock_pool"][seat].sum())) < face_down:
             raise PositionError(
                 f"{name} allows {pooled} face-down stock cards, but there are {face_down}; "

@@ -9,6 +9,7 @@ from skipbo_env.kernels.jit import inline_kernel, kernel
 Word = Any  # an unsigned 64-bit integer; mixed with a signed one, Numba would make a float
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
+_LOW_BITS = np.uint64(2**56 - 1)
 
 
 @inline_kernel
@@ -38,3 +39,30 @@ def shuffle(cards: Any, count: int, generator: Word) -> Word:
         other = below(scramble(generator), last + 1)
         cards[last], cards[other] = cards[other], cards[last]
     return generator
+
+
+@inline_kernel
+def next_word(holder: Any) -> Word:
+    """A random word from a record's `generator`, which moves on."""
+    holder.generator += _STEP
+    return scramble(holder.generator)
+
+
+@inline_kernel
+def fraction(word: Word) -> float:
+    """Turn a random word into a number from 0 to just under 1."""
+    return float(np.int64(word >> np.uint64(24))) * 2.0**-40
+
+
+@kernel
+def quick_shuffle(cards: Any, start: int, end: int, generator: Word) -> None:
+    """Shuffle `cards[start:end]`, taking four swaps from each random word. Deals use `shuffle`."""
+    first, word = np.uint64(start), np.uint64(0)
+    for done in range(end - start - 1):
+        if done & 3 == 0:
+            generator += _STEP
+            word = scramble(generator)
+        count = np.uint64(end - start - done)
+        word = (word & _LOW_BITS) * count
+        last, other = first + count - np.uint64(1), first + (word >> np.uint64(56))
+        cards[last], cards[other] = cards[other], cards[last]

@@ -1,13 +1,9 @@
 """Loops over chosen games of an array of states. `games` holds their indices."""
 
-import numpy as np
-
 from skipbo_env._numba.memory import copy_record
-from skipbo_env.kernels import actions, match, rewards, views
-from skipbo_env.kernels.generator import Word, derive
-from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
-from skipbo_env.kernels.state import MAX_CARDS, PLAYING, STATE, Array, State, States
-from skipbo_env.kernels.views import redact
+from skipbo_env.kernels import actions, match, rewards
+from skipbo_env.kernels.jit import inline_kernel, kernel
+from skipbo_env.kernels.state import MAX_CARDS, PLAYING, Array, State, States
 
 NO_ACTION = -1  # for a game that is to be left alone
 MAX_PLAN = MAX_CARDS + 1  # actions that one game may add to a log at once
@@ -30,15 +26,6 @@ def scatter(states: States, games: Array, given: States) -> None:
     """`given` has a state for each game, or one for all."""
     for i in range(len(games)):
         copy_record(states[games[i]], given[min(i, len(given) - 1)])
-
-
-@allocating_kernel
-def sample(states: States, seats: Array, repeats: int, seed: Word, out: States) -> None:
-    view = np.empty(1, STATE)
-    for game in range(len(states)):
-        redact(view[0], states[game], seats[game])
-        for row in range(game * repeats, (game + 1) * repeats):
-            views.sample(out[row], view[0], derive(seed, row))
 
 
 @kernel

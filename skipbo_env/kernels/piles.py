@@ -1,5 +1,6 @@
 """A state as plain Python values, and back. Lists of cards are bottom first."""
 
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,21 +27,28 @@ from skipbo_env.kernels.state import (
     stock_place,
     top_place,
 )
-from skipbo_env.rules import PILES, SCORINGS, WILD, Rules
+from skipbo_env.rule_options import OPTIONS
+from skipbo_env.rules import PILES, WILD, Rules
 
 Cards = Sequence[int]
+
+_COPIED = [name for name in OPTIONS if name in (STATE.names or ())]  # each has a field of its name
+LAYOUT = f"{sys.byteorder} {STATE.descr}".encode()
+"""Store it beside the bytes of states."""
+_FIRST_SIZE = STATE.fields["drawn"][1]  # type: ignore[index]
+_FIRST_FIELDS = STATE.descr[: [field[0] for field in STATE.descr].index("drawn")]
+_SIZES = {LAYOUT: STATE.itemsize, f"{sys.byteorder} {_FIRST_FIELDS}".encode(): _FIRST_SIZE}
 
 
 def blank_states(count: int, rules: Rules, match: bool) -> States:
     """States with their rules, and no cards yet."""
     states = np.zeros(count, STATE)
-    states["players"], states["sides"], states["top"] = rules.players, rules.sides, rules.top
+    for name in _COPIED:
+        states[name] = OPTIONS[name].as_number(getattr(rules, name))
+    states["sides"], states["top"], states["is_match"] = rules.sides, rules.top, match
     states["wilds"], states["copies"] = rules.card_counts[:2]
-    states["stock_size"], states["max_turns"] = rules.stock_size, rules.max_turns
     states["tops_only"] = rules.visible_discards == "top"
     states["blocked_draws"] = rules.blocked == "draw"
-    states["scoring"], states["target"] = SCORINGS.index(rules.scoring), rules.target
-    states["is_match"], states["max_rounds"] = match, rules.max_rounds
     states["viewer"] = states["loser"] = NOBODY
     return states
 
@@ -48,6 +56,17 @@ def blank_states(count: int, rules: Rules, match: bool) -> States:
 def copy_states(states: States) -> States:
     """NumPy copies records field by field, many times slower than as bytes."""
     return states.view(np.uint8).copy().view(STATE)
+
+
+def states_from_bytes(stored: Array, layout: bytes) -> States | None:
+    """States from their bytes and the LAYOUT that they had, or None if that is unknown.
+
+    The first release's lack the last fields, which no rule reads.
+    """
+    if layout not in _SIZES:
+        return None
+    rows = stored.reshape(-1, _SIZES[layout])
+    return np.pad(rows, ((0, 0), (0, STATE.itemsize - rows.shape[1]))).ravel().view(STATE)
 
 
 def seats_in(bits: int) -> tuple[int, ...]:

@@ -15,9 +15,14 @@ from skipbo_env.kernels.actions import (
 )
 from skipbo_env.kernels.generator import derive, shuffle
 from skipbo_env.kernels.jit import inline_kernel, kernel
+from skipbo_env.kernels.reshuffles import (
+    clear_knowledge,
+    note_draw,
+    note_reshuffle,
+    note_stock_card,
+)
 from skipbo_env.kernels.state import (
     BLOCKED,
-    CARDS,
     CUT_OFF,
     MAX_CARDS,
     NO_CARD,
@@ -37,7 +42,6 @@ from skipbo_env.kernels.state import (
     seat_after,
     side_stock,
     stock_place,
-    unseen,
 )
 from skipbo_env.rules import HAND_SIZE, WILD
 
@@ -47,7 +51,6 @@ def clear_table(state: State) -> None:
     state.status = PLAYING
     state.winners = state.turn = state.passes = state.history_size = state.history_end = 0
     state.draw_size = state.completed_size = 0
-    state.recycled = False
     state.height.fill(0)
     state.build_wilds.fill(0)
     state.hand.fill(0)
@@ -56,7 +59,7 @@ def clear_table(state: State) -> None:
     clear_places(state)
     state.history.fill(0)
     state.off_table.fill(0)
-    state.stock_pool.fill(0)
+    clear_knowledge(state)
 
 
 @kernel
@@ -87,20 +90,13 @@ def turn_up_stock(state: State, seat: int) -> None:
     card = release(state, stock_place(state, seat, state.stock_left[seat] - 1))
     state.stock_top[seat] = card
     state.off_table[card] -= 1
-    if state.recycled:
-        for viewer in range(state.players):
-            state.stock_pool[viewer, card] = max(state.stock_pool[viewer, card] - 1, 0)
+    note_stock_card(state, card)
 
 
 @kernel
 def recycle(state: State) -> None:
     """Shuffle the completed cards into a new draw pile."""
-    # Recycled cards can't be in a stock, so note what each seat has not seen until now.
-    for seat in range(state.players):
-        for card in range(CARDS):
-            known = state.stock_pool[seat, card] if state.recycled else MAX_CARDS
-            state.stock_pool[seat, card] = min(known, unseen(state, seat, card))
-    state.recycled = True
+    note_reshuffle(state)
     size = state.completed_size
     copy_bytes(state.pack, 0, state.pack, completed_place(size - 1), size)
     state.draw_size, state.completed_size = size, 0
@@ -121,7 +117,9 @@ def refill_hand(state: State) -> None:
                 return
             recycle(state)
         state.draw_size -= 1
-        state.hand[seat, state.pack[state.draw_size]] += 1
+        card = state.pack[state.draw_size]
+        note_draw(state, seat, card)
+        state.hand[seat, card] += 1
         state.hand_size[seat] += 1
 
 

@@ -69,8 +69,8 @@ def count_unseen(view: States, card: int) -> int:
 
 
 @allocating_kernel
-def sample(game: States, view: States, seed: Word) -> None:
-    views.sample(game[0], view[0], seed)
+def sample_v1(game: States, view: States, seed: Word) -> None:
+    views.sample_v1(game[0], view[0], seed)
 
 
 @kernel

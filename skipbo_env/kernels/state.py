@@ -84,6 +84,12 @@ STATE = np.dtype(
         ("past_leads", "i4", (MAX_PLAYERS,)),  # summed over the rounds before this one
         ("generator", "u8"),  # for reshuffles
         ("seed", "u8"),  # each round's deal follows from it, whatever was played before
+        # Since the last reshuffle; see `reshuffles`. New fields go last, for `states_from_bytes`.
+        ("drawn", "u1", (MAX_PLAYERS,)),  # how many cards each seat has drawn
+        ("kept", "i1", (MAX_PLAYERS,)),  # the fewest that it held before any of those
+        # By seat and card: the fresh cards less its own draws, and the old less stock cards shown.
+        ("fresh_pool", "i1", (MAX_PLAYERS, SLOTS)),
+        ("old_pool", "i1", (MAX_PLAYERS, SLOTS)),
     ],
     align=True,
 )

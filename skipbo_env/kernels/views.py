@@ -1,4 +1,4 @@
-"""From a state to one seat's view of it, and back to a state that fits the view.
+"""From a state to one seat's view of it.
 
 A view is a state in which hidden cards are UNKNOWN. The rules run on it as on any state, so a
 search can look ahead in a view and has nothing to cheat with.
@@ -6,6 +6,7 @@ search can look ahead in a view and has nothing to cheat with.
 
 import numpy as np
 
+from skipbo_env._numba.lanes import cycle, load, store
 from skipbo_env._numba.memory import copy_record
 from skipbo_env.kernels.generator import Word, derive, shuffle
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
@@ -15,7 +16,6 @@ from skipbo_env.kernels.state import (
     HISTORY,
     MAX_CARDS,
     NOBODY,
-    SLOTS,
     UNKNOWN,
     Array,
     State,
@@ -40,16 +40,20 @@ def redact(view: State, state: State, viewer: int) -> None:
     copy_record(view, state)
     view.viewer = viewer
     view.generator = view.seed = 0
+    pack, places = view.pack, view.card_at
     for place in range(completed_place(view.completed_size - 1)):
-        view.pack[unsigned(place)] = UNKNOWN
+        pack[unsigned(place)] = UNKNOWN
     for seat in range(view.players):
+        bottom = stock_place(view, seat, 0)
         for height in range(view.stock_left[seat] - 1):
-            view.card_at[unsigned(stock_place(view, seat, height))] = UNKNOWN
+            places[unsigned(bottom + height)] = UNKNOWN
         if seat != viewer:
-            for card in range(SLOTS):
-                view.hand[seat, card] = 0
-                view.stock_pool[seat, card] = view.stock_pool[viewer, card]
+            store(view.hand[seat], 0, cycle(0, 0, 0, 0))
             view.hand[seat, UNKNOWN] = view.hand_size[seat]
+            # Its pools would tell what it held and drew.
+            store(view.stock_pool[seat], 0, load(view.stock_pool[viewer], 0))
+            store(view.fresh_pool[seat], 0, load(view.fresh_pool[viewer], 0))
+            store(view.old_pool[seat], 0, load(view.old_pool[viewer], 0))
     if view.tops_only:
         _hide_buried_discards(view)
         _forget_old_moves(view)
@@ -57,7 +61,7 @@ def redact(view: State, state: State, viewer: int) -> None:
 
 
 @kernel
-def _replace_discard(state: State, seat: int, pile: int, place: int, card: int) -> None:
+def replace_discard(state: State, seat: int, pile: int, place: int, card: int) -> None:
     state.discard_counts[counts_place(seat, pile) + state.card_at[place]] -= 1
     state.off_table[state.card_at[place]] += 1
     state.card_at[place] = card
@@ -71,7 +75,7 @@ def _hide_buried_discards(view: State) -> None:
         for pile in range(PILES if seat != view.viewer else 0):
             place = place_below(view, top_place(view, seat, pile))
             while place != BOTTOM:
-                _replace_discard(view, seat, pile, place, UNKNOWN)
+                replace_discard(view, seat, pile, place, UNKNOWN)
                 place = place_below(view, place)
 
 
@@ -120,8 +124,12 @@ def _lay_out_unseen(view: State, cards: Array) -> tuple[int, int]:
 
 
 @allocating_kernel
-def sample(state: State, view: State, seed: Word) -> None:
-    """Write into `state` a game that looks like the view, its hidden cards dealt at random."""
+def sample_v1(state: State, view: State, seed: Word) -> None:
+    """Write into `state` a game that looks like the view, its hidden cards dealt at random.
+
+    It is frozen, since the first champion's moves follow from it. After a reshuffle it may put an
+    old card in the draw pile, so new code uses `sampling`.
+    """
     cards = np.empty(MAX_CARDS, np.int8)
     candidates, total = _lay_out_unseen(view, cards)
     copy_record(state, view)
@@ -147,7 +155,7 @@ def sample(state: State, view: State, seed: Word) -> None:
             place = top_place(state, seat, pile)
             while place != BOTTOM:
                 if state.card_at[place] == UNKNOWN:
-                    _replace_discard(state, seat, pile, place, cards[dealt])
+                    replace_discard(state, seat, pile, place, cards[dealt])
                     dealt += 1
                 place = place_below(state, place)
     for place in range(state.draw_size):

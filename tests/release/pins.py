@@ -109,9 +109,12 @@ def encodings(observation, table):
 
 
 def sampled_games(table):
+    """Until a reshuffle, after which the release dealt impossible worlds."""
     for seed, view in enumerate(views(table)):
         if seed % 5 == 0 and not view.is_over:
             position = view.sample_game(seed).to_dict()
+            if "stock_pool" in position:
+                continue
             piles = (seat[pile] for seat in position["seats"] for pile in ("hand", "stock"))
             yield from (np.array(pile, np.int64) for pile in (position["draw"], *piles))
 

@@ -32,6 +32,8 @@ def rearranged(game, viewer, chance):
     for seat, pool in enumerate(values.get("stock_pool", ())):
         if seat != viewer:  # it tells what that seat held
             pool[:] = game.rules.card_counts
+            for name in ("old", "fresh"):
+                values["reshuffle"][name][seat] = [chance.randint(0, most) for most in pool]
     return Game.from_dict(values)
 
 
@@ -41,6 +43,8 @@ def given_to(game, seat):
         **everything_in(view),
         **{name: encode(view, name).tobytes() for name in OBSERVATIONS},
         "sample": view.sample_game(5).to_dict(),
+        "samples": view.sample_games(2, seed=5)[1].to_dict(),
+        "key": (view.key, hash(view)),
         "text": str(view),
     }
 

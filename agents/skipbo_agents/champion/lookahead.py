@@ -20,7 +20,7 @@ from skipbo_env.kernels.jit import allocating_kernel, copy_record, kernel, splic
 from skipbo_env.kernels.many import MAX_PLAN
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import CARDS, PLAYING, SLOTS, STATE, Array, State
-from skipbo_env.kernels.views import redact, sample
+from skipbo_env.kernels.views import redact, sample_v1
 from skipbo_env.rules import WILD
 
 # In stock cards: how far the network errs between two lines, and which are worth a look.
@@ -35,7 +35,7 @@ def _deal_likely(state: State, view: State, seed: Word) -> None:
     """Avoid giving the next opponent a hand with which they would have played their stock card."""
     lacked, hand = last_lacked(view), state.hand[next_opponent(view, view.viewer)]
     for attempt in range(_ATTEMPTS):
-        sample(state, view, derive(seed, attempt))
+        sample_v1(state, view, derive(seed, attempt))
         short = -hand[WILD]
         for card in range(1, CARDS):
             short += lacked >> card & 1 and hand[card] == 0

@@ -1,6 +1,5 @@
 """Many games, each with one learner in a random seat against opponents."""
 
-import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from math import prod
@@ -17,14 +16,13 @@ from skipbo_env.game import Game, Match
 from skipbo_env.game_batch import GameBatch, blank_batch, start_from
 from skipbo_env.kernel_access import game_on, states_of
 from skipbo_env.kernels import lockstep, many
+from skipbo_env.kernels.piles import LAYOUT, states_from_bytes
 from skipbo_env.kernels.rewards import REWARDS
-from skipbo_env.kernels.state import STATE, Array, States
+from skipbo_env.kernels.state import Array, States
 from skipbo_env.legality import legal_number
 from skipbo_env.observations import Encoder, Observation
 from skipbo_env.rows import action_numbers, check_actions, masks_of, row_number, row_numbers
 from skipbo_env.rules import Rules, resolve_rules
-
-_LAYOUT = f"{sys.byteorder} {STATE.descr}".encode()
 
 
 class VersusStep(NamedTuple):
@@ -251,7 +249,7 @@ class VersusBatch:
             generator["uinteger"],
         ]
         return {
-            "layout": np.frombuffer(_LAYOUT, np.uint8).copy(),
+            "layout": np.frombuffer(LAYOUT, np.uint8).copy(),
             "states": self._ready_states().view(np.uint8).copy(),
             "seeds": np.array([self._seed[0], self._lineup.shared_seed], np.uint64),
             "chance": np.array(words, np.uint64),
@@ -265,7 +263,7 @@ class VersusBatch:
     def restore(self, snapshot: Mapping[str, Array], opponents: Sequence[Any]) -> None:
         """Go on from the `snapshot()` and the `opponents` of a batch with the same options.
 
-        If another release wrote it with another layout of the state, its games are dealt anew.
+        If another release wrote it with an unknown layout of the state, its games are dealt anew.
         """
         if snapshot["agent_seeds"].shape != self._lineup.seeds.shape or len(opponents) != len(self):
             raise SkipBoError("the snapshot is of a batch with another number of games or players")
@@ -278,10 +276,11 @@ class VersusBatch:
             "has_uint32": has_half,
             "uinteger": half,
         }
-        if snapshot["layout"].tobytes() != _LAYOUT:
+        states = states_from_bytes(snapshot["states"], snapshot["layout"].tobytes())
+        if states is None:
             self.restart(self._all)
             return
-        self._states.view(np.uint8)[:] = snapshot["states"]
+        self._states.view(np.uint8)[:] = states.view(np.uint8)
         self.seats[:], self._paid[:] = snapshot["seats"], snapshot["paid"]
         self._lineup.restore(opponents, self.seats, snapshot["agent_seeds"])
         self._lineup.restore_memories(snapshot)

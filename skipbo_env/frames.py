@@ -1,0 +1,63 @@
+"""A record as the tables that a spectator sees, one after each move."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from skipbo_env.game import Game, Match
+from skipbo_env.legality import move_of
+from skipbo_env.move import Move
+from skipbo_env.records import Record
+from skipbo_env.render.scene import Scene, scene_of
+from skipbo_env.words import describe_outcome
+
+
+@dataclass(frozen=True)
+class Frame:
+    game: Game  # a copy of the round
+    names: Sequence[str] | None
+    played: int  # how many of the record's actions are made
+    round: int | None  # counted from 1; None outside a match
+    move: Move | None = None  # what led here; None for a deal or a forfeit
+    outcome: str | None = None  # only once the whole game is over
+    totals: tuple[int, ...] = ()  # the match's, where the round does not hold them yet
+
+    def scene(self, seat: int | None) -> Scene:
+        """As that seat sees it, or all-seeing for None."""
+        scene = scene_of(self.game if seat is None else self.game.view(seat), self.names)
+        status = scene.status
+        if self.round is not None and scene.mover is not None:
+            status = f"Round {self.round}, {status[0].lower()}{status[1:]}"
+        if self.totals:
+            seats = zip(scene.seats, self.totals, strict=True)
+            scene = replace(scene, seats=tuple(replace(seat, total=total) for seat, total in seats))
+        return replace(scene, status=self.outcome or status, last_move=self.move)
+
+
+def frames_of(record: Record) -> Iterator[Frame]:
+    """The move that ends a round of a match gives two: the round's end, and the next deal."""
+    whole, names = record.start(), record.players or None
+
+    def current(played: int, move: Move | None = None) -> Frame:
+        number = whole.round + (not whole.is_over) if isinstance(whole, Match) else None
+        outcome = describe_outcome(whole, names)
+        return Frame(round_of(whole).copy(), names, played, number, move, outcome)
+
+    frame = current(0)
+    yield frame
+    for played, action in enumerate(record.actions, 1):
+        game = round_of(whole)
+        move = move_of(game._states, action)
+        whole.step(action)
+        if isinstance(whole, Match) and game.is_over and not whole.is_over:
+            yield Frame(game, names, played, frame.round, move, totals=whole.totals)
+            frame = current(played)
+        else:
+            frame = current(played, move)
+        yield frame
+    if record.forfeit is not None:
+        whole.forfeit(record.forfeit)
+        yield current(len(record.actions))
+
+
+def round_of(game: Game | Match) -> Game:
+    return game.game if isinstance(game, Match) else game
