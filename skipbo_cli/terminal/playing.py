@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 import skipbo_agents
@@ -10,8 +11,8 @@ from skipbo_cli.output import stderr, stdout
 from skipbo_cli.saving import SaveFile
 from skipbo_cli.terminal.screen import ask, describe_mistake, listed, say, show_scene
 from skipbo_env import Move, NotationError, SkipBoError
-from skipbo_env.render.words import describe_goal
 from skipbo_env.rule_words import describe_rules
+from skipbo_env.words import describe_goal
 
 MISTAKES_SHOWN = 3
 HELP = """\
@@ -133,6 +134,9 @@ class _Turn:
         self.table()
 
     def resign(self) -> None:
+        if sys.stdin.isatty() and ask("Give up this game for good? [y/N] ").lower()[:1] != "y":
+            say("The game goes on. To leave it for later, type quit.")
+            return
         self.session.resign()
         self.is_done = True
 

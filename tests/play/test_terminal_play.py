@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -108,6 +109,15 @@ def test_a_match_announces_each_round_and_goes_on(play_at):
 def test_resigning_ends_the_game(play_at):
     assert "You forfeited the round." in play_at(["resign"]).stdout
     assert saved().result.winners == (1,)
+
+
+def test_a_person_at_a_keyboard_is_asked_before_resigning(skipbo, monkeypatch):
+    keyboard = io.StringIO("resign\n\n1>D1\nresign\nYes\n")
+    keyboard.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", keyboard)
+    Path("start.json").write_text(json.dumps(position_dict(**RUN)))
+    skipbo("play", "greedy", "--position", "start.json")
+    assert (saved().actions[:1], saved().forfeit) == (actions("1>D1"), 0)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="reads the command as a POSIX shell does")
