@@ -1,17 +1,20 @@
 """What `eval`, `tournament` and `benchmark` share: their flags, and how they run and report."""
 
+import functools
+import inspect
 import json
 import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from skipbo_cli.options import positive_option
+from skipbo_cli.options import Json, Scheduler, Workers, positive_option
 from skipbo_cli.output import progress, stderr, stdout
 
 if TYPE_CHECKING:
@@ -24,7 +27,7 @@ AGENT_HELP = (
     "file, file.py:Class or module:Class. A .zip or a .py runs code."
 )
 Matches = Annotated[bool, typer.Option("--match", help="Each game is a whole match.")]
-MoveTime = Annotated[
+_MoveTime = Annotated[
     float | None,
     positive_option(
         "--move-time",
@@ -32,20 +35,51 @@ MoveTime = Annotated[
         help="A slower move forfeits the game. 10 by default; compiled bots are not timed.",
     ),
 ]
-Debug = Annotated[
-    bool,
-    typer.Option("--debug", help="Stop at the first forfeit, with the traceback and the position."),
-]
-Out = Annotated[
+_Out = Annotated[
     Path | None,
     typer.Option("--out", metavar="DIR", help="Save the results here, as they come."),
 ]
-Resume = Annotated[bool, typer.Option("--resume", help="Go on from what --out holds.")]
-Records = Annotated[bool, typer.Option("--records", help="Save every game's record in --out.")]
 
 
-def play(function: Callable[..., Result], agents: object, **options: Any) -> Result:
+def switch(flag: str, help: str) -> Any:
+    return typer.Option(flag, help=help)
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The flags of all three commands. But for `as_json`, their functions take the same names."""
+
+    workers: Workers = None
+    scheduler: Scheduler = None
+    move_time: _MoveTime = None
+    debug: Annotated[
+        bool, switch("--debug", "Stop at the first forfeit, with the traceback and the position.")
+    ] = False
+    out: _Out = None
+    resume: Annotated[bool, switch("--resume", "Go on from what --out holds.")] = False
+    records: Annotated[bool, switch("--records", "Save every game's record in --out.")] = False
+    as_json: Json = False
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command each of the `Flags`, in place of its parameter `flags`."""
+    shared = inspect.signature(Flags).parameters
+    own = [one for one in inspect.signature(command).parameters.values() if one.name != "flags"]
+    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (*own, *shared.values())]
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        flags = Flags(**{name: arguments.pop(name) for name in shared})
+        command(flags=flags, **arguments)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def play(function: Callable[..., Result], agents: object, flags: Flags, **own: Any) -> Result:
     """Call one of the arena's functions with a progress bar. Unset flags keep its defaults."""
+    options = {name: value for name, value in vars(flags).items() if name != "as_json"} | own
     given = {name: value for name, value in options.items() if value is not None}
     try:
         with _prints_to_stderr(), progress("Playing") as update:
@@ -56,17 +90,15 @@ def play(function: Callable[..., Result], agents: object, **options: Any) -> Res
         raise typer.Exit(130) from None
 
 
-def report(
-    result: Result, evaluations: Iterable["Evaluation"], as_json: bool, out: Path | None
-) -> None:
+def report(result: Result, evaluations: Iterable["Evaluation"], flags: Flags) -> None:
     from skipbo_env.files import printable
     from skipbo_env.records import write_records
 
-    stdout.print(json.dumps(result.to_dict(), indent=2) if as_json else str(result))
+    stdout.print(json.dumps(result.to_dict(), indent=2) if flags.as_json else str(result))
     forfeits = [record for played in evaluations for record in played.forfeit_records]
-    if out is not None:
+    if flags.out is not None:
         where = "; each forfeit's record is in forfeits.jsonl" if forfeits else ""
-        stderr.print(printable(f"Saved in {out}{where}."))
+        stderr.print(printable(f"Saved in {flags.out}{where}."))
     elif forfeits:
         handle, path = tempfile.mkstemp(prefix="skipbo-forfeits-", suffix=".jsonl")
         os.close(handle)

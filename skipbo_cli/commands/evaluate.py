@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skipbo_cli import arena
-from skipbo_cli.options import Json, Scheduler, Seed, Workers, whole_option, with_rules
+from skipbo_cli.options import Seed, whole_option, with_rules
 
 if TYPE_CHECKING:
     from skipbo_env import Rules
 
 
 @with_rules
+@arena.with_flags
 def evaluate(
+    flags: arena.Flags,
     agents: Annotated[list[str], typer.Argument(metavar="AGENT AGENT...", help=arena.AGENT_HELP)],
     games: Annotated[
         int | None,
@@ -33,14 +35,6 @@ def evaluate(
             help="Stop when the evidence decides between two scores, such as 0.5 0.55.",
         ),
     ] = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    move_time: arena.MoveTime = None,
-    debug: arena.Debug = False,
-    out: arena.Out = None,
-    resume: arena.Resume = False,
-    records: arena.Records = False,
-    as_json: Json = False,
     rules: "Rules | None" = None,
 ) -> None:
     """Compare agents, each deal played from every seat.
@@ -52,17 +46,11 @@ def evaluate(
     result = arena.play(
         skipbo_agents.evaluate,
         agents,
+        flags,
         games=games,
         seed=seed,
         rules=rules,
         match=match,
         sprt=sprt,
-        workers=workers,
-        scheduler=scheduler,
-        move_time=move_time,
-        debug=debug,
-        out=out,
-        resume=resume,
-        records=records,
     )
-    arena.report(result, [result], as_json, out)
+    arena.report(result, [result], flags)

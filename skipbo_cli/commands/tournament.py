@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skipbo_cli import arena
-from skipbo_cli.options import Json, Scheduler, Seed, Workers, whole_option, with_rules
+from skipbo_cli.options import Seed, whole_option, with_rules
 from skipbo_cli.output import stderr
 
 if TYPE_CHECKING:
@@ -13,8 +13,16 @@ if TYPE_CHECKING:
 
 
 @with_rules
+@arena.with_flags
 def tournament(
-    agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=arena.AGENT_HELP)],
+    flags: arena.Flags,
+    agents: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="AGENT...",
+            help=f"{arena.AGENT_HELP} NAME=AGENT names one, and class/*/bot.py:act enters many.",
+        ),
+    ],
     rules: "Rules",
     games: Annotated[int, whole_option("--games", help="For each pairing.", low=1)] = 1000,
     seed: Seed = None,
@@ -22,37 +30,28 @@ def tournament(
         bool, typer.Option("--gauntlet", help="Only the first agent meets each of the others.")
     ] = False,
     match: arena.Matches = False,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    move_time: arena.MoveTime = None,
-    debug: arena.Debug = False,
-    out: arena.Out = None,
-    resume: arena.Resume = False,
-    records: arena.Records = False,
-    as_json: Json = False,
+    skip_broken: Annotated[
+        bool, arena.switch("--skip-broken", "List an agent that can't be loaded, and play on.")
+    ] = False,
 ) -> None:
     """Rate agents on the Elo scale, from games between each pair.
 
     greedy is rated 0, and joins if it is absent. --out gets JSON, CSV and a Markdown report.
+    With --resume, a late entrant plays only its own pairings.
     """
     import skipbo_agents
 
     result = arena.play(
         skipbo_agents.tournament,
         agents,
+        flags,
         rules=rules,
         games=games,
         seed=seed,
         gauntlet=gauntlet,
         match=match,
-        workers=workers,
-        scheduler=scheduler,
-        move_time=move_time,
-        debug=debug,
-        out=out,
-        resume=resume,
-        records=records,
+        skip_broken=skip_broken,
     )
-    arena.report(result, result.pairings, as_json, out)
-    if out is None:
+    arena.report(result, result.pairings, flags)
+    if flags.out is None:
         stderr.print("With --out DIR you also get JSON, CSV and a Markdown report with plots.")

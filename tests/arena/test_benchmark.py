@@ -7,10 +7,10 @@ from helpers import SAMPLES
 from scipy import stats
 
 from skipbo_agents import benchmark, load
-from skipbo_agents.arena.reports.text import rules_in_words
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_agents.shipped import PPO
 from skipbo_env.records import read_records
+from skipbo_env.rule_words import rules_in_words
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from helpers import SAMPLES
 
 from skipbo_agents import evaluate
 from skipbo_agents.arena.play.entry import enter
+from skipbo_agents.arena.storage.identity import identify
 from skipbo_agents.shipped import SHIPPED
 from skipbo_env import Rules, SkipBoError
 
@@ -146,20 +147,24 @@ def test_a_changed_live_agent_is_refused(tmp_path):
 
 def test_a_change_to_the_file_a_neighbour_or_a_named_file_is_refused(bot, tmp_path):
     evaluate([bot, "greedy"], 2, rules=RULES, out="out")
-    hashes = [enter(bot).hash()]
+    hashes = [identify(enter(bot))]
     for name in ("weights.txt", "bot.py", "bot_settings.py"):
         (tmp_path / name).write_text((tmp_path / name).read_text() + "\n0\n")
-        hashes.append(enter(bot).hash())
+        hashes.append(identify(enter(bot)))
     assert len(set(hashes)) == 4
     with pytest.raises(SkipBoError, match="has changed"):
         evaluate([bot, "greedy"], 2, rules=RULES, out="out", resume=True)
 
 
 def test_hashes_are_the_same_in_another_process():
-    code = "from skipbo_agents.arena.play.entry import enter; print(*(enter(a).hash() for a in %r))"
+    code = (
+        "from skipbo_agents.arena.play.entry import enter;"
+        "from skipbo_agents.arena.storage.identity import identify;"
+        "print(*(identify(enter(a)) for a in %r))"
+    )
     agents = [*SHIPPED, "champion(level=2)", spec("Seated")]
     there = subprocess.check_output([sys.executable, "-c", code % agents], text=True).split()
-    assert there == [enter(agent).hash() for agent in agents]
+    assert there == [identify(enter(agent)) for agent in agents]
     assert len(set(there)) == len(agents)
 
 
@@ -190,18 +195,11 @@ def test_the_command_resumes_after_ctrl_c_and_after_a_kill(bot, tmp_path, skipbo
 
 
 def test_a_folder_of_version_1_resumes_to_the_result_of_version_1(tmp_path):
-    """The sample stopped halfway. It gets today's release and hashes, which resuming insists on."""
-
     def run(out, **options):
         return evaluate(["greedy", "random"], 64, 1, Rules(stock_size=1), out=out, **options)
 
     folder = shutil.copytree(SAMPLES / "evaluation_v1", tmp_path / "sample")
     run(tmp_path / "today")
-    old, new = (
-        json.loads((f / "settings.json").read_bytes()) for f in (folder, tmp_path / "today")
-    )
-    old |= {key: new[key] for key in ("skipbo_version", "agents")}
-    (folder / "settings.json").write_text(json.dumps(old))
     result = run(folder, resume=True).to_dict()
     saved = json.loads((SAMPLES / "evaluation_result_v1.json").read_bytes())
     for agent, expected in zip(result["agents"], saved.pop("agents"), strict=True):

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 
+from skipbo_agents.arena.book import Pairing
+from skipbo_agents.arena.options import Options, Progress
 from skipbo_agents.arena.play.contest import MAX_GAMES
 from skipbo_agents.arena.play.entry import Entry, enter, require_distinct
 from skipbo_agents.arena.reports import text
 from skipbo_agents.arena.reports.benchmark import Benchmark, summarise
-from skipbo_agents.arena.run import Options, Pairing, Progress, Series, run
+from skipbo_agents.arena.run import know, run
+from skipbo_agents.arena.storage.series import open_series
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_env import SkipBoError
 from skipbo_env.checks import flag, whole_number
@@ -49,8 +52,11 @@ def benchmark(
         for number, entry in enumerate((entry for runs in groups.values() for entry in runs), 1)
         for test, contest in zip(SUITE, contests, strict=True)
     ]
-    settings = {"kind": "benchmark", "benchmark": VERSION, "tuning": tuning}
-    played = iter(run(pairings, options, Series(settings, FILES)))
+    known, settings = know((e for one in pairings for e in one.entries), options), None
+    if options.folder is not None:
+        now = {"kind": "benchmark", "benchmark": VERSION, "tuning": tuning}
+        settings = open_series(options.folder, now, [*known.values()], resume, FILES)
+    played = iter(run(pairings, options, known, settings))
     result = summarise(
         {name: [[next(played) for _ in SUITE] for _ in runs] for name, runs in groups.items()},
         tuning,

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from skipbo_agents.arena.book import Pairing
+from skipbo_agents.arena.options import Options, Progress
 from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.play.entry import enter_all
 from skipbo_agents.arena.reports.evaluation import Evaluation
-from skipbo_agents.arena.run import Options, Pairing, Progress, run
+from skipbo_agents.arena.run import run
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import one_of
 from skipbo_env.errors import shorten

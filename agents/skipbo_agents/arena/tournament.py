@@ -1,17 +1,23 @@
 """`tournament`: many agents meet in pairs, on the same deals, and get ratings."""
 
+import os
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 
 import numpy as np
 
+from skipbo_agents.arena.book import Pairing
+from skipbo_agents.arena.entrants import entrants
+from skipbo_agents.arena.options import Options, Progress
 from skipbo_agents.arena.play.contest import Contest
-from skipbo_agents.arena.play.entry import Entry, enter, enter_all, require_distinct
+from skipbo_agents.arena.play.entry import Entry, enter, require_distinct
 from skipbo_agents.arena.reports.evaluation import Evaluation
-from skipbo_agents.arena.reports.tournament import FILES, Rating, Tournament, write_files
-from skipbo_agents.arena.run import Options, Pairing, Progress, Series, run
+from skipbo_agents.arena.reports.tournament import FILES, Rating, Skipped, Tournament, write_files
+from skipbo_agents.arena.run import know, load_errors, run
 from skipbo_agents.arena.stats.ratings import rate
+from skipbo_agents.arena.storage.series import Meeting, Roster, meetings_of
+from skipbo_agents.arena.storage.settings import read_settings
 from skipbo_agents.bots.greedy import Greedy
+from skipbo_agents.protocols import name_of
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import flag
 from skipbo_env.files import FilePath
@@ -28,6 +34,7 @@ def tournament(
     *,
     gauntlet: bool = False,
     match: bool = False,
+    skip_broken: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
     move_time: float | None = None,
@@ -39,27 +46,90 @@ def tournament(
 ) -> Tournament:
     """A round robin or, with `gauntlet`, the first agent against each of the others.
 
-    `greedy` is rated 0, and joins if it is absent. `games` is for each pairing. With more than two
-    sides, a pair meets twice: each alone against a field of the other. `out` gets JSON, CSV and
-    a Markdown report. The rest is as in `evaluate`.
+    Args:
+        agents: As in `evaluate`. A list may also hold `name=agent`, and patterns such as
+            `class/*/bot.py:act`. `greedy` is rated 0, and joins if it is absent.
+        games: For each pairing. With more than two sides, a pair meets twice: each alone against a
+            field of the other.
+        skip_broken: List an agent that can't be loaded in `skipped`, and let the others play.
+        out: It also gets JSON, CSV and a Markdown report.
+        resume: A late entrant plays only its own pairings.
+
+    The rest is as in `evaluate`.
     """
     options = Options(workers, scheduler, move_time, debug, out, resume, records, progress)
-    entries = enter_all(agents)
+    contest = Contest(resolve_rules(rules, {}), 2, games, seed, "evaluation", match)
+    gauntlet = flag("gauntlet", gauntlet)
+    given = entrants(agents)
+    _check_count(len(given), least=0)
+    if flag("skip_broken", skip_broken):
+        entries, skipped = _enter_what_loads(given, contest, options, gauntlet)
+    else:
+        entries, skipped = [enter(agent, name) for name, agent in given], []
     if not any(map(_is_greedy, entries)):
         entries.append(enter("greedy"))
-    require_distinct([entry.name for entry in entries])
-    if not 2 <= len(entries) <= MAX_AGENTS:
-        raise SkipBoError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {len(entries)}")
-    contest = Contest(resolve_rules(rules, {}), 2, games, seed, "evaluation", match)
-    pairs = list(combinations(range(len(entries)), 2))
-    if flag("gauntlet", gauntlet):
-        pairs = pairs[: len(entries) - 1]
-    meetings = [way for pair in pairs for way in (pair, pair[::-1])[: 1 + contest.has_field]]
+    require_distinct([entrant.name for entrant in (*entries, *skipped)])  # type: ignore[attr-defined]
+    if skipped and len(entries) < 2:
+        raise SkipBoError(f"no entrant can be loaded; {skipped[0].name}: {skipped[0].error}")
+    _check_count(len(entries), least=2)
+    meetings, folders, played = _play(entries, skipped, contest, gauntlet, options)
+    ratings = sorted(_ratings(entries, meetings, played), key=lambda rating: -rating.elo)
+    result = Tournament(tuple(ratings), tuple(played), gauntlet, tuple(skipped), tuple(folders))
+    if options.folder is not None:
+        write_files(result, options.folder)
+    return result
+
+
+def _check_count(agents: int, least: int) -> None:
+    if not least <= agents <= MAX_AGENTS:
+        raise SkipBoError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {agents}")
+
+
+def _enter_what_loads(
+    given: Sequence[tuple[str | None, object]], contest: Contest, options: Options, gauntlet: bool
+) -> tuple[list[Entry], list[Skipped]]:
+    entered: list[Entry | Skipped] = []
+    for name, agent in given:
+        try:
+            entered.append(enter(agent, name))
+        except SkipBoError as error:
+            text = isinstance(agent, str | os.PathLike)
+            entered.append(Skipped(name or (str(agent) if text else name_of(agent)), str(error)))
+    errors = load_errors([one for one in entered if isinstance(one, Entry)], contest, options)
+    entered = [Skipped(one.name, errors[one]) if one in errors else one for one in entered]
+    if gauntlet and entered and isinstance(first := entered[0], Skipped):
+        raise SkipBoError(f"{first.name} can't run the gauntlet: {first.error}")
+    entries = [one for one in entered if isinstance(one, Entry)]
+    return entries, [one for one in entered if isinstance(one, Skipped)]
+
+
+def _play(
+    entries: list[Entry], skipped: list[Skipped], contest: Contest, gauntlet: bool, options: Options
+) -> tuple[list[Meeting], list[int], list[Evaluation]]:
+    """The meetings, each with the number of its folder and its result."""
+    meetings = meetings_of(len(entries), gauntlet, contest.has_field)
+    folders = list(range(1, len(meetings) + 1))
+    known, settings = know(entries, options), None
+    if (path := options.folder) is not None:
+        settings = {"kind": "tournament", "gauntlet": gauntlet}
+        saved = read_settings(path, settings, options.resume, FILES)
+        roster = Roster(path, saved, contest.has_field)
+        places = roster.admit([*known.values()], [entrant.name for entrant in skipped])
+        for at, (one, other) in enumerate(meetings):
+            folders[at], swapped = roster.folder_of((places[one], places[other]))
+            meetings[at] = (other, one) if swapped else (one, other)
+        settings |= {"agents": roster.agents, "meetings": roster.meetings}
     pairings = [
         Pairing(contest, (entries[one], entries[other]), f"pairings/{number}")
-        for number, (one, other) in enumerate(meetings, 1)
+        for number, (one, other) in zip(folders, meetings, strict=True)
     ]
-    played = run(pairings, options, Series({"kind": "tournament", "gauntlet": gauntlet}, FILES))
+    return meetings, folders, run(pairings, options, known, settings)
+
+
+def _ratings(
+    entries: list[Entry], meetings: list[Meeting], played: list[Evaluation]
+) -> list[Rating]:
+    pairs = list(dict.fromkeys((min(meeting), max(meeting)) for meeting in meetings))
     # By deal and pair: the first agent's score, over its one or two meetings with the second.
     scores = np.transpose(
         [one.deal_scores()[:, int(a > b)] for one, (a, b) in zip(played, meetings, strict=True)]
@@ -67,14 +137,10 @@ def tournament(
     scores = scores.reshape(len(scores), len(pairs), -1).mean(axis=2)
     anchor = list(map(_is_greedy, entries)).index(True)
     elos, intervals = rate(len(entries), anchor, pairs, scores)
-    ratings = [
+    return [
         _rating(entry.name, elo, interval, played)
         for entry, elo, interval in zip(entries, elos.tolist(), intervals.tolist(), strict=True)
     ]
-    result = Tournament(tuple(sorted(ratings, key=lambda r: -r.elo)), tuple(played), gauntlet)
-    if options.folder is not None:
-        write_files(result, options.folder)
-    return result
 
 
 def _is_greedy(entry: Entry) -> bool:

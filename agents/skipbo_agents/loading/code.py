@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+import pickle
 import sys
 import traceback
 from functools import reduce
-from importlib import import_module, invalidate_caches
+from importlib import import_module
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -14,12 +15,12 @@ from typing import Any
 import cloudpickle
 
 from skipbo_agents.errors import AgentError
+from skipbo_agents.loading import neighbours
 from skipbo_agents.loading.spec import Spec
 from skipbo_env.errors import unknown
 from skipbo_env.files import read_text
 
 _PACKAGE = str(Path(__file__).parents[1])
-_added: set[str] = set()  # the folders that we put on sys.path
 
 
 def find(spec: Spec) -> Any:
@@ -58,16 +59,19 @@ def describe(error: BaseException) -> str:
 
 
 def _import(spec: Spec) -> ModuleType:
-    _search_in(spec.folder or os.getcwd())
-    return import_module(spec.source)
+    folder = spec.folder or os.getcwd()
+    neighbours.open_folder(folder)
+    if PathFinder.find_spec(spec.source.partition(".")[0], neighbours.programs_path()):
+        return import_module(spec.source)
+    return neighbours.import_from(folder, spec.source)
 
 
 def _run_file(path: Path) -> ModuleType:
     """The module is named for its text, so an edited file runs anew and shadows no other."""
     source = read_text(path)
     name = "skipbo_user_" + hashlib.sha256(ascii((path, source)).encode()).hexdigest()[:16]
+    neighbours.open_folder(str(path.parent))
     if name not in sys.modules:
-        _search_in(str(path.parent))
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         try:
@@ -81,21 +85,18 @@ def _run_file(path: Path) -> ModuleType:
 
 def import_path() -> list[str]:
     """Where a `module` spec is looked for, in order. Other agents' folders come last."""
-    return [*(folder for folder in sys.path if folder not in _added), os.getcwd(), *sorted(_added)]
+    return [*neighbours.programs_path(), os.getcwd(), *neighbours.folders()]
 
 
-def _search_in(folder: str) -> None:
-    """Let the code import its neighbours. They come last, so none can replace a library."""
-    if folder not in sys.path:
-        sys.path.append(folder)
-        _added.add(folder)
-    # Two versions of a bot, in two folders, each get their own module of the same name.
-    for other in sorted(_added.intersection(sys.path) - {folder}):
-        sys.path.remove(other)
-        sys.path.append(other)
-        for name, module in list(sys.modules.items()):
-            top = name.partition(".")[0]
-            file = getattr(module, "__dict__", {}).get("__file__") or ""
-            if file.startswith(os.path.join(other, top)) and PathFinder.find_spec(top, [folder]):
-                del sys.modules[name]
-    invalidate_caches()
+def pickled(agent: object) -> bytes:
+    """For `unpickled` in another process, where its code finds the same neighbours as here."""
+    return pickle.dumps(
+        (neighbours.folders(), neighbours.programs_path(), cloudpickle.dumps(agent))
+    )
+
+
+def unpickled(content: bytes) -> Any:
+    folders, programs_path, agent = pickle.loads(content)
+    for folder in filter(os.path.isdir, folders):
+        neighbours.open_folder(folder, programs_path)
+    return pickle.loads(agent)

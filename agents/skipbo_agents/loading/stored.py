@@ -1,6 +1,7 @@
 """From a weights file to the agent that it holds. A new kind of weights is a line in `KINDS`."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from skipbo_agents.errors import AgentError
 from skipbo_agents.networks import Network
+from skipbo_agents.plane_network.network import PlaneNetwork
 from skipbo_agents.weights import MAX_WEIGHT, WeightsError, read_weights
 from skipbo_env.errors import SkipBoError, shorten, unknown
 from skipbo_env.extras import require
@@ -22,10 +24,10 @@ class Kind(NamedTuple):
     """Whether it is a policy of the user's own, which may also keep counters in its tensors."""
 
 
-def _network(path: Path, **options: Any) -> Any:
+def _network(kind: Callable[..., Any], path: Path, **options: Any) -> Any:
     tensors, metadata = read_weights(path)
     try:
-        return Network(tensors, metadata, **options)
+        return kind(tensors, metadata, **options)
     except SkipBoError as error:
         raise WeightsError(f"{path}: {error}") from None
 
@@ -41,7 +43,8 @@ def _torch_policy(path: Path, **options: Any) -> Any:
 
 
 KINDS = {
-    "network": Kind(_network),
+    "network": Kind(partial(_network, Network)),
+    "plane_network": Kind(partial(_network, PlaneNetwork)),
     "value": Kind(_value),
     "torch_policy": Kind(_torch_policy, runs_code=True),
 }

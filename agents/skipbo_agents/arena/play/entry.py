@@ -1,26 +1,22 @@
 """An agent as the arena holds it: a name, and the means to make it in any process."""
 
 import copy
+import hashlib
 import os
-import pickle
 import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from skipbo_agents.arena.play.agent_files import agent_files, unpack
-from skipbo_agents.arena.storage.fingerprint import fingerprint
 from skipbo_agents.errors import AgentError
 from skipbo_agents.execution.keeper import NoForkReturns
 from skipbo_agents.loading import as_agent, maker
-from skipbo_agents.loading.code import describe
+from skipbo_agents.loading.code import describe, pickled, unpickled
 from skipbo_agents.loading.spec import Spec, parse
 from skipbo_agents.protocols import Agent, is_batched, is_compiled, name_of
 from skipbo_env.errors import shorten
@@ -50,23 +46,12 @@ class Entry:
         """Whether it is a shipped agent or plain weights, which need no watching."""
         return self.spec is not None and not self.runs_code
 
-    def hash(self) -> str:
-        """It changes when the agent's code, weights or arguments do."""
-        spec = self.spec
-        if spec is None:
-            with suppress(Exception):  # its memory of the last game is no change
-                self.live.reset(0)  # type: ignore[union-attr]
-            return fingerprint(self.live)
-        if spec.kind == "shipped":
-            return fingerprint(maker(spec)())
-        return fingerprint((self.files_hash, spec.attribute, spec.args, spec.kwargs))
-
     def packed(self, for_cluster: bool) -> "Entry":
         """The entry as another process can take it."""
         if self.spec is not None:
             return replace(self, paths={}, files=self._read()) if for_cluster else self
         try:
-            return replace(self, live=None, pickled=cloudpickle.dumps(self.live))
+            return replace(self, live=None, pickled=pickled(self.live))
         except Exception as error:
             raise AgentError(
                 f"{self.name} can't be sent to another process ({describe(error)}); give it as "
@@ -121,7 +106,7 @@ class Entry:
 
     def _unpickle(self) -> Agent:
         try:
-            agent: Agent = pickle.loads(self.pickled or b"")
+            agent: Agent = unpickled(self.pickled or b"")
         except Exception as error:
             raise AgentError(
                 f"{self.name} can't be rebuilt in a worker ({describe(error)}); "
@@ -131,7 +116,7 @@ class Entry:
 
     def _read(self) -> dict[str, bytes]:
         files = _contents(self.paths)
-        if fingerprint(files) != self.files_hash:
+        if _digest(files) != self.files_hash:
             raise AgentError(f"{self.name} changed while it was playing; evaluate a copy of it")
         return files
 
@@ -142,7 +127,7 @@ def enter(given: object, name: str | None = None) -> Entry:
         return Entry(name or name_of(agent), live=agent)
     spec = parse(given)
     paths = agent_files(spec)
-    return Entry(name or os.fspath(given).strip(), spec, paths, fingerprint(_contents(paths)))
+    return Entry(name or os.fspath(given).strip(), spec, paths, _digest(_contents(paths)))
 
 
 def enter_all(agents: object) -> list[Entry]:
@@ -167,6 +152,10 @@ def _contents(paths: Mapping[str, Path]) -> dict[str, bytes]:
         return {place: paths[place].read_bytes() for place in sorted(paths)}
     except OSError as error:
         raise AgentError(f"{error.filename} can't be read: {error.strerror}") from None
+
+
+def _digest(files: Mapping[str, bytes]) -> str:
+    return "".join(hashlib.sha256(content).hexdigest() for content in files.values())
 
 
 def _has_memory(agent: Agent) -> bool:

@@ -95,6 +95,7 @@ class Benchmark:
                         "score_low": agent.ci95[0],
                         "score_high": agent.ci95[1],
                         "forfeits": agent.forfeits,
+                        "trained_against": bool(agent.trained_against),
                     }
 
     def to_dict(self) -> dict[str, Any]:
@@ -104,7 +105,7 @@ class Benchmark:
             for test, played in zip(SUITE, self._played, strict=True)
         ]
         groups = [
-            {**_named(group), "runs": [_named(run) | _forfeits(run) for run in group.runs]}
+            {**_named(group), "runs": [_named(run) | _remarks(run) for run in group.runs]}
             for group in self.groups
         ]
         return as_json(
@@ -128,6 +129,7 @@ class Benchmark:
         numbers = [f"({number})" for number in range(1, len(seeds) + 1)]
         ending = ["Mean", "95% over seeds"] if seeds else ["Score", "95% interval"]
         table = [["Test", "Opponent", "Games", "Even", *numbers, *ending]]
+        familiar = {test for run in group.runs for test in _familiar(run)}
         for line, places in _LINES.items():
             estimate = group.scores[line]
             table.append(
@@ -138,20 +140,22 @@ class Benchmark:
                     text.percent(
                         np.mean([1 / SUITE[place].rules.sides for place in places]).item()
                     ),
-                    *(text.percent(run.scores[line].score) for run in seeds),
-                    text.percent(estimate.score),
+                    *(text.marked(run.scores[line].score, line in _familiar(run)) for run in seeds),
+                    text.marked(estimate.score, line in familiar),
                     text.span(estimate.ci95),
                 ]
             )
         legend = [f"{number} {run.name}" for number, run in zip(numbers, seeds, strict=True)]
-        forfeits = [
+        remarks = [
             f"{test.name}: {line}"
             for run in group.runs
             for test, played in zip(SUITE, run.evaluations, strict=True)
-            for line in played.forfeits_in_words()
+            for line in (*played.forfeits_in_words(), *played.cut_off_in_words())
         ]
+        if familiar:
+            remarks.append(f"* It trained against this opponent, {text.MAY_FLATTER}.")
         heading = map(printable, [group.name, *legend])
-        return "\n".join([*heading, text.plain_table(table, left=2), *forfeits])
+        return "\n".join([*heading, text.plain_table(table, left=2), *remarks])
 
 
 def _difference_in_words(difference: Difference) -> str:
@@ -167,8 +171,15 @@ def _named(scored: Group | Run) -> dict[str, Any]:
     return {"name": scored.name, "scores": {k: asdict(v) for k, v in scored.scores.items()}}
 
 
-def _forfeits(run: Run) -> dict[str, int]:
-    return {"forfeits": sum(played.agents[0].forfeits for played in run.evaluations)}
+def _familiar(run: Run) -> list[str]:
+    """The tests whose opponent it trained against."""
+    tests = zip(SUITE, run.evaluations, strict=True)
+    return [test.name for test, played in tests if played.agents[0].trained_against]
+
+
+def _remarks(run: Run) -> dict[str, Any]:
+    forfeits = sum(played.agents[0].forfeits for played in run.evaluations)
+    return {"forfeits": forfeits, "trained_against": _familiar(run)}
 
 
 def summarise(played: Mapping[str, Sequence[Sequence[Evaluation]]], tuning: bool) -> Benchmark:

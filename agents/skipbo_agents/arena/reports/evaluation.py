@@ -19,6 +19,7 @@ from skipbo_env import Rules
 from skipbo_env.files import printable
 from skipbo_env.kernels.state import Array
 from skipbo_env.records import Record
+from skipbo_env.rule_words import rules_in_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,6 +54,8 @@ class AgentResult:
     forfeit_causes: dict[str, int]
     actions: int
     seconds_per_move: float = field(compare=False)
+    trained_against: tuple[str, ...] = field(default=(), compare=False)
+    """Its opponents here that its recipe names as opponents in training."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,8 @@ class Evaluation:
     """The first forfeit of each agent for each cause. Its `notes` hold the details."""
     _contest: Contest = field(compare=False)
     _spool: Spool = field(compare=False)
+    cut_off_matches: int = 0
+    """Those that reached `max_rounds` with no winner."""
 
     @property
     def actions(self) -> int:
@@ -106,9 +111,10 @@ class Evaluation:
 
     def plot(self) -> "Figure":
         """The scores with their intervals, and how they settled as the games went by."""
-        from skipbo_agents.arena.reports.plots import plot_evaluation
+        from skipbo_agents.arena.reports.plots import Dot, plot_evaluation  # slow to load
 
-        return plot_evaluation(self)
+        scores = [Dot(agent.name, agent.score, agent.ci95) for agent in self.agents]
+        return plot_evaluation(scores, self.deal_scores()[:, 0], self.games, self.match)
 
     def to_dict(self) -> dict[str, Any]:
         """What `skipbo eval --json` prints."""
@@ -124,16 +130,20 @@ class Evaluation:
             rounds=self.rounds,
             blocked_rounds=self.blocked_rounds,
             cut_off_rounds=self.cut_off_rounds,
+            cut_off_matches=self.cut_off_matches,
             sprt=self.sprt and asdict(self.sprt),
             forfeit_records=[json.loads(record.to_json()) for record in self.forfeit_records],
         )
 
     def __repr__(self) -> str:
         played = text.counted(self.games, "match" if self.match else "game")
-        rules = text.rules_in_words(self.rules, self.match)
+        rules = rules_in_words(self.rules, self.match)
         length = f"{self.actions / self.games:,.0f} actions in {self.turns / self.games:,.0f} turns"
         if self.match:
             length += f" and {self.rounds / self.games:.1f} rounds"
+        stopped = f"Rounds blocked: {self.blocked_rounds:,}; cut off: {self.cut_off_rounds:,}."
+        if self.match:
+            stopped += f" Matches cut off: {self.cut_off_matches:,}."
         lines = [
             f"{played} from {text.counted(self.deals, 'deal')}, seed {self.seed}: {rules}",
             *self._seating(),
@@ -142,8 +152,9 @@ class Evaluation:
             "",
             text.plain_table(self._details()),
             "",
-            f"A {'match' if self.match else 'game'} took {length}. Rounds blocked: "
-            f"{self.blocked_rounds:,}; cut off: {self.cut_off_rounds:,}.",
+            f"A {'match' if self.match else 'game'} took {length}. {stopped}",
+            *self.cut_off_in_words(),
+            *self._familiar(),
             *self._verdict(),
             *self.forfeits_in_words(),
         ]
@@ -157,7 +168,7 @@ class Evaluation:
     def _scores(self) -> text.Table:
         header = ["Agent", "Score", "95% interval", "Wins", "Losses", "Draws", "Forfeits"]
         return [header] + [
-            [a.name, text.percent(a.score), text.span(a.ci95)]
+            [a.name, text.marked(a.score, bool(a.trained_against)), text.span(a.ci95)]
             + [f"{count:,}" for count in (a.wins, a.losses, a.draws, a.forfeits)]
             for a in self.agents
         ]
@@ -170,7 +181,7 @@ class Evaluation:
                 f"{agent.stock_margin:+.2f}",
                 text.span(agent.stock_margin_ci95, "+.2f", 1),
                 " ".join(f"{100 * score:5.1f}" for score in agent.score_by_seat),
-                text.duration(agent.seconds_per_move),
+                text.duration(agent.seconds_per_move) if agent.actions else "-",
             ]
             for agent in self.agents
         ]
@@ -180,12 +191,28 @@ class Evaluation:
             return
         low, high, name = text.percent(test.low), text.percent(test.high), self.agents[0].name
         finding = {
-            "high": f"{printable(name)} scores {high} rather than {low}",
-            "low": f"{printable(name)} scores {low} rather than {high}",
+            "high": f"{printable(name)} scores at least {high} rather than at most {low}",
+            "low": f"{printable(name)} scores at most {low} rather than at least {high}",
             None: f"undecided between {low} and {high}; allow more games",
         }[test.decision]
         ratio = f"{test.log_likelihood_ratio:+.2f} of +-{SPRT_BOUND:.2f}"
         yield f"SPRT: {finding} (log-likelihood ratio {ratio})."
+
+    def _familiar(self) -> Iterator[str]:
+        for agent in self.agents:
+            if agent.trained_against:
+                met = " and ".join(agent.trained_against)
+                yield printable(f"* {agent.name} trained against {met}, {text.MAY_FLATTER}.")
+
+    def cut_off_in_words(self) -> Iterator[str]:
+        """A line if a limit of the rules stopped any game, which then counts as a draw."""
+        count = self.cut_off_matches if self.match else self.cut_off_rounds
+        noun, limit = ("match", "max_rounds") if self.match else ("game", "max_turns")
+        if count:
+            yield (
+                f"{limit}={getattr(self.rules, limit)} cut off {text.counted(count, noun)} with no "
+                "winner; each counts as a draw."
+            )
 
     def forfeits_in_words(self) -> Iterator[str]:
         """A line for each agent and cause."""
@@ -211,7 +238,12 @@ def forfeiter(contest: Contest, record: Record) -> int:
 
 
 def conclude(
-    tally: Tally, names: Sequence[str], seconds: Array, forfeits: Sequence[Record], spool: Spool
+    tally: Tally,
+    names: Sequence[str],
+    seconds: Array,
+    forfeits: Sequence[Record],
+    spool: Spool,
+    trained_against: Sequence[tuple[str, ...]],
 ) -> Evaluation:
     contest, agents = tally.contest, []
     for index, name in enumerate(names):
@@ -232,6 +264,7 @@ def conclude(
                 {cause: count for cause, count in causes.items() if count},
                 int(tally.actions[index]),
                 float(seconds[index] / max(tally.actions[index], 1)),
+                trained_against[index],
             )
         )
     return Evaluation(
@@ -249,4 +282,5 @@ def conclude(
         forfeit_records=tuple(forfeits),
         _contest=contest,
         _spool=spool,
+        cut_off_matches=tally.totals["cut_off_matches"],
     )

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,13 +11,16 @@ from matplotlib.figure import Figure
 
 from skipbo_agents.arena.stats.intervals import Interval, Scores
 from skipbo_env.files import printable
-
-if TYPE_CHECKING:
-    from skipbo_agents.arena.reports.evaluation import Evaluation
-    from skipbo_agents.arena.reports.tournament import Tournament
+from skipbo_env.kernels.state import Array
 
 _LONGEST_NAME = 32
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+class Dot(NamedTuple):
+    name: str
+    value: float
+    interval: Interval
 
 
 class Plot(Figure):
@@ -35,39 +38,35 @@ def png(figure: Figure) -> bytes:
     return picture.getvalue()
 
 
-def plot_evaluation(result: "Evaluation") -> Figure:
+def plot_evaluation(scores: Sequence[Dot], by_deal: Array, played: int, match: bool) -> Figure:
+    """`by_deal` has the first agent's scores, from the `played` games."""
     figure = Plot(figsize=(10, 3.4), layout="constrained")
     left, right = figure.subplots(1, 2)
-    names = [agent.name for agent in result.agents]
-    scores = [100 * agent.score for agent in result.agents]
-    _dots(left, names, scores, [(100 * a.ci95[0], 100 * a.ci95[1]) for a in result.agents])
+    _dots(left, scores, scale=100)
     left.set(xlim=(-2, 102), xlabel="Score, %, with its 95% interval")
-    by_deal = result.deal_scores()[:, 0]
     deals = np.unique(np.linspace(1, len(by_deal), 200).astype(int))
     totals, squares = np.cumsum(by_deal)[deals - 1], np.cumsum(by_deal**2)[deals - 1]
     bands = [Scores(*sums).interval() for sums in zip(deals, totals, squares, strict=True)]
-    games = deals * result.games // result.deals
+    games = deals * played // len(by_deal)
     right.fill_between(games, *100 * np.transpose(bands), alpha=0.2, linewidth=0)
     right.plot(games, 100 * totals / deals)
-    right.set(ylim=(-2, 102), xlabel="Matches" if result.match else "Games")
-    right.set_ylabel(f"Score of {_label(names[0])}, %", **_AS_TEXT)
+    right.set(ylim=(-2, 102), xlabel="Matches" if match else "Games")
+    right.set_ylabel(f"Score of {_label(scores[0].name)}, %", **_AS_TEXT)
     right.grid(alpha=0.3)
     return figure
 
 
-def plot_ratings(result: "Tournament") -> Figure:
-    ratings = result.ratings
+def plot_ratings(ratings: Sequence[Dot]) -> Figure:
     figure = Plot(figsize=(7, 1.2 + 0.4 * len(ratings)), layout="constrained")
     axes = figure.subplots()
     axes.axvline(0, color="grey", linewidth=1)
-    _dots(axes, [r.name for r in ratings], [r.elo for r in ratings], [r.ci95 for r in ratings])
+    _dots(axes, ratings)
     axes.set_xlabel("Elo (greedy = 0), with its 95% interval")
     return figure
 
 
-def plot_head_to_head(result: "Tournament") -> Figure:
-    names = [rating.name for rating in result.ratings]
-    scores = 100 * np.array([[result.score(a, b) for b in names] for a in names], float)
+def plot_head_to_head(names: Sequence[str], table: Sequence[Sequence[float | None]]) -> Figure:
+    scores = 100 * np.array(table, float)
     side = 3 + 0.55 * len(names)
     figure = Plot(figsize=(side + 1, side), layout="constrained")
     axes = figure.subplots()
@@ -83,12 +82,11 @@ def plot_head_to_head(result: "Tournament") -> Figure:
     return figure
 
 
-def _dots(
-    axes: Axes, names: Sequence[str], values: Sequence[float], intervals: Sequence[Interval]
-) -> None:
+def _dots(axes: Axes, dots: Sequence[Dot], scale: float = 1) -> None:
+    names, values, intervals = zip(*dots, strict=True)
     places = range(len(names))
-    axes.hlines(places, *np.transpose(intervals), linewidth=2)
-    axes.plot(values, places, "o", markersize=5)
+    axes.hlines(places, *scale * np.transpose(intervals), linewidth=2)
+    axes.plot(scale * np.array(values), places, "o", markersize=5)
     axes.set_yticks(places, list(map(_label, names)), **_AS_TEXT)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(axis="x", alpha=0.3)

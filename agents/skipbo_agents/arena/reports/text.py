@@ -9,14 +9,18 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len
 
 from skipbo_agents.arena.stats.intervals import Interval
-from skipbo_env import Rules
 from skipbo_env.files import printable
 
 Table = Sequence[Sequence[str]]  # the header first
+MAY_FLATTER = "so that score may overstate its strength against others"
 
 
 def percent(rate: float) -> str:
     return f"{100 * rate:.1f}%"
+
+
+def marked(rate: float, trained_against: bool) -> str:
+    return "*" * trained_against + percent(rate)
 
 
 def span(interval: Interval | None, form: str = ".1f", scale: float = 100) -> str:
@@ -34,16 +38,6 @@ def duration(seconds: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
-
-
-def rules_in_words(rules: Rules, match: bool) -> str:
-    words = [f"{rules.players} players" + " as partners" * rules.partners, f"{rules.deck} deck"]
-    words.append(f"stock {rules.stock_size}")
-    usual = Rules().to_dict()
-    for name in ("jokers_per_deck", "visible_discards", "blocked", "max_turns", "max_rounds"):
-        if getattr(rules, name) != usual[name]:
-            words.append(f"{name}={getattr(rules, name)}")
-    return ", ".join([*words, f"{rules.scoring} to {rules.target}"] if match else words)
 
 
 def plain_table(table: Table, left: int = 1) -> str:

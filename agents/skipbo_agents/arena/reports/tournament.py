@@ -1,14 +1,16 @@
 """What a tournament found, and its files."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skipbo_agents.arena.reports import text
 from skipbo_agents.arena.reports.evaluation import Evaluation, as_json
 from skipbo_agents.arena.stats.intervals import Interval
-from skipbo_env.files import csv_cell, write_atomic
+from skipbo_env.files import csv_cell, printable, write_atomic
+from skipbo_env.rule_words import rules_in_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,6 +36,14 @@ class Rating:
     forfeits: int
 
 
+@dataclass(frozen=True)
+class Skipped:
+    """An entrant that could not be loaded."""
+
+    name: str
+    error: str
+
+
 @dataclass(frozen=True, repr=False)
 class Tournament:
     """Print it, `plot` it, or read its fields and `rows`."""
@@ -42,6 +52,9 @@ class Tournament:
     """The best first."""
     pairings: tuple[Evaluation, ...]
     gauntlet: bool
+    skipped: tuple[Skipped, ...] = ()
+    _folders: tuple[int, ...] = field(default=(), compare=False)
+    """Each pairing's number. A late entrant's come last, wherever it stands among the agents."""
 
     def score(self, agent: str, opponent: str) -> float | None:
         """One agent's score against another, where 0.5 is even; None if they did not meet."""
@@ -69,9 +82,12 @@ class Tournament:
 
     def plot(self) -> "Figure":
         """The ratings with their intervals."""
-        from skipbo_agents.arena.reports.plots import plot_ratings
+        from skipbo_agents.arena.reports.plots import (
+            Dot,
+            plot_ratings,
+        )  # matplotlib is slow to load
 
-        return plot_ratings(self)
+        return plot_ratings([Dot(one.name, one.elo, one.ci95) for one in self.ratings])
 
     def to_dict(self) -> dict[str, Any]:
         """What `skipbo tournament --json` prints."""
@@ -79,18 +95,21 @@ class Tournament:
             ratings=[asdict(rating) for rating in self.ratings],
             gauntlet=self.gauntlet,
             pairings=[pairing.to_dict() for pairing in self.pairings],
+            skipped=[asdict(entrant) for entrant in self.skipped],
         )
 
     def __repr__(self) -> str:
         tables = map(text.plain_table, (self._ratings(), self._head_to_head()))
-        return "\n\n".join([self._title(), *tables, "\n".join(self._forfeits())]).rstrip()
+        return "\n\n".join(
+            [self._title(), *tables, "\n".join([*self._forfeits(), *self._notes()])]
+        ).rstrip()
 
     def _title(self) -> str:
         first = self.pairings[0]
         return (
             f"{'Gauntlet' if self.gauntlet else 'Round robin'}, "
             f"{text.counted(first.games, 'match' if first.match else 'game')} a pairing, "
-            f"seed {first.seed}: {text.rules_in_words(first.rules, first.match)}"
+            f"seed {first.seed}: {rules_in_words(first.rules, first.match)}"
         )
 
     def _ratings(self) -> text.Table:
@@ -117,13 +136,22 @@ class Tournament:
         return table
 
     def _forfeits(self) -> Iterator[str]:
-        for number, pairing in enumerate(self.pairings, 1):
+        for number, pairing in self._numbered():
             yield from (f"Pairing {number}: {line}" for line in pairing.forfeits_in_words())
+
+    def _notes(self) -> Iterator[str]:
+        for number, pairing in self._numbered():
+            yield from (f"Pairing {number}: {line}" for line in pairing.cut_off_in_words())
+        yield from (printable(f"Skipped {one.name}: {one.error}") for one in self.skipped)
+
+    def _numbered(self) -> Iterator[tuple[int, Evaluation]]:
+        return zip(self._folders or count(1), self.pairings, strict=False)
 
 
 def write_files(result: Tournament, folder: Path) -> None:
     from skipbo_agents.arena.reports.plots import plot_head_to_head, png
 
+    names = [rating.name for rating in result.ratings]
     ratings = [{**row, "name": csv_cell(row["name"])} for row in result.rows()]
     contents: tuple[str | bytes, ...] = (
         text.json_text(result.to_dict()),
@@ -131,7 +159,7 @@ def write_files(result: Tournament, folder: Path) -> None:
         text.csv_text(_pairings(result)),
         _report(result),
         png(result.plot()),
-        png(plot_head_to_head(result)),
+        png(plot_head_to_head(names, [[result.score(a, b) for b in names] for a in names])),
     )
     for name, content in zip(FILES, contents, strict=True):
         write_atomic(folder / name, content)
@@ -140,7 +168,7 @@ def write_files(result: Tournament, folder: Path) -> None:
 def _pairings(result: Tournament) -> Iterator[tuple[object, ...]]:
     counts = ("wins", "losses", "draws", "forfeits", "stock_margin")
     yield "pairing", "agent", "opponent", "games", "score", "score_low", "score_high", *counts
-    for number, pairing in enumerate(result.pairings, 1):
+    for number, pairing in result._numbered():
         agent, opponent = pairing.agents
         names, values = map(csv_cell, (agent.name, opponent.name)), asdict(agent)
         yield number, *names, pairing.games, agent.score, *agent.ci95, *map(values.get, counts)
@@ -160,4 +188,6 @@ def _report(result: Tournament) -> str:
     ]
     if forfeits := [f"- {text.markdown(line)}" for line in result._forfeits()]:
         parts += ["## Forfeits", "\n".join(forfeits)]
+    if notes := [f"- {text.markdown(line)}" for line in result._notes()]:
+        parts += ["## Notes", "\n".join(notes)]
     return "\n\n".join(parts) + "\n"

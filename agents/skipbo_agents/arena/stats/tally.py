@@ -8,7 +8,7 @@ from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.play.scoring import WHOLE, shares
 from skipbo_agents.arena.play.timed_calls import CAUSES
 from skipbo_agents.arena.stats.intervals import SPRT_BOUND, Interval, Scores, student
-from skipbo_env.kernels.state import Array
+from skipbo_env.kernels.state import CUT_OFF, Array
 
 _MARGIN_STEPS = 1000  # to a card. Sums of whole numbers don't depend on how the games are grouped
 
@@ -17,7 +17,7 @@ class Tally:
     def __init__(self, contest: Contest) -> None:
         self.contest = contest
         self.games = 0
-        self.totals: Counter[str] = Counter()  # of turns, rounds, blocked and cut_off
+        self.totals: Counter[str] = Counter()  # of turns, rounds and how they ended
         self.wins, self.losses, self.actions = np.zeros((3, contest.agents), np.int64)
         self.forfeits = np.zeros((contest.agents, len(CAUSES)), np.int64)
         self.seat_games, self.seat_scores = np.zeros(
@@ -43,6 +43,7 @@ class Tally:
         self.games += len(rows)
         for name in ("turns", "rounds", "blocked", "cut_off"):
             self.totals[name] += int(rows[name].sum(dtype=np.int64))
+        self.totals["cut_off_matches"] += int((rows["ending"] == CUT_OFF).sum()) * contest.match
         self.wins += parts.won.sum(axis=0)
         self.losses += (parts.score == 0).sum(axis=0)
         actions = rows["actions"][:, : contest.rules.players]

@@ -1,0 +1,79 @@
+"""Who enters a tournament or the benchmark: `name=agent`, patterns, and names from folders."""
+
+import glob
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+
+from skipbo_agents.arena.play.entry import require_distinct
+from skipbo_agents.errors import AgentError
+from skipbo_env.errors import shorten
+
+_NAMED = re.compile(r"([^=():/\\]+)=(.+)", re.DOTALL)
+_CODE = re.compile(r"(.+?\.py)(\s*:.+)", re.DOTALL | re.I)
+_STORED = re.compile(r"(.+?)(\([^/\\]*=.*\))?", re.DOTALL)
+
+
+def split_name(text: str) -> tuple[str | None, str]:
+    """`name=agent` in its two parts. A path may have an `=` of its own."""
+    code = _CODE.fullmatch(text)
+    named = None if os.path.exists(code[1] if code else text) else _NAMED.fullmatch(text)
+    return (named[1].strip(), named[2].strip()) if named else (None, text)
+
+
+def expand(pattern: str) -> list[str]:
+    """The agents that a pattern matches, or the text itself if it is none.
+
+    No shell expands `class/*/bot.py:act`, or a pattern after `name=`.
+    """
+    code = _CODE.fullmatch(pattern)
+    parts = code or _STORED.fullmatch(pattern)
+    place, rest = (parts[1], parts[2] or "") if parts else (pattern, "")
+    if os.path.exists(place) or not set(place) & set("*?[") or place.endswith(")"):
+        return [pattern]
+    found = [
+        path + rest
+        for path in sorted(glob.glob(os.path.expanduser(place), recursive=True))
+        if code or os.path.isdir(path) or path.lower().endswith((".safetensors", ".zip"))
+    ]
+    if not found and set(place) & set("*?"):
+        wanted = "file" if code else "run's folder or weights file"
+        raise AgentError(f"{place} matches no {wanted}; check the pattern")
+    return found or [pattern]
+
+
+def entrants(agents: object) -> list[tuple[str | None, object]]:
+    """Each agent, with its name if it has been given one."""
+    if isinstance(agents, Mapping):
+        return [(str(name), agent) for name, agent in agents.items()]
+    if isinstance(agents, str) or not isinstance(agents, Sequence):
+        raise AgentError(f"give a list of agents, such as [agent, 'greedy'], not {shorten(agents)}")
+    found: list[tuple[str | None, object]] = []
+    for given in agents:
+        found += _from_text(given.strip()) if isinstance(given, str) else [(None, given)]
+    require_distinct([name for name, _ in found if name])
+    return found
+
+
+def _from_text(text: str) -> list[tuple[str | None, str]]:
+    name, pattern = split_name(text)
+    matched = expand(pattern)
+    if matched == [pattern]:
+        return [(name, pattern)]
+    prefix = f"{name}/" if name else ""
+    return [(prefix + _what_differs(pattern, agent), agent) for agent in matched]
+
+
+def _what_differs(pattern: str, agent: str) -> str:
+    """The parts of the path that the pattern leaves open: `ada` for `class/*/bot.py:act`.
+
+    It doesn't depend on the other matches, so a name stays when a late entrant joins.
+    """
+    if not (code := _CODE.fullmatch(pattern)):
+        return agent  # a run is named by its path, as if the shell had expanded the pattern
+    wanted = PurePath(os.path.expanduser(code[1])).parts
+    parts = PurePath(agent.removesuffix(code[2])).parts
+    free = [place for place, part in enumerate(wanted) if set(part) & set("*?[")]
+    kept = parts[free[0] : len(parts) - (len(wanted) - 1 - free[-1])]
+    return "/".join(kept).removesuffix(".py")
