@@ -13,6 +13,7 @@ from skipbo_env.checks import one_of, seed_or_random, whole_number
 from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display, Rendering
 from skipbo_env.errors import IllegalMoveError, SkipBoError, unknown
 from skipbo_env.game import Game, Match
+from skipbo_env.game_batch import blank_batch, start_from
 from skipbo_env.kernels import lockstep, single
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.rewards import REWARDS, WIN
@@ -21,7 +22,6 @@ from skipbo_env.legality import Action, make_action, mask_of
 from skipbo_env.observations import Encoder, Observation, all_seeing, planes
 from skipbo_env.options import start_position
 from skipbo_env.rules import Rules, resolve_rules
-from skipbo_env.tables import Tables
 
 _INT8 = np.dtype(np.int8)
 
@@ -64,7 +64,7 @@ class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
         self._reward = REWARDS.index(one_of("reward", reward, REWARDS))
         self._forfeits = one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
         self._display = Display(render_mode, render_view, self.rules)
-        self._dealer = Tables(1, self.rules, match)
+        self._dealer = blank_batch(1, self.rules, match)
         self._planes = (self._encoder.space.shape or (0,))[0] if observation == "planes" else 0
         self._mask_in_info = one_of("mask", mask, ("observation", "info")) == "info"
         if max_cycles is not None:
@@ -115,12 +115,12 @@ class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
         """
         dealer, position = self._dealer, start_position(options, self.rules)
         if position is not None:
-            dealer.put(dealer.all, [position])
+            start_from(dealer, [position])
         if seed is not None:
             self._reseed(seed)
         if position is None:
-            lockstep.restart(dealer.states, dealer.all, self._seed, self._episodes)
-        self._game = dealer.game(0)
+            lockstep.restart(dealer._states, dealer._all, self._seed, self._episodes)
+        self._game = dealer[0]
         self._states, self._playing = self._game._states, True
         self.agents = self.possible_agents.copy()
         self.agent_selection = self.agents[self._game.current_player]

@@ -7,13 +7,14 @@ from typing import Any
 from skipbo_env.errors import SkipBoError, shorten, unknown
 from skipbo_env.game import Game, Match
 from skipbo_env.lenient import tidy_name
+from skipbo_env.rule_options import OPTIONS
 from skipbo_env.rules import Rules
 
 # Rules that don't bear on where the cards lie. A position may leave them to the environment.
-_OF_PLAY = ("visible_discards", "blocked", "max_turns", "scoring", "target", "max_rounds")
+_OF_PLAY = [name for name, option in OPTIONS.items() if option.part != "deal"]
 
 CONSTRUCTOR_OPTIONS = (
-    *Rules().to_dict(),
+    *OPTIONS,
     *("rules", "preset", "observation", "reward", "match", "pad_seats", "illegal", "mask"),
     *("render_view", "steady_info", "max_episode_steps", "autoreset_mode"),
 )

@@ -17,7 +17,7 @@ def train(
         str,
         typer.Argument(
             metavar="RECIPE",
-            help="quick, baseline, selfplay, multiplayer, champion, or a TOML file of your own.",
+            help="A shipped recipe, such as quick, selfplay or champion, or your own TOML file.",
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder.")],
@@ -41,7 +41,7 @@ def train(
     """Train an agent by a recipe. Ctrl-C saves the run, and --resume goes on with it."""
     import skipbo_train
     from skipbo_env.files import printable
-    from skipbo_train.run.recipe import parse_settings
+    from skipbo_train.run.recipe import parse_settings, read_recipe
 
     overrides = parse_settings(settings or ())
     for key, value in (("seed", seed), ("device", device)):
@@ -64,7 +64,8 @@ def train(
         stderr.print(printable(_command("train", recipe, "--out", str(out), "--resume")))
         raise typer.Exit(128 + stop.signal) from None
     stdout.print(printable(f"Trained for {run.steps:,} steps into {out}. To score the agent, run:"))
-    stdout.print(printable(_command("eval", str(out), "greedy", "--games", "2000", "--seed", "1")))
+    games = ["--games", "2000", "--seed", "1", *["--match"] * read_recipe(out).plays_matches()]
+    stdout.print(printable(_command("eval", str(out), "greedy", *games)))
 
 
 def _command(*words: str) -> str:

@@ -7,8 +7,8 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.callbacks import BaseCallback
 
 import skipbo_agents
-from skipbo_env import Rules, SkipBoError
-from skipbo_train import PPO_DEFAULTS, MovePolicy, make_vec_env
+from skipbo_env import Game, Rules, SkipBoError, encode
+from skipbo_train import PPO_DEFAULTS, MovePolicy, PlanePolicy, make_vec_env
 
 
 class Watch(BaseCallback):
@@ -144,6 +144,29 @@ def test_a_users_model_is_an_agent_live_or_from_its_zip(tmp_path, policy, option
     for agent in (skipbo_agents.as_agent(model), skipbo_agents.load(tmp_path / "model.zip")):
         chosen = [agent.act(batch.game(game).view(batch.seats[game])) for game in range(4)]
         assert chosen == expected.tolist()
+
+
+def test_a_zip_plays_sampled_moves_as_its_policy_would(tmp_path):
+    model = MaskablePPO("MlpPolicy", make_vec_env(2, observation="planes"), n_steps=2, batch_size=4)
+    torch.nn.init.normal_(model.policy.action_net.bias)
+    model.save(tmp_path / "model")
+    agent, view = skipbo_agents.load(f"{tmp_path / 'model.zip'}(sample=True)"), Game(seed=0).view(0)
+    seen, masks = encode(view)[None], view.action_mask[None]
+    odds = model.policy.get_distribution(torch.tensor(seen), masks != 0).distribution.probs[0]
+    draws = []
+    for _ in range(2):
+        agent.reset(5)
+        draws.append(agent.act_batch(seen.repeat(2000, 0), masks.repeat(2000, 0)))
+    assert np.array_equal(*draws)
+    assert np.bincount(draws[0], minlength=105) / 2000 == pytest.approx(odds.data, abs=0.04)
+
+
+def test_a_plane_policy_plays_at_any_table_live_or_from_its_zip(tmp_path):
+    model = MaskablePPO(PlanePolicy, make_vec_env(2, observation="planes"), n_steps=2, batch_size=4)
+    model.save(tmp_path / "model")
+    view = Game(Rules(5), seed=0).view(0)
+    for given in (model, tmp_path / "model.zip", f"{tmp_path / 'model.zip'}(sample=True)"):
+        assert skipbo_agents.as_agent(given).act(view) in view.legal_actions
 
 
 def test_a_model_for_another_table_says_so():

@@ -9,6 +9,7 @@ from skipbo_train.sweeps.sweep import Sweep, sweep
 
 if TYPE_CHECKING:
     from skipbo_train.ppo.defaults import PPO_DEFAULTS
+    from skipbo_train.ppo.plane_policy import PlanePolicy
     from skipbo_train.ppo.policy import MovePolicy
     from skipbo_train.ppo.vec_env import make_vec_env
 
@@ -16,6 +17,7 @@ __all__ = [
     "PPO_DEFAULTS",
     "Interrupted",
     "MovePolicy",
+    "PlanePolicy",
     "Progress",
     "Run",
     "Sweep",
@@ -24,7 +26,12 @@ __all__ = [
     "train",
 ]
 
-_NEED_TORCH = {"PPO_DEFAULTS": "defaults", "MovePolicy": "policy", "make_vec_env": "vec_env"}
+_NEED_TORCH = {
+    "PPO_DEFAULTS": "defaults",
+    "MovePolicy": "policy",
+    "PlanePolicy": "plane_policy",
+    "make_vec_env": "vec_env",
+}
 
 
 def __getattr__(name: str) -> Any:

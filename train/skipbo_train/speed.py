@@ -21,16 +21,21 @@ def quick_and_default() -> Iterator[tuple[Callable[[], int], Callable[[], int]]]
     recipe = read_recipe("quick")
     assert isinstance(recipe, Settings)
     with closing(Learner(recipe)) as learner:
-        model = MaskablePPO("MlpPolicy", gymnasium.make("SkipBo-v0"), seed=0, device=recipe.device)
+        with learner.working():
+            gym = gymnasium.make("SkipBo-v0")
+            model = MaskablePPO("MlpPolicy", gym, seed=0, device=recipe.device)
         model.set_logger(Logger(None, []))
 
         def quick() -> int:
             before = learner.steps
-            learner.update()
+            with learner.working():
+                learner.update()
             return learner.steps - before
 
         def default() -> int:
             before = model.num_timesteps
-            return model.learn(model.n_steps, reset_num_timesteps=False).num_timesteps - before
+            with learner.working():
+                model.learn(model.n_steps, reset_num_timesteps=False)
+            return model.num_timesteps - before
 
         yield quick, default

@@ -1,19 +1,24 @@
 """`SkipBo-v0` as a native Gymnasium vector environment, which `gymnasium.make_vec` gives."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.vector.utils import batch_space
 
+from skipbo_agents.envs.attributes import RowAttributes
+from skipbo_agents.envs.rows import Rows
+from skipbo_agents.envs.seeding import seed_for_deals
 from skipbo_agents.envs.versus import VersusBatch
-from skipbo_env.checks import one_of, seed_or_random
-from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display
+from skipbo_env.checks import flag, one_of, seed_or_random
+from skipbo_env.display import RENDER_FPS, RENDER_MODES, Rendering
+from skipbo_env.errors import IllegalMoveError, SkipBoError, shorten
 from skipbo_env.kernels.actions import ACTIONS, PASS
 from skipbo_env.kernels.state import Array
-from skipbo_env.options import start_position
+from skipbo_env.rules import Rules
 
-NEXT_STEP, SAME_STEP = "NextStep", "SameStep"
+NEXT_STEP, SAME_STEP, DISABLED = MODES = "NextStep", "SameStep", "Disabled"
 
 
 def _mode(name: str) -> Any:
@@ -21,8 +26,8 @@ def _mode(name: str) -> Any:
     return getattr(gymnasium.vector, "AutoresetMode", str)(name)
 
 
-class SkipBoVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
-    """`SkipBo-v0` many times over, in one batch. The options are `VersusBatch`'s."""
+class SkipBoVectorEnv(Rendering, gymnasium.vector.VectorEnv[Any, Any, Any]):
+    """`SkipBo-v0` many times over, in one batch. The options are those of `SkipBo-v0`."""
 
     metadata = {  # noqa: RUF012
         "render_modes": list(RENDER_MODES),
@@ -36,66 +41,130 @@ class SkipBoVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         opponents: Any = "greedy",
         *,
         autoreset_mode: Any = NEXT_STEP,
+        max_episode_steps: int | None = None,
+        steady_info: bool = False,
         render_mode: str | None = None,
         render_view: int | str | None = None,
         **options: Any,
     ) -> None:
         name = getattr(autoreset_mode, "value", autoreset_mode)
-        self._same_step = one_of("autoreset_mode", name, (NEXT_STEP, SAME_STEP)) == SAME_STEP
+        self._autoreset = one_of("autoreset_mode", name, MODES)
+        self._steady = flag("steady_info", steady_info)
         self.metadata = {**self.metadata, "autoreset_mode": _mode(name)}
         self._batch = VersusBatch(num_envs, opponents, **options)
-        self.rules, self.num_envs = self._batch.rules, len(self._batch)
-        self._display = Display(render_mode, render_view, self.rules)
-        self.render_mode = render_mode
+        self._rows = Rows(
+            [self._batch],
+            max_episode_steps=max_episode_steps,
+            render_mode=render_mode,
+            render_view=render_view,
+        )
+        self._display, self._attributes = self._rows.display, RowAttributes(self._rows, self)
+        self.num_envs = len(self._batch)
         self.single_observation_space = self._batch.observation_space
         self.single_action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._waiting = np.zeros(self.num_envs, bool)  # over, and dealt again in the next step
+        self._waiting = np.zeros(self.num_envs, bool)  # ended, and not yet dealt again
+
+    @property
+    def rules(self) -> Rules:
+        return self._batch.rules
+
+    @property
+    def autoreset_mode(self) -> Any:
+        return _mode(self._autoreset)
+
+    @property
+    def opponents(self) -> Any:
+        """The first game's. New ones play in every game, from its next deal on."""
+        return self._batch.offered(0)
+
+    @opponents.setter
+    def opponents(self, opponents: Any) -> None:
+        self._batch.set_opponents(opponents)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """One seed serves the whole batch. With `options["position"]`, every game starts there."""
-        position = start_position(options, self.rules)
-        self._batch.start(seed, games=None if position is None else [position] * self.num_envs)
-        super().reset(seed=None if seed is None else seed_or_random(seed))
-        self._waiting[:] = False
-        return self._show()
+        """One seed serves the whole batch. The options are `position` and `reset_mask`."""
+        if isinstance(seed, list | tuple):
+            raise SkipBoError(
+                "the games are one batch, which takes one seed; for a seed each, "
+                "pass vectorization_mode='sync' to make_vec"
+            )
+        positions, chosen = self._rows.positions(options), self._reset_mask(options)
+        if chosen.all():
+            self._rows.reset(seed_for_deals(self, seed), positions)
+            super().reset(seed=None if seed is None else seed_or_random(seed))
+        elif seed is not None:
+            raise SkipBoError("a seed starts all the games anew; leave out seed or reset_mask")
+        else:
+            self._rows.masks()  # raises before the first reset, as the other rows hold no game
+            self._rows.restart(chosen.nonzero()[0])
+            self._rows.put(chosen.nonzero()[0], positions)
+        self._waiting[chosen] = False
+        return self._show({})
+
+    def _reset_mask(self, options: Any) -> Array:
+        given = options.get("reset_mask") if isinstance(options, Mapping) else None
+        chosen = np.ones(self.num_envs, bool) if given is None else np.asarray(given)
+        if chosen.dtype != bool or chosen.shape != (self.num_envs,):
+            raise SkipBoError(f"reset_mask must be {self.num_envs} booleans, not {shorten(given)}")
+        return chosen
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        batch = self._batch
-        rewards, terminated, truncated = batch.play(actions)
-        terminated[self._waiting] = truncated[self._waiting] = False
+        rows, waiting = self._rows, self._waiting.nonzero()[0]
+        if len(waiting) and self._autoreset == DISABLED:
+            raise IllegalMoveError(
+                f"game {waiting[0]} is over; call reset(options={{'reset_mask': ended}}) first"
+            )
+        if len(waiting) and rows.limit is not None:
+            actions = self._legal_in(waiting, actions)
+        rewards, terminated, truncated = rows.play(actions)
+        rewards[waiting] = terminated[waiting] = truncated[waiting] = 0
         over = terminated | truncated
-        ending = self._ending(over) if over.any() else {}
-        batch.restart((over if self._same_step else self._waiting).nonzero()[0])
-        if not self._same_step:
+        ending = self._ending(over) if self._steady or over.any() else {}
+        if self._autoreset == SAME_STEP:
+            rows.restart(over.nonzero()[0])
+        else:
+            rows.restart(waiting)
             self._waiting = over
-        observations, infos = self._show()
-        return observations, rewards, terminated, truncated, infos | ending
+        observations, infos = self._show(ending)
+        return observations, rewards, terminated, truncated, infos
+
+    def _legal_in(self, waiting: Array, actions: Any) -> Any:
+        """A game that the step limit ended could go on, and would forfeit on an ignored action."""
+        legal = self._rows.masks().argmax(axis=1)
+        given = np.asarray(actions) if hasattr(actions, "__array__") else np.array(actions, object)
+        if given.shape != legal.shape:
+            return actions
+        given = given.copy()
+        given[waiting] = legal[waiting]
+        return given
 
     def _ending(self, over: Array) -> dict[str, Any]:
         """Gymnasium's infos have an array for each key, and `_key` says which rows count."""
-        won = self._batch.won(np.arange(self.num_envs)) & over
-        result = {"is_success": won, "_is_success": over.copy()}
-        if not self._same_step:
-            return result
+        result = {"is_success": self._rows.won() & over}
+        if self._autoreset != SAME_STEP:
+            return _marked(result, over | self._steady)
         last = np.full(self.num_envs, None, object)
-        for game in over.nonzero()[0].tolist():
-            last[game] = self._batch.observe_one(game)
-        return {"final_obs": last, "_final_obs": over, "final_info": result, "_final_info": over}
+        for row in over.nonzero()[0].tolist():
+            last[row] = self._rows.observe_one(row)
+        result |= {"action_mask": self._rows.masks(), "seat": self._rows.seats()}
+        return _marked({"final_obs": last, "final_info": _marked(result, over)}, over)
 
-    def _show(self) -> tuple[Any, dict[str, Any]]:
-        if self.render_mode == "human":
+    def _show(self, ending: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        if self._display.mode == "human":
             self.render()
         infos = {"action_mask": self._masks(), "seat": self._batch.seats.copy()}
-        infos |= {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
-        return self._batch.observe(), infos
+        if self._steady and not ending:
+            ending = self._ending(np.zeros(self.num_envs, bool))
+        return self._batch.observe(), _marked(infos, np.ones(self.num_envs, bool)) | ending
 
     def _masks(self) -> Array:
-        masks = self._batch.masks()
-        masks[self._waiting, PASS] = 1  # that action is ignored, but a policy needs one to pick
+        masks, waiting = self._batch.masks(), self._waiting.nonzero()[0]
+        if len(waiting):  # their actions are ignored, but a policy needs one to pick
+            masks[waiting, PASS] |= ~masks[waiting].any(axis=1)
         return masks
 
     def action_masks(self) -> Array:
@@ -103,5 +172,32 @@ class SkipBoVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         return self._masks().view(np.bool_)
 
     def render(self) -> Any:
-        frames = tuple(self._batch.show(game, self._display) for game in range(self.num_envs))
+        frames = tuple(map(self._rows.show, range(self.num_envs)))
         return None if frames[0] is None else frames
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """As in `SyncVectorEnv`: each game's result of a method, or its value of an attribute."""
+        values = self._attributes.get(name, self._rows.all)
+        if name == "opponents" or not callable(values[0]):  # an agent may be a function
+            return tuple(values)
+        return tuple(self._attributes.call(name, self._rows.all, *args, **kwargs))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """As in `SyncVectorEnv`: a list or a tuple holds a value for each game."""
+        if not isinstance(values, list | tuple):
+            self._attributes.set(name, values, self._rows.all)
+            return
+        if len(values) != self.num_envs:
+            raise SkipBoError(
+                f"there are {self.num_envs} games and {len(values)} values; give one for each "
+                "game, or one for all that is not a list"
+            )
+        for value in {id(value): value for value in values}.values():
+            self._attributes.set(name, value, np.flatnonzero([one is value for one in values]))
+
+
+def _marked(infos: dict[str, Any], rows: Array) -> dict[str, Any]:
+    return infos | {f"_{key}": rows.copy() for key in infos}

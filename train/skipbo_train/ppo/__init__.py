@@ -7,13 +7,16 @@ from skipbo_env.extras import require
 from skipbo_train.ppo.settings import Settings
 
 if TYPE_CHECKING:
+    from skipbo_train.ppo.agents import make_agent as make_agent
     from skipbo_train.ppo.learner import Learner
 
 __all__ = ["Learner", "Settings"]
 
+_NEED_TORCH = {"Learner": "learner", "make_agent": "agents"}
+
 
 def __getattr__(name: str) -> Any:
-    if name != "Learner":
+    if name not in _NEED_TORCH:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     require("train")
-    return import_module(f"{__name__}.learner").Learner
+    return getattr(import_module(f"{__name__}.{_NEED_TORCH[name]}"), name)

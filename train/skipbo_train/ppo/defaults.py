@@ -1,5 +1,6 @@
 """MaskablePPO's arguments, from a recipe."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from skipbo_train.ppo.buffer import LeanBuffer
@@ -11,11 +12,25 @@ _PASSED_ON = (
 )
 
 
+@dataclass(frozen=True)
+class Annealing:
+    """A rate that falls in a line to a share of itself.
+
+    SB3 saves a model's schedule. It stores a class by its name, so this one must stay here, but a
+    lambda as bytecode, which crashes other versions of Python.
+    """
+
+    rate: float
+    end: float
+
+    def __call__(self, remaining: float) -> float:
+        return self.rate * (self.end + (1 - self.end) * max(remaining, 0))
+
+
 def ppo_arguments(settings: Settings) -> dict[str, Any]:
-    rate, end = settings.learning_rate, settings.anneal_to
     return {
         **{key: getattr(settings, key) for key in _PASSED_ON},
-        "learning_rate": lambda remaining: rate * (end + (1 - end) * max(remaining, 0)),
+        "learning_rate": Annealing(settings.learning_rate, settings.anneal_to),
     }
 
 

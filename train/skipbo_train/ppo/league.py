@@ -1,12 +1,12 @@
 """The learner's opponents. Those that beat it are drawn more often."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from skipbo_agents.weights import Tensors
-from skipbo_env import Observation
+from skipbo_env import Observation, Rules
 from skipbo_env.kernels.state import Array
 from skipbo_train.ppo.settings import Settings
 from skipbo_train.run.folder import within
@@ -29,6 +29,9 @@ class Copy:
         return self.agent.act_batch(observations, masks)
 
 
+Member = str | Copy
+
+
 class League:
     def __init__(
         self,
@@ -38,35 +41,65 @@ class League:
     ) -> None:
         self._settings, self._make_agent = settings, make_agent
         self._current = Copy(CURRENT, observation, settings.pad_seats)
-        self._past: list[Copy] = []
-        self._weights: dict[str | Copy, float] = {}
-        for name, weight in settings.opponents.items():
-            if name == PAST:
-                names = (f"{PAST}_{place}" for place in range(settings.snapshots))
-                self._past = [Copy(one, observation, settings.pad_seats) for one in names]
-                self._weights |= dict.fromkeys(self._past, weight / len(self._past))
-            else:
-                self._weights[self._current if name == CURRENT else name] = weight
-        self.members = list(self._weights)
-        self._places = {member: place for place, member in enumerate(self._weights)}
+        lessons = settings.lessons()
+        named = [name for lesson in (lessons[-1], *lessons) for name in lesson.opponents]
+        self._past = [
+            Copy(f"{PAST}_{place}", observation, settings.pad_seats)
+            for place in range(settings.snapshots if PAST in named else 0)
+        ]
+        self._partner = self._members_for(settings.partner)[0]
+        # Everyone whom any stage meets, so that snapshots and win rates last from one to the next.
+        self.members = list(self._by_member(dict.fromkeys(named, 1)))
+        self._places = {member: place for place, member in enumerate(self.members)}
+        self.meet(lessons[0].opponents)
         self._snapshots = 0
         # Each starts with one win in two games, which real games soon outweigh.
-        self._games, self._rates = np.full(len(self._weights), 2), np.full(len(self._weights), 0.5)
+        self._games, self._rates = np.full(len(self.members), 2), np.full(len(self.members), 0.5)
 
-    def shares(self) -> dict[str | Copy, float]:
+    def _members_for(self, name: str) -> Sequence[Member]:
+        return {PAST: self._past, CURRENT: [self._current]}.get(name) or [name]
+
+    def _by_member(self, weights: Mapping[str, float]) -> dict[Member, float]:
+        return {
+            member: weight / len(self._members_for(name))
+            for name, weight in weights.items()
+            for member in self._members_for(name)
+        }
+
+    def meet(self, opponents: Mapping[str, float]) -> None:
+        """Draw from these, by their weights, from now on."""
+        self._weights = self._by_member(opponents)
+
+    def shares(self) -> dict[Member, float]:
         """Each member's share of the games that start now."""
-        hardness = np.maximum(self._rates, LEAST_RATE) ** self._settings.hardness
+        rates = self._rates[[self._places[member] for member in self._weights]]
+        hardness = np.maximum(rates, LEAST_RATE) ** self._settings.hardness
         weights = np.array(list(self._weights.values())) * hardness
         return dict(zip(self._weights, (weights / weights.sum()).tolist(), strict=True))
 
-    def record(self, member: str | Copy, learner_won: bool) -> None:
-        place = self._places[member]
+    def offer(self, rules: Rules) -> dict[Any, float]:
+        """The `opponents` of a batch with these rules."""
+        return {self.seated(member, rules): share for member, share in self.shares().items()}
+
+    def seated(self, member: Member, rules: Rules) -> Any:
+        """The member for all other seats, or with a partner a tuple of who sits in each."""
+        if not (self._partner and rules.partners):
+            return member
+        rivals = [member] * (rules.sides - 1)
+        return (*rivals, self._partner, *rivals)
+
+    def place_of(self, seated: Any) -> int:
+        """The place in `members` of what `seated` returned."""
+        return self._places[seated[0] if isinstance(seated, tuple) else seated]
+
+    def record(self, seated: Any, learner_won: bool) -> None:
+        place = self.place_of(seated)
         self._games[place] = min(self._games[place] + 1, MEMORY)
         self._rates[place] += ((not learner_won) - self._rates[place]) / self._games[place]
 
     def follow(self, tensors: Tensors, steps: int) -> None:
         """Bring `current` up to date, and put a snapshot in place of the oldest if one is due."""
-        if self._current in self._weights:
+        if self._current in (*self.members, self._partner):
             self._fill(self._current, tensors)
         for copy in self._past:
             if copy.agent is None:
@@ -82,7 +115,8 @@ class League:
 
     def metrics(self) -> dict[str, float]:
         metrics: dict[str, float] = {}
-        for (member, share), rate in zip(self.shares().items(), self._rates, strict=True):
+        for member, share in self.shares().items():
+            rate = self._rates[self._places[member]]
             name = member if isinstance(member, str) else member.name
             metrics |= {f"league/win_rate/{name}": 1 - rate, f"league/share/{name}": share}
         return metrics

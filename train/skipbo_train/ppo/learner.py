@@ -1,8 +1,8 @@
 """MaskablePPO as a run's learner."""
 
-import warnings
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from statistics import fmean
 from typing import Any
 
@@ -12,12 +12,12 @@ from gymnasium.spaces import Box
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import set_random_seed
-from threadpoolctl import threadpool_limits
 
 from skipbo_agents.envs import VersusBatch
+from skipbo_agents.envs.rows import derived_seed
 from skipbo_agents.loading import code, load
 from skipbo_agents.networks import ENCODING_VERSION, Network
+from skipbo_agents.plane_network.network import PlaneNetwork
 from skipbo_agents.weights import Tensors
 from skipbo_env import SkipBoError
 from skipbo_env.errors import shorten
@@ -26,10 +26,13 @@ from skipbo_train.ppo import agents, plug_ins
 from skipbo_train.ppo.buffer import LeanBuffer
 from skipbo_train.ppo.defaults import ppo_arguments
 from skipbo_train.ppo.league import League
+from skipbo_train.ppo.process import Process
 from skipbo_train.ppo.settings import Settings
-from skipbo_train.ppo.vec_env import SkipBoVecEnv, derived_seed
+from skipbo_train.ppo.vec_env import SkipBoVecEnv
+from skipbo_train.run.evaluation import check_agent
 from skipbo_train.run.folder import within
-from skipbo_train.run.learner import Checkpoint
+from skipbo_train.run.learner import OWN_KIND, Checkpoint
+from skipbo_train.run.settings import CURRENT, PAST
 
 _DEALS, _NETWORK, _UPDATE = range(3)  # the streams that a run's seed is split into
 _LOSSES = ("policy_gradient_loss", "value_loss", "entropy_loss")
@@ -42,31 +45,57 @@ class Learner:
             raise SkipBoError(
                 "a PPO run uses one machine; `skipbo sweep` spreads runs on a cluster"
             )
-        _check_device(settings.device)
+        self._process = Process(settings.device, settings.threads)
         self.settings = settings
-        observation, reward = plug_ins.observation(settings.observation), settings.reward
-        own_reward, tables = plug_ins.reward(reward), settings.all_rules()
-        self.league = League(settings, observation, self._agent)
+        self._observation = plug_ins.observation(settings.observation)
+        self._own_reward = plug_ins.reward(settings.reward)
+        self._lessons, self._stage = settings.lessons(), 0
+        self._check_agents()
+        self.league = League(settings, self._observation, self._agent)
+        self.vec = self._make_vec()
+        with self.working():
+            self._process.seed(derived_seed(settings.seed, _NETWORK))
+            self.model = self._make_model()
+        self.vec.seed(derived_seed(settings.seed, _DEALS))
+
+    def _check_agents(self) -> None:
+        """A later stage's too, so that none of them fails after hours of training."""
+        for tables, opponents in self._lessons:
+            for name in opponents:
+                if opponents[name] and name not in (CURRENT, PAST):
+                    check_agent(name, tables)
+            if partner := self.settings.fixed_partner():
+                check_agent(partner, [rules for rules in tables if rules.partners])
+
+    def _make_vec(self) -> SkipBoVecEnv:
+        settings, tables = self.settings, self._lessons[self._stage].tables
         sizes = Counter(tables[game % len(tables)] for game in range(settings.n_envs))
         batches = [
             VersusBatch(
                 size,
-                self.league.shares(),
+                self.league.offer(rules),
                 rules=rules,
-                observation=observation,
-                reward="win" if own_reward else reward,
+                observation=self._observation,
+                reward="win" if self._own_reward else settings.reward,
+                match=settings.match,
                 pad_seats=settings.pad_seats,
                 illegal="raise",
             )
             for rules, size in sizes.items()
         ]
-        self.vec = SkipBoVecEnv(batches, own_reward)
-        self._threads_before = torch.get_num_threads()
-        torch.set_num_threads(settings.threads)
-        self.model = self._make_model()
-        self.vec.seed(derived_seed(settings.seed, _DEALS))
-        # The opponents' products are too small to share out, and would fight torch for the cores.
-        self._blas = threadpool_limits(1, user_api="blas")
+        return SkipBoVecEnv(batches, self._own_reward)
+
+    def _enter(self, stage: int) -> None:
+        """New opponents wait for each game's next deal. New rules deal all the games anew."""
+        before, lesson, self._stage = self._lessons[self._stage], self._lessons[stage], stage
+        self.league.meet(lesson.opponents)
+        if lesson.tables != before.tables:
+            self.vec = self._make_vec()
+            self.vec.seed(derived_seed(self.settings.seed, _DEALS, stage))
+            self.model.set_env(self.vec)
+
+    def working(self) -> AbstractContextManager[None]:
+        return self._process.borrowed()
 
     def _make_model(self) -> MaskablePPO:
         settings, space = self.settings, self.vec.observation_space
@@ -78,7 +107,6 @@ class Learner:
                 **ppo_arguments(settings),
                 rollout_buffer_class=LeanBuffer if isinstance(space, Box) else None,
                 policy_kwargs=arguments,
-                seed=derived_seed(settings.seed, _NETWORK),
             )
         except (TypeError, MemoryError) as error:
             raise SkipBoError(f"can't make the model: {code.describe(error)}") from error
@@ -93,22 +121,41 @@ class Learner:
         settings, model, results = self.settings, self.model, _Results(self.league)
         if self.steps == 0 and settings.start_from:
             with naming("start_from"):
-                agents.put_tensors(model.policy, _read_start(settings.start_from))
+                agents.put_tensors(model.policy, self._read_start(settings.start_from))
+        self._enter(settings.stage_at(self.steps))
         self.league.follow(agents.tensors_of(model.policy), self.steps)
         for batch in self.vec.batches:
-            batch.set_opponents(self.league.shares())
+            batch.set_opponents(self.league.offer(batch.rules))
         share = 1 - (1 - settings.anneal_to) * min(self.steps / settings.steps, 1)
         model.lr_schedule = lambda _: settings.learning_rate * share
         model.ent_coef = settings.ent_coef * share
         # With a seed for each update, a checkpoint needs no generator of torch's or NumPy's.
-        set_random_seed(derived_seed(settings.seed, _UPDATE, self.steps))
+        self._process.seed(derived_seed(settings.seed, _UPDATE, self.steps))
         rollout = settings.n_envs * settings.n_steps
         model.learn(rollout, results, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         logged = model.logger.name_to_value
         if not np.isfinite(logged["train/loss"]):
             raise SkipBoError("training diverged; start again with a lower learning_rate")
         names = (f"train/{name}" for name in (*_LOSSES, *_DIAGNOSTICS))
-        return {**results.metrics(), **{key: logged[key] for key in names}, **self.league.metrics()}
+        stage = {"stage": self._stage + 1} if settings.stages else {}
+        return (
+            stage | results.metrics() | {key: logged[key] for key in names} | self.league.metrics()
+        )
+
+    def _read_start(self, name: str) -> Tensors:
+        agent = load(name)
+        if isinstance(agent, Network | PlaneNetwork):
+            return dict(agent.tensors)
+        if not isinstance(inner := getattr(agent, "batched", agent), agents.PolicyAgent):
+            raise SkipBoError(
+                f"{shorten(name)} is no policy network; give a PPO run's folder, a .zip, or ppo"
+            )
+        theirs, ours = (_activation(one) for one in (inner.policy, self.model.policy))
+        if theirs != ours:  # the weights would fit, and mean something else
+            raise SkipBoError(
+                f"its layers use {theirs}, and this policy's {ours}; name a policy with {theirs}"
+            )
+        return agents.tensors_of(inner.policy)
 
     def weights(self) -> Checkpoint:
         return agents.tensors_of(self.model.policy), self._metadata()
@@ -120,9 +167,11 @@ class Learner:
             "pad_seats": settings.pad_seats,
             "encoding_version": ENCODING_VERSION,
         }
+        if settings.policy == "plane" and settings.policy_kwargs.keys() <= {"channels", "cycles"}:
+            return {"kind": "plane_network", **about}
         pair = (settings.policy, settings.observation)
         if settings.policy_kwargs or pair not in (("move", "moves"), ("mlp", "planes")):
-            return {"kind": "torch_policy", **about}
+            return {"kind": OWN_KIND, **about}
         actor = ("actor.", "mlp_extractor.policy_net.", "action_net")
         layers = [
             name
@@ -135,7 +184,9 @@ class Learner:
         metadata = self._metadata()
         if metadata["kind"] == "network":
             return Network(tensors, metadata)
-        return agents.from_tensors(self.settings, tensors)
+        if metadata["kind"] == "plane_network":
+            return PlaneNetwork(tensors, metadata)
+        return agents.make_agent(self.settings, tensors)
 
     def state(self) -> Checkpoint:
         moments = {
@@ -145,12 +196,13 @@ class Learner:
         }
         parts: dict[str, Checkpoint] = {
             "policy": (agents.tensors_of(self.model.policy), {"steps": self.steps}),
+            "stage": ({}, {"number": self._stage}),
             "optimizer": (moments, {}),
             "league": self.league.state(),
             "episodes": ({"returns": self.vec.returns, "lengths": self.vec.lengths}, {}),
         }
         for number, batch in enumerate(self.vec.batches):
-            met = [self.league.members.index(member) for member in batch.opponents]
+            met = list(map(self.league.place_of, batch.opponents))
             parts[f"table_{number}"] = batch.snapshot(), {"opponents": met}
         arrays = {
             f"{part}/{name}": parts[part][0][name] for part in parts for name in parts[part][0]
@@ -166,11 +218,13 @@ class Learner:
             parameter, name = key.split("/")
             moments.setdefault(int(parameter), {})[name] = torch.tensor(array)
         optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
+        self._enter(parts["stage"][1]["number"] if "stage" in parts else 0)
         self.league.restore(parts["league"])
         self.league.follow(parts["policy"][0], steps=0)
         for number, batch in enumerate(self.vec.batches):
             snapshot, rest = parts[f"table_{number}"]
-            batch.restore(snapshot, [self.league.members[place] for place in rest["opponents"]])
+            met = [self.league.members[place] for place in rest["opponents"]]
+            batch.restore(snapshot, [self.league.seated(member, batch.rules) for member in met])
         episodes = parts["episodes"][0]
         self.vec.returns[:], self.vec.lengths[:] = episodes["returns"], episodes["lengths"]
         model.num_timesteps = parts["policy"][1]["steps"]
@@ -178,8 +232,11 @@ class Learner:
         model._last_episode_starts = self.vec.lengths == 0
 
     def close(self) -> None:
-        self._blas.restore_original_limits()
-        torch.set_num_threads(self._threads_before)
+        """Nothing is held between updates."""
+
+
+def _activation(policy: Any) -> str:
+    return type(policy.activation_fn()).__name__
 
 
 class _Results(BaseCallback):
@@ -209,24 +266,3 @@ class _Results(BaseCallback):
             "rollout/ep_rew_mean": fmean(info["episode"]["r"] for info in self._ended),
             "rollout/ep_len_mean": fmean(info["episode"]["l"] for info in self._ended),
         }
-
-
-def _read_start(name: str) -> Tensors:
-    agent = load(name)
-    if isinstance(agent, Network):
-        return dict(agent.tensors)
-    if isinstance(inner := getattr(agent, "batched", None), agents.PolicyAgent):
-        return agents.tensors_of(inner.policy)
-    raise SkipBoError(f"{shorten(name)} is no policy network; give a PPO run's folder, or ppo")
-
-
-def _check_device(name: str) -> None:
-    """SB3 would fall back to the CPU without a word."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            torch.zeros(1, device="cpu" if name == "auto" else name).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).partition("\n")[0][:150]
-        raise SkipBoError(
-            f"torch can't use the device {shorten(name)} ({cause}); use cpu"
-        ) from None

@@ -8,7 +8,7 @@ import torch
 from gymnasium.spaces import Box, Space
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.torch_layers import FlattenExtractor, create_mlp
+from stable_baselines3.common.torch_layers import create_mlp
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
@@ -24,11 +24,11 @@ from skipbo_agents.plane_network.inputs import (
 )
 from skipbo_env import SkipBoError
 from skipbo_env.checks import whole_number
-from skipbo_env.errors import shorten
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
 from skipbo_env.observations import planes
 from skipbo_env.rules import MAX_PLAYERS
+from skipbo_train.ppo.policy import refuse_unused
 
 _NEVER = -1e8  # the logit of a move that isn't scored
 _VALUE_SCALE = 0.2  # a stock card earns only a few hundredths
@@ -78,13 +78,7 @@ class PlanePolicy(MaskableActorCriticPolicy):
         **options: Any,
     ) -> None:
         _check_space(observation_space)
-        if options.get("features_extractor_class", FlattenExtractor) is not FlattenExtractor:
-            raise SkipBoError(
-                "PlanePolicy reads the planes itself, and would never call a features extractor; "
-                "leave out features_extractor_class, or use 'MlpPolicy'"
-            )
-        if isinstance(net_arch, dict) and net_arch.keys() - {"pi", "vf"}:
-            raise SkipBoError(f"net_arch takes the keys pi and vf, not {shorten(list(net_arch))}")
+        refuse_unused(self, PlanePolicy, net_arch, options)
         self.channels = whole_number("channels", channels, 1, 256)
         self.cycle_count = whole_number("cycles", cycles, 0, 16)
         net_arch = {"pi": [32], "vf": [64]} if net_arch is None else net_arch

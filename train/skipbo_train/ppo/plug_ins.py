@@ -3,7 +3,7 @@
 import inspect
 from typing import Any
 
-from gymnasium.spaces import Dict, Space
+from gymnasium.spaces import Dict, Discrete, Space
 from sb3_contrib.common.maskable.policies import (
     MaskableActorCriticPolicy,
     MaskableMultiInputActorCriticPolicy,
@@ -13,7 +13,11 @@ from skipbo_agents.loading import code, spec
 from skipbo_env import Observation, SkipBoError
 from skipbo_env.errors import shorten
 from skipbo_env.files import naming
+from skipbo_env.kernels.actions import ACTIONS
+from skipbo_train.ppo.defaults import Annealing
+from skipbo_train.ppo.plane_policy import PlanePolicy
 from skipbo_train.ppo.policy import MovePolicy
+from skipbo_train.ppo.process import generators_kept
 from skipbo_train.ppo.settings import Settings
 from skipbo_train.ppo.vec_env import Reward
 
@@ -49,11 +53,11 @@ def reward(name: str) -> Reward | None:
 
 def policy(settings: Settings, space: Space[Any]) -> tuple[type[Any], dict[str, Any]]:
     """The policy's class, and its arguments."""
-    found: Any = MovePolicy
+    found: Any = {"move": MovePolicy, "plane": PlanePolicy}.get(settings.policy)
     if settings.policy == "mlp":
         nested = isinstance(space, Dict)
         found = MaskableMultiInputActorCriticPolicy if nested else MaskableActorCriticPolicy
-    elif settings.policy != "move":
+    elif found is None:
         found = _find("policy", settings.policy)
     if not (isinstance(found, type) and issubclass(found, MaskableActorCriticPolicy)):
         raise SkipBoError(
@@ -65,3 +69,11 @@ def policy(settings: Settings, space: Space[Any]) -> tuple[type[Any], dict[str, 
     if "net_arch" in signature.parameters:
         arguments.setdefault("net_arch", {"pi": settings.actor, "vf": settings.critic})
     return found, arguments
+
+
+def blank_policy(
+    kind: type[MaskableActorCriticPolicy], space: Space[Any], arguments: dict[str, Any]
+) -> MaskableActorCriticPolicy:
+    """A policy to put trained weights in. Making it leaves the caller's generators alone."""
+    with generators_kept():
+        return kind(space, Discrete(ACTIONS), Annealing(0.0, 0.0), **arguments)

@@ -2,15 +2,17 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
-from gymnasium.spaces import Space
+from gymnasium.spaces import Box, Space
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.torch_layers import create_mlp
+from stable_baselines3.common.torch_layers import FlattenExtractor, create_mlp
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from skipbo_env import SkipBoError
+from skipbo_env.errors import shorten
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.observations import moves
 from skipbo_env.observations.move_fields import FIELDS, HAND_SIZE, SAME_AS
@@ -44,11 +46,8 @@ class MovePolicy(MaskableActorCriticPolicy):
         activation_fn: type[nn.Module] = nn.ReLU,
         **options: Any,
     ) -> None:
-        if observation_space.shape != moves.space(2).shape:
-            raise SkipBoError(
-                "MovePolicy reads the moves observation; make the environment with "
-                "observation='moves', or use 'MlpPolicy'"
-            )
+        _check_space(observation_space)
+        refuse_unused(self, MovePolicy, net_arch, options)
         if net_arch is None:
             net_arch = {"pi": Settings().actor, "vf": Settings().critic}
         super().__init__(
@@ -57,7 +56,7 @@ class MovePolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         arch = self.net_arch
-        pi, vf = (arch["pi"], arch["vf"]) if isinstance(arch, dict) else (arch, arch)
+        pi, vf = (arch.get(key, []) if isinstance(arch, dict) else arch for key in ("pi", "vf"))
         # Counts shrink by their range, but less than in proportion: one card more often matters.
         scale = torch.tensor([min(field.high**-0.5, 3 / field.high) for field in FIELDS])
         scale[SAME_AS] = 0
@@ -79,30 +78,56 @@ class MovePolicy(MaskableActorCriticPolicy):
         masks = torch.as_tensor(masks, device=obs.device).reshape(-1, ACTIONS)
         games, actions = masks.nonzero(as_tuple=True)
         rows = obs.reshape(-1, len(FIELDS)).index_select(0, games * obs.shape[1] + actions)
-        first = (rows[:, SAME_AS].long() - 1).clamp_(min=0)
-        scored = ((first == actions) | (masks[games, first] == 0)).nonzero().squeeze(1)
+        first = rows[:, SAME_AS].long() - 1  # -1 for an illegal move that the mask lets through
+        unmatched = (first >= 0) & (masks[games, first] == 0)
+        scored = ((first == actions) | unmatched).nonzero().squeeze(1)
         games, actions, rows = (one.index_select(0, scored) for one in (games, actions, rows))
         scores = self.actor(rows.float().mul_(self.scale)).squeeze(1)
         logits = scores.new_full(masks.shape, _NEVER).index_put_((games, actions), scores)
         return _Scores(logits, games, actions)
 
+    def _score_all(self, obs: Any, masks: Any) -> Tensor:
+        """`_score`'s logits, in floats and fixed shapes, as an exported graph needs them."""
+        rows = obs[:, :ACTIONS].float()
+        legal = rows[:, :, SAME_AS] > 0
+        if masks is not None:
+            masks = masks if torch.is_tensor(masks) else torch.as_tensor(masks, device=obs.device)
+            legal = legal & (masks.reshape(-1, ACTIONS).float() > 0)
+        first = (rows[:, :, SAME_AS] - 1).clamp(0, ACTIONS - 1).long()
+        is_first = first == torch.arange(ACTIONS, device=obs.device)
+        scored = legal & (is_first | ~legal.gather(1, first))
+        return torch.where(scored, self.actor(rows * self.scale).squeeze(2), _NEVER)
+
+    def _choose(self, obs: Any, masks: Any, deterministic: bool) -> tuple[Tensor, Tensor]:
+        """The actions, drawn by the Gumbel-max trick, and all the logits."""
+        if _exporting():
+            logits = self._score_all(obs, masks)
+            noisy = logits if deterministic else logits + _gumbel(torch.rand_like(logits))
+            return noisy.argmax(1), logits
+        logits, games, actions = self._score(obs, masks)
+        noisy = logits.detach()
+        if not deterministic:
+            noise = _gumbel(torch.rand(len(games), device=logits.device))
+            noisy = noisy.index_put((games, actions), noisy[games, actions] + noise)
+        return noisy.argmax(1), logits
+
     def predict_values(self, obs: Any) -> Tensor:
         """The columns before HAND_SIZE describe a move, and the last row has none."""
-        values: Tensor = self.critic(obs[:, moves.POSITION, HAND_SIZE:] * self.scale[HAND_SIZE:])
+        position = obs[:, moves.POSITION, HAND_SIZE:].float()
+        values: Tensor = self.critic(position * self.scale[HAND_SIZE:])
         return values
 
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        scores = self._score(obs, action_masks)
-        actions = _choose(scores, deterministic)
-        log_prob = scores.logits.log_softmax(1).gather(1, actions[:, None]).squeeze(1)
+        actions, logits = self._choose(obs, action_masks, deterministic)
+        log_prob = logits.log_softmax(1).gather(1, actions[:, None]).squeeze(1)
         return actions, self.predict_values(obs), log_prob
 
     def _predict(
         self, observation: Any, deterministic: bool = False, action_masks: Any = None
     ) -> Tensor:
-        return _choose(self._score(observation, action_masks), deterministic)
+        return self._choose(observation, action_masks, deterministic)[0]
 
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Tensor | None = None
@@ -120,13 +145,40 @@ class MovePolicy(MaskableActorCriticPolicy):
         return self.predict_values(obs), log_prob, entropy
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
+        if _exporting():
+            return self.action_dist.proba_distribution(self._score_all(obs, action_masks))
         return self.action_dist.proba_distribution(self._score(obs, action_masks).logits)
 
 
-def _choose(scores: _Scores, deterministic: bool) -> Tensor:
-    logits = scores.logits.detach()
-    if not deterministic:  # the Gumbel-max trick, with noise for the scored moves only
-        uniform = torch.rand(len(scores.games), device=logits.device).clamp_(min=1e-20)
-        moved = scores.games, scores.actions
-        logits = logits.index_put(moved, logits[moved] - (-uniform.log()).log())
-    return logits.argmax(1)
+def _gumbel(uniform: Tensor) -> Tensor:
+    return -(-uniform.clamp(min=1e-20).log()).log()
+
+
+def _exporting() -> bool:
+    return bool(torch.jit.is_tracing() or torch.compiler.is_compiling())  # type: ignore[attr-defined, no-untyped-call]
+
+
+def _check_space(space: Space[Any]) -> None:
+    if not isinstance(space, Box) or space.shape != moves.space(2).shape:
+        raise SkipBoError(
+            "MovePolicy reads the moves observation; make the environment with "
+            "observation='moves', or use 'MlpPolicy'"
+        )
+    low, high = space.low[0, SAME_AS], space.high[0, SAME_AS]
+    if np.issubdtype(space.dtype, np.floating) and not low == 0 < ACTIONS <= high:
+        raise SkipBoError(
+            "MovePolicy needs the moves observation as it is, and scales it itself; leave out the "
+            "wrapper that rescales it, or use VecNormalize(..., norm_obs=False)"
+        )
+
+
+def refuse_unused(policy: object, ours: type[Any], net_arch: Any, options: dict[str, Any]) -> None:
+    """SB3's arguments that our policies would ignore. A subclass's own `forward` may use them."""
+    extractor = options.get("features_extractor_class", FlattenExtractor)
+    if extractor is not FlattenExtractor and getattr(type(policy), "forward", None) is ours.forward:
+        raise SkipBoError(
+            f"{ours.__name__} reads the observation itself, and would never call a features "
+            "extractor; leave out features_extractor_class, or use 'MlpPolicy'"
+        )
+    if isinstance(net_arch, dict) and net_arch.keys() - {"pi", "vf"}:
+        raise SkipBoError(f"net_arch takes the keys pi and vf, not {shorten(list(net_arch))}")

@@ -1,20 +1,56 @@
 """The keys of a PPO recipe. The defaults are `quick`'s."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import tomli_w
 from pydantic import Field, field_validator, model_validator
 
+from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import one_of
 from skipbo_env.kernels.rewards import REWARDS
-from skipbo_env.lenient import tidy_name
+from skipbo_env.lenient import tidy_name, tidy_rules
 from skipbo_env.observations import OBSERVATIONS
-from skipbo_train.run.settings import Count, Opponents, Recipe, RecipeError, Share, Weight
+from skipbo_train.run.settings import (
+    CURRENT,
+    PAST,
+    Count,
+    Opponents,
+    Recipe,
+    RecipeError,
+    Section,
+    Share,
+    Weight,
+    agent_name,
+    rule_changes,
+)
 
-POLICIES = ("move", "mlp")
+POLICIES = ("move", "plane", "mlp")
 MAX_ROLLOUT = 2**20  # steps in one update
 
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=8192)]], Field(max_length=16)]
+
+
+class Stage(Section):
+    """A part of a curriculum. What it leaves out is as in the recipe."""
+
+    until: Count
+    """Updates that begin before this many steps are in this stage, or in an earlier one."""
+    rules: dict[str, Any] = Field(default={})
+    """Changes to the rules of every table."""
+    opponents: Opponents | None = None
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _tidy_rules(cls, given: Any) -> Any:
+        given = given.to_dict() if isinstance(given, Rules) else given
+        return rule_changes(given, "stages.rules") if isinstance(given, dict) else given
+
+
+class Lesson(NamedTuple):
+    """What is played in a stage, or after the last."""
+
+    tables: list[Rules]
+    opponents: dict[str, float]
 
 
 class Settings(Recipe):
@@ -24,8 +60,10 @@ class Settings(Recipe):
     """Pad `planes` or `cards` to six seats, so that one network plays at every table."""
     reward: str = "progress"
     """`progress`, `win`, `points`, or `file.py:name` of a function (before, after) of views."""
+    match: bool = False
+    """An episode is a whole match."""
     policy: str = "move"
-    """`move` for `MovePolicy`, `mlp` for SB3's own, or `file.py:Class`."""
+    """`move` for `MovePolicy`, `plane` for `PlanePolicy`, `mlp` for SB3's, or `file.py:Class`."""
     actor: Layers = Field(default=[32])
     """The widths of the policy's hidden layers."""
     critic: Layers = Field(default=[64, 64])
@@ -33,9 +71,13 @@ class Settings(Recipe):
     policy_kwargs: dict[str, Any] = Field(default={})
     """More arguments for the policy's class."""
     start_from: str = ""
-    """A run's folder, a weights file or `ppo`, whose network this run starts with."""
+    """A run's folder, a weights file, a `.zip` or `ppo`, whose network this run starts with."""
     opponents: Opponents = Field(default={"greedy": 1.0})
     """Agents and their weights. `current` is the learner, and `past` its snapshots."""
+    partner: str = ""
+    """`current` or an agent, for the partner's seat. By default it is drawn with the opponents."""
+    stages: Annotated[list[Stage], Field(max_length=64)] = Field(default=[])
+    """A curriculum, after which the recipe's own rules and opponents apply."""
     hardness: Annotated[float, Field(ge=0, le=10)] = 1.0
     """An opponent's share of games is its weight times its win rate to this power."""
     snapshots: Annotated[int, Field(ge=1, le=64)] = 3
@@ -74,6 +116,13 @@ class Settings(Recipe):
         ours = {"observation": OBSERVATIONS, "reward": REWARDS, "policy": POLICIES}[key]
         return name if ":" in name else one_of(key, tidy_name(name), ours, RecipeError)
 
+    @field_validator("partner")
+    @classmethod
+    def _one_agent(cls, name: str) -> str:
+        if agent_name(name) == PAST:
+            raise RecipeError("partner is one agent, and past is several; use current, or an agent")
+        return agent_name(name)
+
     @field_validator("policy_kwargs")
     @classmethod
     def _plain(cls, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -87,11 +136,14 @@ class Settings(Recipe):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        rollout, sizes = self.n_envs * self.n_steps, {rules.players for rules in self.all_rules()}
-        if not any(self.opponents.values()):
+        rollout, lessons = self.n_envs * self.n_steps, self.lessons()
+        tables = [rules for lesson in lessons for rules in lesson.tables]
+        if not all(any(lesson.opponents.values()) for lesson in lessons):
             raise RecipeError("opponents needs an agent with a weight above 0, such as greedy")
         if self.policy == "move" and self.observation != "moves":
             raise RecipeError("policy 'move' reads only the moves observation; set policy=mlp")
+        if self.policy == "plane" and self.observation != "planes":
+            raise RecipeError("policy 'plane' reads only the planes; set observation=planes")
         if self.n_envs < len(self.tables):
             raise RecipeError(f"n_envs must be at least {len(self.tables)}, one for each table")
         if not 2 <= rollout <= MAX_ROLLOUT:
@@ -101,6 +153,54 @@ class Settings(Recipe):
                 "batch_size leaves a last batch of one step; use a divisor of "
                 f"n_envs * n_steps, {rollout}"
             )
-        if len(sizes) > 1 and self.observation in ("planes", "cards") and not self.pad_seats:
-            raise RecipeError("the tables differ in size; set pad_seats=true")
+        by_size = self.observation != "moves" and ":" not in self.observation
+        if by_size and len({rules.players for rules in tables}) > 1 and not self.pad_seats:
+            raise RecipeError(
+                f"the {'stages and ' * bool(self.stages)}tables differ in size, which would change "
+                f"the shape of {self.observation}; set pad_seats=true"
+            )
+        if self.match and self.observation == "moves":
+            raise RecipeError(
+                "in a match the policy must see the totals, and moves has none; "
+                "set observation=planes and policy=plane"
+            )
+        if self.partner and not any(rules.partners for rules in tables):
+            raise RecipeError(
+                "partner needs a table with partners; set rules.players=4 and rules.partners=true"
+            )
+        self._check_stages(rollout)
         return self
+
+    def _check_stages(self, rollout: int) -> None:
+        start = 0  # of the stage's first update
+        for number, stage in enumerate(self.stages, start=1):
+            if start >= min(stage.until, self.steps):
+                low = "steps" if start < stage.until else "its until"
+                raise RecipeError(
+                    f"stage {number} would never be played: it would begin at {start:,} steps, as "
+                    f"an update takes {rollout:,}; raise {low}"
+                )
+            start = -(-stage.until // rollout) * rollout
+
+    def lessons(self) -> list[Lesson]:
+        """One for each stage, and last the recipe's own."""
+        lessons = []
+        for number, stage in enumerate(self.stages, start=1):
+            try:
+                tables = [tidy_rules(self.rules | table | stage.rules) for table in self.tables]
+            except SkipBoError as error:
+                raise RecipeError(f"stage {number}: {error}") from None
+            lessons.append(
+                Lesson(tables, self.opponents if stage.opponents is None else stage.opponents)
+            )
+        return [*lessons, Lesson(self.all_rules(), self.opponents)]
+
+    def stage_at(self, steps: int) -> int:
+        """The place in `lessons` of the update that begins at these steps."""
+        return sum(stage.until <= steps for stage in self.stages)
+
+    def plays_matches(self) -> bool:
+        return self.match
+
+    def fixed_partner(self) -> str | None:
+        return None if self.partner in ("", CURRENT) else self.partner

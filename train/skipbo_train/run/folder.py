@@ -3,10 +3,12 @@
 import json
 import platform
 import time
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,7 @@ ABOUT, RECIPE, CHECKPOINT = "run.json", "recipe.toml", "checkpoint.safetensors"
 BEST, LAST = "best.safetensors", "last.safetensors"
 LOG, CURVE, EVENTS = "progress.csv", "curve.png", "events.out.tfevents.skipbo"
 FILES = (ABOUT, RECIPE, CHECKPOINT, BEST, LAST, LOG, CURVE, EVENTS)
+KEPT = "kept"  # a folder of agents, each named for its steps
 PACKAGES = ("skipbo", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
@@ -52,9 +55,16 @@ class Folder:
                 f"{self.path} already holds a run; add --resume to go on with it, "
                 "or choose another folder"
             )
-        for name in FILES:
+        for name in (*FILES, *self.kept()):
             if (self.path / name).exists():
                 raise SkipBoError(f"{self.path} already has a {name}; choose another folder")
+
+    def kept(self) -> list[str]:
+        """The kept agents' paths within the folder."""
+        return sorted(f"{KEPT}/{path.name}" for path in (self.path / KEPT).glob("*.safetensors"))
+
+    def keep(self, agent: Checkpoint, steps: int) -> None:
+        write_weights(self.path / KEPT / f"{steps}.safetensors", *agent)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -68,8 +78,8 @@ class Folder:
                 f"another process is training in {self.path}; stop it, or choose another folder"
             ) from None
         try:
-            for name in FILES:
-                for leftover in self.path.glob(f".{name}.*.tmp"):  # from a kill during a save
+            for draft in (*(f".{name}" for name in FILES), f"{KEPT}/.*.safetensors"):
+                for leftover in self.path.glob(f"{draft}.*.tmp"):  # from a kill during a save
                     leftover.unlink()
             yield
         finally:
@@ -109,7 +119,7 @@ class Folder:
     def clear_if_unsaved(self) -> None:
         """A run that failed before its first checkpoint shouldn't stand in the way of the next."""
         if not (self.path / CHECKPOINT).exists():
-            for name in (LAST, RECIPE, ABOUT):
+            for name in (*self.kept(), LAST, RECIPE, ABOUT):
                 (self.path / name).unlink(missing_ok=True)
 
     def save(self, learner: Checkpoint, history: History) -> None:
@@ -141,8 +151,24 @@ class Folder:
         """Write the agents and the logs. Until the first evaluation, the last agent is the best."""
         write_weights(self.path / LAST, *last)
         write_weights(self.path / BEST, *(history.best or last))
-        logs.write_csv(self.path / LOG, history.rows)
-        self._events.write(history.rows, history.started)
+        with unless_in_use(self.path / LOG):
+            logs.write_csv(self.path / LOG, history.rows)
+        with unless_in_use(self.path / EVENTS):
+            self._events.write(history.rows, history.started)
+
+
+@contextmanager
+def unless_in_use(log: Path) -> Iterator[None]:
+    """Windows refuses to replace a file that a spreadsheet has open. That must not end a run."""
+    try:
+        yield
+    except (SkipBoError, PermissionError) as error:
+        if not isinstance(error.__cause__ or error, PermissionError):
+            raise
+        warnings.warn(
+            f"{log} can't be updated; close it, and the next checkpoint or --resume catches up",
+            stacklevel=1,
+        )
 
 
 def within(arrays: Tensors, prefix: str) -> Tensors:

@@ -1,18 +1,31 @@
-"""What a run asks of an algorithm.
+"""What a run asks of an algorithm. A new one is a module, and its line in ALGORITHMS.
 
-A recipe's `algorithm` names a module in ALGORITHMS. That module has a `Settings`, which subclasses
-`Recipe` with its own keys, and a `Learner` class, made as `Learner(settings, scheduler=None)`.
-`scheduler` is the address of a Dask scheduler; a learner that can't use one raises a SkipBoError.
+The module has:
+- `Settings`, which subclasses `Recipe` with the algorithm's own keys.
+- `Learner`, made as `Learner(settings, scheduler=None)`. `scheduler` is the address of a Dask
+  scheduler; a learner that can't use one raises a SkipBoError.
+- `make_agent(settings, tensors, **arguments)`, which plays what `Learner.weights` gave. It is not
+  needed if their metadata names a `kind` that `skipbo_agents` plays by itself.
+
+A learner that seeds global generators, or sets threads, adds `working()`: a context manager that
+puts them back. The run holds it around each update and its evaluation.
 """
 
 from collections.abc import Mapping
+from importlib import import_module
+from types import ModuleType
 from typing import Any, Protocol
 
 from skipbo_agents.weights import Tensors
 
 ALGORITHMS = {"ppo": "skipbo_train.ppo", "value": "skipbo_train.value"}
+OWN_KIND = "torch_policy"  # the kind of weights that their algorithm's `make_agent` plays
 
 Checkpoint = tuple[Tensors, dict[str, Any]]  # arrays by name, and anything that JSON holds
+
+
+def algorithm(name: str) -> ModuleType:
+    return import_module(ALGORITHMS[name])
 
 
 class Learner(Protocol):
@@ -32,7 +45,7 @@ class Learner(Protocol):
         """Called on a new learner, before its first update."""
 
     def weights(self) -> Checkpoint:
-        """The agent, for `skipbo_agents.weights.load_agent`. The metadata names its `kind`."""
+        """The agent's tensors, and metadata for its file."""
 
     def close(self) -> None:
         """Release threads and connections."""

@@ -29,7 +29,7 @@ class Events:
     """TensorBoard's file. It only grows while a run goes on, so TensorBoard can follow it."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._written, self._data = path, 0, io.BytesIO()
+        self._path, self._written = path, 0
 
     def write(self, rows: Sequence[Row], started: float) -> None:
         if find_spec("tensorboard") is None:  # it comes with an extra that only PPO needs
@@ -37,18 +37,18 @@ class Events:
         from tensorboard.compat.proto.event_pb2 import Event
         from tensorboard.summary.writer.record_writer import RecordWriter
 
-        before = self._data.tell()
-        writer = RecordWriter(self._data)
-        if not before:
+        data = io.BytesIO()
+        writer = RecordWriter(data)
+        if not self._written:
             writer.write(Event(wall_time=started, file_version="brain.Event:2").SerializeToString())
         for row in rows[self._written :]:
             event = Event(wall_time=started + row["time/seconds"], step=row["steps"])
             for key in sorted(row.keys() - {"steps"}):
                 event.summary.value.add(tag=key, simple_value=row[key])
             writer.write(event.SerializeToString())
+        with open(self._path, "ab" if self._written else "wb") as file:
+            file.write(data.getvalue())
         self._written = len(rows)
-        with open(self._path, "ab" if before else "wb") as file:
-            file.write(self._data.getvalue()[before:])
 
 
 def write_curve(path: Path, rows: Sequence[Row], games: int) -> None:

@@ -4,9 +4,8 @@ import errno
 import sys
 import time
 from collections.abc import Callable, Mapping
-from contextlib import closing
-from dataclasses import dataclass
-from importlib import import_module
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -17,8 +16,8 @@ from skipbo_agents.weights import write_weights
 from skipbo_env import SkipBoError
 from skipbo_env.files import FilePath, printable
 from skipbo_train.run import evaluation, logs, signals
-from skipbo_train.run.folder import CURVE, LAST, Folder, History
-from skipbo_train.run.learner import ALGORITHMS, Checkpoint, Learner
+from skipbo_train.run.folder import CURVE, LAST, Folder, History, unless_in_use
+from skipbo_train.run.learner import OWN_KIND, Checkpoint, Learner, algorithm
 from skipbo_train.run.recipe import Source
 from skipbo_train.run.resume import settle
 from skipbo_train.run.settings import Recipe
@@ -36,6 +35,8 @@ class Progress:
     """This update's row of `progress.csv`."""
     scores: Mapping[str, float]
     """The share of games won against each opponent. Empty unless an evaluation fell here."""
+    watched: Mapping[str, float] = field(default_factory=dict)
+    """The same for `evaluation.watch`."""
 
     @property
     def score(self) -> float | None:
@@ -93,8 +94,8 @@ def train(
     if about is None:
         folder.check_free()
     evaluation.check_opponents(settings)
-    algorithm = import_module(ALGORITHMS[settings.algorithm])
-    with closing(algorithm.Learner(settings, scheduler)) as learner, folder.locked():
+    learner = algorithm(settings.algorithm).Learner(settings, scheduler)
+    with closing(learner), folder.locked():
         if about is None:
             folder.check_free()  # again, now that no other process can take it
         loop = _Loop(settings, learner, folder, quiet)
@@ -134,8 +135,13 @@ class _Loop:
     def run(self, callback: Callable[[Progress], bool | None] | None, caught: list[int]) -> Run:
         learner, best = self.learner, None
         while learner.steps < self.recipe.steps and not caught:
-            progress = self._update()
-            answer = callback(progress) if callback else None
+            with getattr(learner, "working", nullcontext)():
+                progress = self._update()
+            try:
+                answer = callback(progress) if callback else None
+            except Exception:  # which is how Optuna prunes
+                self._save()
+                raise
             if isinstance(answer, bool | np.bool_) and not answer:
                 break
         if learner.steps > self.saved_at:
@@ -149,40 +155,48 @@ class _Loop:
         metrics = {key: float(value) for key, value in self.learner.update().items()}
         steps = self.learner.steps
 
-        def due(every: int) -> bool:
-            return steps // every > before // every or steps >= recipe.steps
+        def passed(every: int) -> bool:
+            return every > 0 and steps // every > before // every
 
-        scores = self._evaluate() if due(recipe.evaluation.every) else {}
+        judged = passed(recipe.evaluation.every) or steps >= recipe.steps
+        scores, watched = self._evaluate() if judged else ({}, {})
+        shown = scores | watched
         row: logs.Row = {
             "steps": steps,
             "time/seconds": time.monotonic() - self.wall_zero,
             "time/cpu_seconds": time.process_time() - self.cpu_zero,
-            **{logs.SCORE + name: score for name, score in scores.items()},
+            **{logs.SCORE + name: score for name, score in shown.items()},
             **metrics,
         }
         self.history.rows.append(row)
-        if scores or due(recipe.checkpoint_every):
+        if passed(recipe.keep_every):  # before the checkpoint, so that no kill can lose it
+            self.folder.keep(self._agent(), steps)
+        if scores or passed(recipe.checkpoint_every) or passed(recipe.keep_every):
             self._save()
         if scores:
             self._draw()
-            results = "; ".join(f"{score:.1%} against {name}" for name, score in scores.items())
+            results = "; ".join(f"{score:.1%} against {name}" for name, score in shown.items())
             self._say(f"{steps:>12,} steps, {row['time/seconds']:4.0f} s: {results}")
-        return Progress(steps, recipe.steps, dict(row), scores)
+        return Progress(steps, recipe.steps, dict(row), scores, watched)
 
-    def _evaluate(self) -> dict[str, float]:
+    def _evaluate(self) -> tuple[dict[str, float], dict[str, float]]:
+        """The scores that pick the best agent, and those that are only watched."""
         tensors, metadata = self._agent()
         write_weights(self.folder.path / LAST, tensors, metadata)
-        scores = evaluation.score(self.folder.path / LAST, self.recipe)
+        scores, watched = (
+            evaluation.score(self.folder.path / LAST, self.recipe, opponents) if opponents else {}
+            for opponents in (self.recipe.evaluation.opponents, self.recipe.evaluation.watch)
+        )
         mean, best = fmean(scores.values()), self.history.best
         if best is None or mean >= best[1]["score"]:
             copies = {name: array.copy() for name, array in tensors.items()}
             self.history.best = copies, {**metadata, "score": mean}
-        return scores
+        return scores, watched
 
     def _agent(self) -> Checkpoint:
         tensors, metadata = self.learner.weights()
         origin = {"recipe": self.recipe.model_dump(mode="json"), "steps": self.learner.steps}
-        return tensors, metadata | origin
+        return tensors, {"kind": OWN_KIND} | metadata | origin
 
     def _save(self) -> None:
         self.folder.save(self.learner.state(), self.history)
@@ -190,7 +204,8 @@ class _Loop:
         self.folder.publish(self._agent(), self.history)
 
     def _draw(self) -> None:
-        logs.write_curve(self.folder.path / CURVE, self.history.rows, self.recipe.evaluation.games)
+        with unless_in_use(path := self.folder.path / CURVE):
+            logs.write_curve(path, self.history.rows, self.recipe.evaluation.games)
 
     def _say(self, text: str) -> None:
         if not self.quiet:

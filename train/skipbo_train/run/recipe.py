@@ -4,7 +4,6 @@ import os
 import sys
 import tomllib
 from collections.abc import Iterable, Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,9 @@ from skipbo_env.checks import one_of
 from skipbo_env.errors import shorten, unknown
 from skipbo_env.files import FilePath, naming, read_toml
 from skipbo_env.files.text import as_path
-from skipbo_env.lenient import check_version, tidy_keys, tidy_name
-from skipbo_train.run.learner import ALGORITHMS
-from skipbo_train.run.settings import RULE_KEYS, VERSION, Evaluation, Recipe, RecipeError
+from skipbo_env.lenient import RULE_KEYS, check_version, tidy_keys, tidy_name
+from skipbo_train.run.learner import ALGORITHMS, algorithm
+from skipbo_train.run.settings import VERSION, Evaluation, Recipe, RecipeError
 
 SECTIONS = {"rules": RULE_KEYS, "evaluation": tuple(Evaluation.model_fields)}
 MAX_SETTING = 10_000  # characters
@@ -74,8 +73,7 @@ def read_recipe(source: Source, overrides: Mapping[str, Any] | None = None) -> R
 def _settings_class(table: Mapping[str, Any]) -> type[Recipe]:
     name = next((table[key] for key in table if tidy_name(str(key)) == "algorithm"), "ppo")
     name = tidy_name(name) if isinstance(name, str) else name
-    module = ALGORITHMS[one_of("algorithm", name, ALGORITHMS, RecipeError)]
-    kind: type[Recipe] = import_module(module).Settings
+    kind: type[Recipe] = algorithm(one_of("algorithm", name, ALGORITHMS, RecipeError)).Settings
     return kind
 
 
@@ -113,6 +111,13 @@ def _full_key(key: str, known: list[str], place: str) -> str:
         raise RecipeError(
             f"{place}: unknown key {shorten(key)}; did you mean {elsewhere[0]!r}?{hint}"
         )
+    if typed not in known:
+        for name in ALGORITHMS:
+            if typed in algorithm(name).Settings.model_fields:
+                raise RecipeError(
+                    f"{place}: {typed} applies only to algorithm {name!r}; leave it out, "
+                    "or start from a recipe of that algorithm"
+                )
     return next(iter(tidy_keys({typed: None}, known, place, RecipeError)))
 
 

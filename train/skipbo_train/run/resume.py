@@ -8,7 +8,7 @@ from skipbo_env.lenient import tidy_name
 from skipbo_train.run.recipe import SECTIONS, Source, read_recipe
 from skipbo_train.run.settings import Recipe, RecipeError
 
-MAY_CHANGE = ("steps", "threads", "device", "checkpoint_every")
+MAY_CHANGE = ("steps", "threads", "device", "checkpoint_every", "keep_every")
 
 
 def settle(

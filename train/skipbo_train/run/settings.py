@@ -17,10 +17,16 @@ from pydantic import (
 
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.errors import shorten, unknown
-from skipbo_env.lenient import tidy_flag, tidy_keys, tidy_name, tidy_number, tidy_rules
+from skipbo_env.lenient import (
+    tidy_flag,
+    tidy_keys,
+    tidy_name,
+    tidy_number,
+    tidy_options,
+    tidy_rules,
+)
 
 VERSION = 1
-RULE_KEYS = (*Rules().to_dict(), "preset")
 
 Count = Annotated[int, Field(ge=1, le=10**15)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -138,6 +144,17 @@ class Evaluation(Section):
     """Against each opponent, at each distinct table."""
     opponents: Annotated[list[str], Field(min_length=1)] = Field(default=["greedy"])
     """The best agent is the one with the highest mean score against these."""
+    watch: list[str] = Field(default=[])
+    """These are scored and plotted too, but have no say in which agent is the best."""
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        for name in set(self.watch) & set(self.opponents):
+            raise RecipeError(
+                f"{name} is in evaluation.opponents, which pick the best agent, and in "
+                "evaluation.watch, which don't; keep one"
+            )
+        return self
 
 
 class Recipe(Section):
@@ -152,6 +169,8 @@ class Recipe(Section):
     device: str = "cpu"
     checkpoint_every: Count = 100_000
     """Steps between checkpoints. There is also one at each evaluation, and on Ctrl-C."""
+    keep_every: Annotated[int, Field(ge=0, le=10**15)] = 0
+    """Steps between the agents that are kept as `kept/STEPS.safetensors`. 0 keeps none."""
     rules: dict[str, Any] = Field(default={})
     tables: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=64)] = Field(
         default=[{}]
@@ -162,12 +181,12 @@ class Recipe(Section):
     @field_validator("rules")
     @classmethod
     def _tidy_rules(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return _tidy_options(given, "rules")
+        return rule_changes(given, "rules")
 
     @field_validator("tables")
     @classmethod
     def _tidy_tables(cls, given: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return [_tidy_options(table, "tables") for table in given]
+        return [rule_changes(table, "tables") for table in given]
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
@@ -178,13 +197,17 @@ class Recipe(Section):
         """The rules of each of `tables`."""
         return [tidy_rules(self.rules | changes) for changes in self.tables]
 
+    def plays_matches(self) -> bool:
+        """Whether the evaluation's games are whole matches."""
+        return False
 
-def _tidy_options(given: dict[str, Any], where: str) -> dict[str, Any]:
+    def fixed_partner(self) -> str | None:
+        """Who partners the agent in the evaluation, if it doesn't play both seats of its team."""
+        return None
+
+
+def rule_changes(given: dict[str, Any], where: str) -> dict[str, Any]:
     """Only the options that are given are kept, since the defaults depend on the table."""
-    options = tidy_keys(given, RULE_KEYS, where, RecipeError)
-    values = {key: tidy_flag(_tidy(int, value)) for key, value in options.items()}
-    return {
-        key: tidy_name(value) if isinstance(value, str) and value.strip()[:1].isalpha() else value
-        for key, value in values.items()
-        if value is not None
-    }
+    plain = {key: _tidy(object, value) for key, value in given.items()}
+    options = tidy_options(plain, where, RecipeError)
+    return {key: value for key, value in options.items() if value is not None}

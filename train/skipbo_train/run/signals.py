@@ -22,9 +22,12 @@ def deferred() -> Iterator[list[int]]:
         if len(caught) > 2:
             raise KeyboardInterrupt
 
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    # A handler that was not set from Python reads as None, and could not be put back.
+    numbers = [n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) is not None]
+    before = {number: signal.signal(number, note) for number in numbers}
     try:
         yield caught
     finally:
         for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+            if signal.getsignal(number) is note:  # or else a callback has set its own
+                signal.signal(number, handler)

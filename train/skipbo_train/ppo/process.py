@@ -1,0 +1,75 @@
+"""The process-wide state that SB3 and torch work with. A run borrows it, and puts it back."""
+
+import random
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+import torch
+from stable_baselines3.common.utils import get_device
+from threadpoolctl import ThreadpoolController
+from torch.backends import cudnn
+
+from skipbo_env import SkipBoError
+from skipbo_env.errors import shorten
+
+_BORROWED = threading.RLock()  # runs in several threads take turns, so that each keeps its seeds
+
+
+@contextmanager
+def generators_kept(device_type: str = "cpu") -> Iterator[None]:
+    """Put back the global generators of Python, NumPy and torch, and this type of device's."""
+    with _BORROWED, ExitStack() as undo:
+        undo.callback(random.setstate, random.getstate())
+        undo.callback(np.random.set_state, np.random.get_state(legacy=False))
+        undo.callback(torch.set_rng_state, torch.get_rng_state())
+        if device_type != "cpu":
+            module = getattr(torch, device_type)
+            for number in range(module.device_count()):
+                undo.callback(module.set_rng_state, module.get_rng_state(number), number)
+        yield
+
+
+class Process:
+    """How a run wants the process set up while it works."""
+
+    def __init__(self, device: str, threads: int) -> None:
+        _check_device(device)
+        self._device_type, self._threads = get_device(device).type, threads
+        self._pools = ThreadpoolController()
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        with generators_kept(self._device_type), torch.enable_grad(), ExitStack() as undo:
+            undo.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(self._threads)
+            # The opponents' products are too small to share out, and would fight torch for cores.
+            undo.enter_context(self._pools.select(user_api="blas").limit(limits=1))
+            if self._device_type == "cuda":  # so that a seed repeats, as far as cuDNN can
+                for name, value in (("deterministic", True), ("benchmark", False)):
+                    undo.callback(setattr, cudnn, name, getattr(cudnn, name))
+                    setattr(cudnn, name, value)
+            yield
+
+    def seed(self, seed: int) -> None:
+        """Within `borrowed`. `torch.manual_seed` would also reseed GPUs that the run leaves be."""
+        random.seed(seed)
+        np.random.seed(seed)
+        torch.default_generator.manual_seed(seed)
+        if self._device_type != "cpu":
+            module = getattr(torch, self._device_type)
+            getattr(module, "manual_seed_all", module.manual_seed)(seed)
+
+
+def _check_device(name: str) -> None:
+    """SB3 would fall back to the CPU without a word."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.zeros(1, device="cpu" if name == "auto" else name).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).partition("\n")[0][:150]
+        raise SkipBoError(
+            f"torch can't use the device {shorten(name)} ({cause}); use cpu"
+        ) from None
