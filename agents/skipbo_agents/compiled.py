@@ -12,7 +12,7 @@ from skipbo_agents.seeds import Seed
 from skipbo_env import GameBatch, Rules, View
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels import plans
-from skipbo_env.kernels.actions import FIRST_DISCARD, is_legal
+from skipbo_env.kernels.actions import FIRST_DISCARD
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.many import MAX_PLAN, NO_ACTION
 from skipbo_env.kernels.piles import copy_states
@@ -24,15 +24,19 @@ from skipbo_env.kernels.views import redact
 class _Rest(NamedTuple):
     """What is left of a plan, and the view at which it goes on."""
 
-    expected: bytes = b""
-    actions: tuple[int, ...] = ()
+    expected: bytes
+    actions: tuple[int, ...]
+
+
+_NO_REST = _Rest(b"", ())
+_BLANK_PLAN = np.full(MAX_PLAN, NO_ACTION, np.int8)
 
 
 class _KeptPlans:
     """Each thread's plan, and the latest of all: a server hands one game from thread to thread."""
 
-    def __init__(self, latest: _Rest | None = None) -> None:
-        self._thread, self._latest = threading.local(), latest or _Rest()
+    def __init__(self, latest: _Rest = _NO_REST) -> None:
+        self._thread, self._latest = threading.local(), latest
 
     def keep(self, rest: _Rest) -> None:
         self._thread.rest = self._latest = rest
@@ -61,23 +65,25 @@ class CompiledAgent(Adviser):
     def reset(self, seed: int | None = None) -> None:
         """Seed the bot's own choices. The same seed and view give the same move."""
         self._seed.reset(seed)
-        self._kept.keep(_Rest())
+        self._kept.keep(_NO_REST)
 
     def act(self, view: View) -> int:
         """The next action. A turn's plan is kept for as long as the game follows it."""
         require_move(view)
         states = states_of(view)
         actions = self._kept.at(states.tobytes()) or self._new_plan(view)
-        ahead = copy_states(states)
-        if not _look_ahead(ahead, actions[0]):
-            self._kept.keep(_Rest())
-            raise plan_error(states, len(actions), actions[0])
-        goes_on = len(actions) > 1 and actions[0] < FIRST_DISCARD
-        self._kept.keep(_Rest(ahead.tobytes(), actions[1:]) if goes_on else _Rest())
-        return actions[0]
+        action, rest = actions[0], _NO_REST
+        if action not in view.legal_actions:
+            raise plan_error(states, len(actions), action)
+        if len(actions) > 1 and action < FIRST_DISCARD:
+            ahead = copy_states(states)
+            _look_ahead(ahead, action)
+            rest = _Rest(ahead.tobytes(), actions[1:])
+        self._kept.keep(rest)
+        return action
 
     def _new_plan(self, view: View) -> tuple[int, ...]:
-        states, planned = states_of(view), np.full(MAX_PLAN, NO_ACTION, np.int8)
+        states, planned = states_of(view), _BLANK_PLAN.copy()
         count = self._plan(states[0], self._parameters, self._seed.for_decision(view), planned)
         if not 1 <= count <= MAX_PLAN:
             raise plan_error(states, count, NO_ACTION)
@@ -103,10 +109,6 @@ class CompiledAgent(Adviser):
 
 
 @kernel
-def _look_ahead(view: States, action: int) -> bool:
-    """Make the action, if it is legal."""
-    if not is_legal(view[0], action):
-        return False
+def _look_ahead(view: States, action: int) -> None:
     act(view[0], action)
     redact(view[0], view[0], view[0].viewer)
-    return True

@@ -62,11 +62,8 @@ class MoveLog:
     def make_room(self) -> None:
         """For one more plan in every game."""
         width = self.actions.shape[1]
-        if width and self.lengths.max(initial=0) + many.MAX_PLAN >= width:
-            self.widen()
-
-    def widen(self) -> None:
-        self.actions = np.concatenate([self.actions, np.empty_like(self.actions)], axis=1)
+        if width and self.lengths.item(self.lengths.argmax()) + many.MAX_PLAN >= width:
+            self.actions = np.concatenate([self.actions, np.empty_like(self.actions)], axis=1)
 
     def joined(self) -> bytes:
         """All games' actions, end to end."""
@@ -253,8 +250,9 @@ class PlainDriver(Driver):
 
     def move(self, rows: Array) -> None:
         states, log, movers = self._states, self._log, self._states["mover"]
+        log.make_room()
         for row in rows.tolist():
-            game, seat = states[row : row + 1], int(movers[row])
+            game, seat = states[row : row + 1], movers.item(row)
             player = self._players.get((row, seat), self.agent)
             view = View(self.games.rules, game, seat)
             try:
@@ -267,8 +265,6 @@ class PlainDriver(Driver):
             except Exception as error:  # also from the action's own `__index__`
                 self._supervisor.blame(self.agent, row, error)
                 continue
-            if log.actions.shape[1] and log.lengths[row] == log.actions.shape[1]:
-                log.widen()
             if not many.advance_if_legal(states, row, number, log.lengths, log.actions):
                 self._refuse(row, number)
 

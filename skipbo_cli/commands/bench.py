@@ -9,8 +9,8 @@ from skipbo_cli.options import Json, positive_option
 from skipbo_cli.output import progress
 
 ROW_HELP = (
-    "All rows by default, or some of: aec, gymnasium, batch, threads, memory, startup, compile, "
-    "arena, arena_memory, planner, champion, training."
+    "All rows by default, or some of: aec, gymnasium, batch, cards, moves, threads, copy, sample, "
+    "step, memory, startup, compile, arena, arena_memory, planner, champion, training."
 )
 
 

@@ -1,6 +1,5 @@
 """The rows of `skipbo bench`, with their targets."""
 
-import os
 import platform
 from collections.abc import Callable
 from functools import partial
@@ -8,11 +7,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skipbo_cli.speed import agents, processes, stepping
+from skipbo_agents.execution import usable_cores
+from skipbo_cli.speed import agents, processes, search, stepping
 from skipbo_cli.speed.timing import Reading
 from skipbo_env import SkipBoError
 
-PEER = "connect_four"
+PEER, STEP = "connect_four", "a BatchEnv step"
 
 
 class Row(NamedTuple):
@@ -26,14 +26,20 @@ class Row(NamedTuple):
     at_most: float | None = None
 
 
+_planes, _cards, _moves = (partial(stepping.batch, name) for name in ("planes", "cards", "moves"))
 _planner = partial(agents.milliseconds_a_game, "planner", 200)
 _champion = partial(agents.milliseconds_a_game, "champion", 20)
 
 ROWS = {
     "aec": Row("env(), last() and step()", stepping.aec, "steps/s", PEER, at_least=20),
     "gymnasium": Row("SkipBo-v0 against greedy", stepping.single, "steps/s", PEER),
-    "batch": Row("BatchEnv, 1,024 games", stepping.batch, "steps/s", PEER, at_least=400),
+    "batch": Row("BatchEnv, 1,024 games, planes", _planes, "steps/s", PEER, at_least=400),
+    "cards": Row("The same with cards", _cards, "steps/s", PEER),
+    "moves": Row("The same with moves", _moves, "steps/s", PEER),
     "threads": Row("8,192 games, 2 threads", stepping.threads, "steps/s", "1 thread", at_least=1.7),
+    "copy": Row("GameBatch, 1,024 games by index", search.copy, "us", STEP, at_most=1.5),
+    "sample": Row("GameBatch.sample()", search.sample, "us", STEP, at_most=8),
+    "step": Row("GameBatch.step(), planes, masks", search.step, "us", STEP, at_most=2),
     "memory": Row("100,000 games, above idle", processes.batch_memory, "MB", at_most=300),
     "startup": Row("New process to first step", processes.start_up, "s", "bare imports", at_most=2),
     "compile": Row("The same, empty cache", processes.cold_start, "s", at_most=60),
@@ -68,7 +74,7 @@ def machine() -> dict[str, Any]:
     packages = ("skipbo", "numba", "numpy", "pettingzoo")
     return {
         "processor": _processor(),
-        "cores": os.cpu_count(),
+        "cores": usable_cores(),
         "system": platform.system(),
         "versions": {"python": platform.python_version()} | {p: version(p) for p in packages},
     }

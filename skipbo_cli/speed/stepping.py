@@ -13,7 +13,9 @@ from skipbo_agents.bots.greedy import Greedy
 from skipbo_cli.speed.timing import Reading, Work, rates
 from skipbo_env import BatchEnv, SkipBoError, env
 from skipbo_env.extras import require
+from skipbo_env.kernels.state import Array
 
+GAMES = 1024
 BATCH_STEPS = 600  # about two rounds in each game, so that deals take their true share
 
 
@@ -81,31 +83,35 @@ def single(seconds: float) -> Reading:
     return beside_connect_four(work, seconds)
 
 
-def _batches(games: int, *threads: int) -> list[Work]:
+@cache
+def script_for(games: int) -> list[Array]:
+    """What `greedy` plays at each step of a batch with seed 0."""
     recorder, greedy, script = BatchEnv(games, seed=0), Greedy(), []
     recorder.reset()
     for _ in range(BATCH_STEPS):
         script.append(greedy.advise(recorder))
         recorder.step(script[-1])
-
-    def replaying(batch: BatchEnv) -> Work:
-        def work() -> int:
-            step = batch.reset(seed=0)
-            for actions in script:
-                step = batch.step(actions)  # held until the next one is made, as in a user's loop
-            return len(step.player) * len(script)
-
-        return work
-
-    return [replaying(BatchEnv(games, threads=count)) for count in threads]
+    return script
 
 
-def batch(seconds: float) -> Reading:
-    return beside_connect_four(_batches(1024, 1)[0], seconds)
+def replaying_batch(games: int, **options: Any) -> Work:
+    batch, script = BatchEnv(games, **options), script_for(games)
+
+    def work() -> int:
+        step = batch.reset(seed=0)
+        for actions in script:
+            step = batch.step(actions)  # held until the next one is made, as in a user's loop
+        return len(step.player) * len(script)
+
+    return work
+
+
+def batch(observation: str, seconds: float) -> Reading:
+    return beside_connect_four(replaying_batch(GAMES, observation=observation), seconds)
 
 
 def threads(seconds: float) -> Reading:
-    two, one = rates(seconds, *_batches(8192, 2, 1))
+    two, one = rates(seconds, *(replaying_batch(8192, threads=count) for count in (2, 1)))
     return Reading(two, one)
 
 

@@ -1,12 +1,17 @@
 """The learner's side of a batch. `seats` holds the learner's seat in each game."""
 
+from typing import Any
+
+import numpy as np
+
 from skipbo_env.kernels.actions import is_legal
-from skipbo_env.kernels.jit import kernel
+from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.match import advance, episode_status
 from skipbo_env.kernels.rewards import earned
-from skipbo_env.kernels.state import CUT_OFF, PLAYING, Array, States
+from skipbo_env.kernels.state import CUT_OFF, PLAYING, Array, State, States
 
 LEARNER = -1  # in a lineup, in place of an opponent's number
+REFUSED, OTHERS_TO_MOVE, MADE = range(3)
 
 
 @kernel
@@ -27,6 +32,15 @@ def move(states: States, actions: Array) -> None:
 
 
 @kernel
+def move_one(states: States, seat: int, action: int) -> int:
+    state = states[0]
+    if not is_legal(state, action):
+        return REFUSED
+    advance(state, action)
+    return OTHERS_TO_MOVE if state.status == PLAYING and state.mover != seat else MADE
+
+
+@kernel
 def list_next(states: States, lineup: Array, due: Array) -> tuple[int, int]:
     """List the games of the lowest opponent who is to move. Return it, or LEARNER, and a count."""
     lowest, count = LEARNER, 0
@@ -39,6 +53,19 @@ def list_next(states: States, lineup: Array, due: Array) -> tuple[int, int]:
     return lowest, count
 
 
+@inline_kernel
+def _settle(state: State, seat: int, reward: int, paid: Array, game: int) -> tuple[Any, bool, bool]:
+    """Pay the learner all that it has earned since its last pay, on anybody's move."""
+    total, truncated = earned(state, seat, reward), episode_status(state) == CUT_OFF
+    pay, paid[game] = np.float32(total - paid[game]), total
+    return pay, state.status != PLAYING and not truncated, truncated
+
+
+@kernel
+def settle_one(states: States, seat: int, reward: int, paid: Array) -> tuple[float, bool, bool]:
+    return _settle(states[0], seat, reward, paid, 0)
+
+
 @kernel
 def settle(
     states: States,
@@ -49,10 +76,6 @@ def settle(
     terminated: Array,
     truncated: Array,
 ) -> None:
-    """Pay the learner all that it has earned since its last pay, on anybody's move."""
     for game in range(len(states)):
-        state = states[game]
-        total = earned(state, seats[game], reward)
-        rewards[game], paid[game] = total - paid[game], total
-        truncated[game] = episode_status(state) == CUT_OFF
-        terminated[game] = state.status != PLAYING and not truncated[game]
+        settled = _settle(states[game], seats[game], reward, paid, game)
+        rewards[game], terminated[game], truncated[game] = settled

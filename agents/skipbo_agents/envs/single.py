@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from skipbo_agents.envs.seeding import seed_for_deals
-from skipbo_agents.envs.versus import VersusBatch
+from skipbo_agents.envs.versus_one import VersusOne
 from skipbo_env.checks import flag, seed_or_random
 from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display, Rendering
 from skipbo_env.errors import IllegalMoveError
@@ -34,7 +34,7 @@ class SkipBoEnv(Rendering, gymnasium.Env[Any, Any]):
         render_view: int | str | None = None,
         **options: Any,
     ) -> None:
-        self._batch = VersusBatch(1, opponents, **options)
+        self._batch = VersusOne(opponents, **options)
         self._opponents, self._steady = opponents, flag("steady_info", steady_info)
         self._display = Display(render_mode, render_view, self.rules)
         self.observation_space = self._batch.observation_space
@@ -58,7 +58,7 @@ class SkipBoEnv(Rendering, gymnasium.Env[Any, Any]):
     @property
     def seat(self) -> int:
         """The learner's seat in this episode."""
-        return int(self._batch.seats[0])
+        return self._batch.seat
 
     @property
     def game(self) -> Game | Match:
@@ -80,23 +80,24 @@ class SkipBoEnv(Rendering, gymnasium.Env[Any, Any]):
         """The learner's action, and all that the others do before its next."""
         if self._over:
             raise IllegalMoveError("the game is over; call reset()")
-        rewards, terminated, truncated = (row.item() for row in self._batch.play([action]))
+        reward, terminated, truncated = self._batch.play_one(action)
         observation, info = self._show()
         if terminated or truncated:
             self._over, info["is_success"] = True, self.seat in self.game.winners
-        return observation, rewards, terminated, truncated, info
+        return observation, reward, terminated, truncated, info
 
     def _show(self) -> tuple[Any, dict[str, Any]]:
         if self._display.mode == "human":
             self.render()
-        info = {"action_mask": self._batch.masks()[0], "seat": self.seat}
+        observation, mask = self._batch.observe_with_mask()
+        info = {"action_mask": mask, "seat": self._batch.seat}
         if self._steady:
             info["is_success"] = False
-        return self._batch.observe_one(0), info
+        return observation, info
 
     def action_masks(self) -> Array:
         """Which actions are legal, as booleans, under the name that sb3-contrib looks for."""
-        mask: Array = self._batch.masks()[0].view(np.bool_)
+        mask: Array = self._batch.mask().view(np.bool_)
         return mask
 
     def render(self) -> Any:

@@ -163,12 +163,16 @@ class VersusBatch:
         if kernels.mark_illegal(states, numbers, self._illegal):
             self._refuse(self._illegal.nonzero()[0], actions, numbers)
         kernels.move(states, numbers)
-        self._ready = False  # until the opponents have moved: one of them may raise
-        self._lineup.play()
-        self._ready, count = True, len(numbers)
+        self._let_opponents_move()
+        count = len(numbers)
         results = np.empty(count, np.float32), np.empty(count, bool), np.empty(count, bool)
         kernels.settle(states, self.seats, self._reward, self._paid, *results)
         return results
+
+    def _let_opponents_move(self) -> None:
+        self._ready = False  # until they have moved: one of them may raise
+        self._lineup.play()
+        self._ready = True
 
     def _refuse(self, games: Array, actions: Any, numbers: Array) -> None:
         first = int(games[0])

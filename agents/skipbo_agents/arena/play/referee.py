@@ -148,10 +148,10 @@ class Referee(Supervisor):
                 self._forfeit(0, seat, failure)
                 break
         status, mover, log, noted = self.states["status"], self.states["mover"], self.log, 0
-        while status[0] == PLAYING:
-            seat = mover[0]
+        while status.item(0) == PLAYING:
+            seat = mover.item(0)
             self._move(entries[seat], drivers[seat], rows)
-            length = log.lengths[0]
+            length = log.lengths.item(0)
             self.watch.note(log.actions[0, noted:length].tobytes())
             noted = length
         return self._played()
