@@ -23,6 +23,8 @@ HEADLINE_AGENTS = {
 HEADLINE_SPEEDS = {
     "aec": ("PettingZoo's `env()`", "`planes`"),
     "batch": ("`BatchEnv`, 1,024 games on one thread", "`planes`"),
+    "cards": ("The same", "`cards`"),
+    "moves": ("The same", "`moves`"),
     "training": ("Training with the `quick` recipe", "`moves`"),
 }
 
@@ -56,10 +58,11 @@ def headline_agents() -> str:
 
 def headline_speeds() -> str:
     rows = []
-    for name, words in HEADLINE_SPEEDS.items():
-        row = find("speeds", name)
-        peer = str(row["Beside"]).partition(":")[0]
-        rows.append([*words, row["Measured"], f"{row['Ratio']} {peer}"])
+    for name, *_ in read("speeds")["rows"]:
+        if name in HEADLINE_SPEEDS:
+            row = find("speeds", name)
+            peer = str(row["Beside"]).partition(":")[0]
+            rows.append([*HEADLINE_SPEEDS[name], row["Measured"], f"{row['Ratio']} {peer}"])
     return markdown(["What", "Observation", "Speed", "Compared in the same run"], rows)
 
 

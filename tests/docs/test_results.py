@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from skipbo_cli.speed.rows import ROWS
+
 ROOT = Path(__file__).parents[2]
 SCRIPTS = ROOT / "benchmarks"
 STORED = sorted(SCRIPTS.glob("figures/*.json"))
@@ -66,3 +68,9 @@ def test_a_trial_prints_the_stored_columns(script, table, tmp_path, monkeypatch,
     monkeypatch.setattr(sys, "argv", [name, *arguments, "--trial"])
     runpy.run_path(str(SCRIPTS / name), run_name="__main__")
     assert " | ".join(import_module("figures").read(table)["columns"]) in capsys.readouterr().out
+
+
+def test_the_manual_says_what_each_row_of_bench_measures():
+    method = (ROOT / "docs" / "performance.md").read_text(encoding="utf-8").split("## Method")[1]
+    names = " ".join(line.split("|")[1] for line in method.splitlines() if line.startswith("|"))
+    assert [row for row in ROWS if f"`{row}`" not in names] == []
