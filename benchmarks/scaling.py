@@ -38,7 +38,7 @@ def workers(kind: str, cores: int) -> Iterator[list[str]]:
         silence_logs=logging.ERROR,
     ) as cluster:
         flags = ["--scheduler", cluster.scheduler_address]
-        evaluate(1000, flags)  # a cluster is started once, and then used many times
+        evaluate(100, flags)  # a cluster is started once, and then used many times
         yield flags
 
 

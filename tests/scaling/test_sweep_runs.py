@@ -1,8 +1,14 @@
 """Sweeps that really train. Each run starts a process that imports torch, so there are few."""
 
+import logging
+import os
+import random
 import shutil
+import signal
+import sys
 
 import numpy as np
+import psutil
 import pytest
 
 from skipbo_agents.weights import read_weights
@@ -21,15 +27,21 @@ rules = {stock_size = 3}
 evaluation = {every = 512, games = 20, opponents = ["greedy", "random"]}
 """
 PLUG_IN = """
-import os
-from neighbour import SCALE
+import itertools, os, time
+from neighbour import HELD, SCALE
 
 print("loaded from", __file__)
 doomed = os.environ.get("CRASH_THE_RUN_OF_THIS_LOG")
 if doomed and os.path.samestat(os.stat(doomed), os.fstat(2)):
     os._exit(9)
 
+steps = itertools.count()
+
 def gain(before, after):
+    if next(steps) == 700 and os.path.exists(HELD):
+        with open(HELD, "w") as held:
+            held.write(str(os.getpid()))
+        time.sleep(600)
     return SCALE * (before.stock_sizes[before.seat] - after.stock_sizes[after.seat])
 """
 
@@ -37,7 +49,8 @@ def gain(before, after):
 @pytest.fixture(scope="module")
 def recipe(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mes recettes é")
-    for name, text in {"r.toml": RECIPE, "plug_in.py": PLUG_IN, "neighbour.py": "SCALE=1"}.items():
+    neighbour = f"SCALE, HELD = 1, {str(folder / 'held')!r}"
+    for name, text in {"r.toml": RECIPE, "plug_in.py": PLUG_IN, "neighbour.py": neighbour}.items():
         (folder / name).write_text(text, encoding="utf-8")
     return folder / "r.toml"
 
@@ -48,7 +61,20 @@ def local(recipe, tmp_path_factory):
     out = tmp_path_factory.mktemp("sweep")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CRASH_THE_RUN_OF_THIS_LOG", str(out / "recipe/seed-3/output.log"))
-        return sweep(recipe, out, [3, 1, 2], workers=2, games=2)
+        before = process_state()
+        result = sweep(recipe, out, [3, 1, 2], workers=2, games=2)
+        assert process_state() == before
+        return result
+
+
+def process_state():
+    """What a sweep must leave as it found it."""
+    return {
+        "generators": (random.getstate(), np.random.get_state()[1].tobytes()),
+        "places": (os.getcwd(), list(sys.path), dict(os.environ)),
+        "signals": [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)],
+        "logging": [logging.getLogger(name).level for name in ("", "distributed")],
+    }
 
 
 def same_weights(one, other):
@@ -94,26 +120,34 @@ def test_resuming_trains_only_the_unfinished_run_and_ends_with_the_table(
     assert all(word in table for word in ("greedy", "planner", "seed-3"))
 
 
-def test_a_cluster_that_loses_a_worker_trains_the_same_weights(local, recipe, cluster, tmp_path):
-    ticks = []
+def test_a_run_whose_worker_dies_goes_on_from_its_checkpoint(local, recipe, cluster, tmp_path):
+    run, here = tmp_path / "recipe/seed-1", local.groups["recipe"][0]
+    held, fetched = recipe.with_name("held"), []
 
-    def kill_a_worker(*_):
-        ticks.append(None)
-        if len(ticks) == 4:  # a second after the runs were sent
+    def kill_its_worker(*_):
+        if not fetched and (run / "checkpoint.safetensors").exists() and held.read_text():
+            fetched.append(Folder(run).load()[1].rows[-1]["steps"])  # all that Ctrl-C would leave
+            above = {parent.pid for parent in psutil.Process(int(held.read_text())).parents()}
+            cluster.workers.sort(key=lambda worker: worker.pid in above)
             cluster.kill_worker()
+            held.unlink()
 
+    held.touch()
+    before = process_state()
     remote = sweep(
-        recipe, tmp_path, [1, 2], scheduler=cluster.address, games=2, progress=kill_a_worker
+        recipe, tmp_path, [1], scheduler=cluster.address, games=2, progress=kill_its_worker
     )
-    assert (len(cluster.workers), remote.failures) == (1, {})
-    for there, here in zip(remote.groups["recipe"], local.groups["recipe"], strict=True):
-        assert same_weights(there, here)
-        assert (there / "recipe.toml").read_bytes() == (here / "recipe.toml").read_bytes()
-        # The worker used the copy that it was sent, though it could have read ours.
-        ours = str(recipe.with_name("plug_in.py"))
-        assert ours in (here / "output.log").read_text("utf-8")
-        assert "loaded from" in (there / "output.log").read_text("utf-8")
-        assert ours not in (there / "output.log").read_text("utf-8")
+    assert process_state() == before
+    assert (fetched, remote.failures) == ([512], {})
+    assert same_weights(run, here)
+    assert (run / "recipe.toml").read_bytes() == (here / "recipe.toml").read_bytes()
+    said = (run / "output.log").read_text("utf-8")
+    assert "Resuming at 512" in said
+    # The worker used the copy that it was sent, though it could have read ours.
+    ours = str(recipe.with_name("plug_in.py"))
+    assert ours in (here / "output.log").read_text("utf-8")
+    assert "loaded from" in said
+    assert ours not in said
 
 
 def test_an_interrupt_saves_the_run_under_way_and_starts_no_other(recipe, tmp_path):

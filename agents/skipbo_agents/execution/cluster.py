@@ -32,7 +32,7 @@ class ClusterError(SkipBoError):
 def connect(address: str, shared: object = None, timeout: float = 15) -> Iterator[Pool]:
     """Connect to the scheduler at `address`, waiting `timeout` seconds for it and for a worker.
 
-    The cluster keeps running afterwards, and keeps nothing of ours.
+    The cluster keeps running afterwards, and forgets what was shared.
     """
     require("cluster")
     from distributed import Client
