@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from skipbo_agents.arena.run import ForfeitError
     from skipbo_agents.arena.tournament import tournament
     from skipbo_agents.coach import analyse
+    from skipbo_agents.search.turns import Turns, turns
 
 __all__ = [
     "Agent",
@@ -23,12 +24,14 @@ __all__ = [
     "Evaluation",
     "ForfeitError",
     "Tournament",
+    "Turns",
     "analyse",
     "as_agent",
     "benchmark",
     "evaluate",
     "load",
     "tournament",
+    "turns",
 ]
 
 # Each name's module is imported when the name is first used, so that loading an agent stays quick.
@@ -38,10 +41,12 @@ _LAZY = {
     "Evaluation": "arena.reports.evaluation",
     "ForfeitError": "arena.run",
     "Tournament": "arena.reports.tournament",
+    "Turns": "search.turns",
     "analyse": "coach",
     "benchmark": "arena.benchmark",
     "evaluate": "arena.evaluation",
     "tournament": "arena.tournament",
+    "turns": "search.turns",
 }
 
 

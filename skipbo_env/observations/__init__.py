@@ -17,11 +17,11 @@ from gymnasium.vector.utils import concatenate, create_empty_array
 
 from skipbo_env.checks import flag, one_of
 from skipbo_env.errors import SkipBoError
+from skipbo_env.game import View
 from skipbo_env.kernels.state import Array, States
 from skipbo_env.rules import MAX_PLAYERS, Rules
-from skipbo_env.view import View
 
-OBSERVATIONS = ("planes", "cards", "moves")
+OBSERVATIONS = ("planes", "cards", "moves", "history")
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,16 @@ class Encoder:
     def many(self, states: States, games: Array, viewers: Array) -> Any:
         """One row for each of `games`, as its viewer sees it. Both are int64 and in range."""
         if isinstance(self.observation, Observation):
-            rows = [
-                self.one(states[g : g + 1], int(s)) for g, s in zip(games, viewers, strict=True)
-            ]
-            empty: Any = create_empty_array(self.space, len(rows))
-            return concatenate(self.space, rows, empty) if rows else empty
+            pairs = zip(games, viewers, strict=True)
+            return self.joined([self.one(states[g : g + 1], int(s)) for g, s in pairs])
         out = self.empty(len(games))
         self.write(states, games, viewers, out)
         return out
+
+    def joined(self, rows: list[Any]) -> Any:
+        """Results of `one` as a batch."""
+        empty: Any = create_empty_array(self.space, len(rows))
+        return concatenate(self.space, rows, empty) if rows else empty
 
     def one(self, game: States, viewer: int) -> Any:
         if isinstance(self.observation, Observation):
@@ -97,9 +99,14 @@ _SEATS = [np.array([seat], np.int64) for seat in range(MAX_PLAYERS)]
 _named_encoder = cache(Encoder)
 
 
+def encoder_for(observation: str | Observation, rules: Rules, pad_seats: bool) -> Encoder:
+    """An Encoder. A named one is made only once."""
+    make = _named_encoder if isinstance(observation, str) else Encoder
+    return make(observation, rules, pad_seats)
+
+
 def encode(view: View, observation: str | Observation = "planes", pad_seats: bool = False) -> Any:
     """The observation that every environment gives for this view."""
     if not isinstance(view, View):
         raise SkipBoError(f"encode takes a view, such as game.view(0), not a {type(view).__name__}")
-    make = _named_encoder if isinstance(observation, str) else Encoder
-    return make(observation, view.rules, pad_seats).one(view._states, view.seat)
+    return encoder_for(observation, view.rules, pad_seats).one(view._states, view.seat)

@@ -62,7 +62,7 @@ def space(seats: int) -> Box:
 
 
 @inline_kernel
-def _token(
+def write_token(
     out: Array, row: int, kind: int, seat: int, pile: int, position: int, card: int, count: int
 ) -> int:
     out[row, 0], out[row, 1], out[row, 2] = kind, seat, pile
@@ -72,18 +72,22 @@ def _token(
 
 @inline_kernel
 def _write_counts(state: State, viewer: int, out: Array) -> int:
-    row = _token(out, 0, TOP, 0, 0, 0, NO_CARD, state.top)
-    row = _token(out, row, DRAW, 0, 0, 0, NO_CARD, state.draw_size)
+    row = write_token(out, 0, TOP, 0, 0, 0, NO_CARD, state.top)
+    row = write_token(out, row, DRAW, 0, 0, 0, NO_CARD, state.draw_size)
     if state.status == PLAYING:
-        row = _token(out, row, TO_MOVE, (state.mover - viewer) % state.players, 0, 0, NO_CARD, 0)
+        row = write_token(
+            out, row, TO_MOVE, (state.mover - viewer) % state.players, 0, 0, NO_CARD, 0
+        )
     if state.sides != state.players:
-        row = _token(out, row, PARTNER, state.sides, 0, 0, NO_CARD, 0)
+        row = write_token(out, row, PARTNER, state.sides, 0, 0, NO_CARD, 0)
     for after in range(state.players):
         seat = seat_after(state, viewer, after)
         high, low = divmod(state.totals[seat], TOTAL_BASE)
-        row = _token(out, row, STOCK, after, 0, 0, state.stock_top[seat], state.stock_left[seat])
-        row = _token(out, row, HELD, after, 0, 0, NO_CARD, state.hand_size[seat])
-        row = _token(out, row, TOTAL, after, 0, high, NO_CARD, low)
+        row = write_token(
+            out, row, STOCK, after, 0, 0, state.stock_top[seat], state.stock_left[seat]
+        )
+        row = write_token(out, row, HELD, after, 0, 0, NO_CARD, state.hand_size[seat])
+        row = write_token(out, row, TOTAL, after, 0, high, NO_CARD, low)
     return row
 
 
@@ -95,32 +99,32 @@ def _write_discards(state: State, viewer: int, after: int, out: Array, row: int)
         while place != BOTTOM:
             shows = under == 0 or sees_buried(state, viewer, seat)
             card = state.card_at[place] if shows else UNKNOWN
-            row = _token(out, row, DISCARD, after, pile, under, card, 0)
+            row = write_token(out, row, DISCARD, after, pile, under, card, 0)
             place, under = place_below(state, place), under + 1
     return row
 
 
 @inline_kernel
-def _write(state: State, viewer: int, out: Array) -> None:
+def write_cards(state: State, viewer: int, out: Array) -> None:
     row = _write_counts(state, viewer, out)
     for card in range(CARDS):
         for _ in range(state.hand[viewer, card]):
-            row = _token(out, row, HAND, 0, 0, 0, card, 0)
+            row = write_token(out, row, HAND, 0, 0, 0, card, 0)
     for build in range(PILES):
         for under in range(state.height[build]):
             number = state.height[build] - under
             card = build_card(state, build, number - 1)
-            row = _token(out, row, BUILD, 0, build, under, card, number)
+            row = write_token(out, row, BUILD, 0, build, under, card, number)
     for after in range(state.players):
         row = _write_discards(state, viewer, after, out, row)
     for under in range(state.completed_size):
         card = state.pack[completed_place(state.completed_size - 1 - under)]
-        row = _token(out, row, COMPLETED, 0, 0, under, card, 0)
+        row = write_token(out, row, COMPLETED, 0, 0, under, card, 0)
     while row < len(out):
-        row = _token(out, row, 0, 0, 0, 0, 0, 0)
+        row = write_token(out, row, 0, 0, 0, 0, 0, 0)
 
 
 @kernel
 def write_many(states: States, games: Array, viewers: Array, out: Array) -> None:
     for i in range(len(games)):
-        _write(states[games[i]], viewers[i], out[i])
+        write_cards(states[games[i]], viewers[i], out[i])
