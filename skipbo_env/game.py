@@ -17,6 +17,7 @@ from skipbo_env.render import render_png, render_text
 from skipbo_env.rules import Rules, resolve_rules
 from skipbo_env.sampling import sample_states
 from skipbo_env.sight import Sight
+from skipbo_env.view_format import dump_view, load_view
 
 _ENDINGS = (None, "won", "blocked", "cut_off", "forfeit")  # by status
 
@@ -35,6 +36,15 @@ class View(Sight):
 
     # GameBatch is built on this module, and hands its maker in.
     _batch_on: ClassVar[Callable[[Rules, States, bool], Any]]
+
+    @classmethod
+    def from_dict(cls, table: Mapping[str, Any]) -> Self:
+        """A view from what a player can see. It raises PositionError for one that can't be."""
+        return cls(*load_view(table))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The view, ready for JSON. It holds no hidden card."""
+        return dump_view(self, self._states)
 
     def after(self, move: Action) -> "View":
         """This seat's view after its move, within the round. See `hidden_card_shows`."""

@@ -1,10 +1,13 @@
-"""Rules files and position files."""
+"""Rules files, position files and view files."""
+
+from typing import Any
 
 from skipbo_env.errors import FileError
 from skipbo_env.files.parse import read_json, read_toml
 from skipbo_env.files.text import MEGABYTE, FilePath, naming
-from skipbo_env.game import Game, Match
+from skipbo_env.game import Game, Match, View
 from skipbo_env.lenient import tidy_name, tidy_rules
+from skipbo_env.position_parts import has_key, is_view
 from skipbo_env.rules import Rules
 
 MAX_POSITION = MEGABYTE
@@ -25,5 +28,18 @@ def read_position(path: FilePath) -> Game | Match:
     """The game in a JSON position: a Match if it has the key `match`."""
     position = read_json(path, MAX_POSITION)
     with naming(path):
-        game = Game.from_dict(position)
-        return Match.from_dict(position) if game._states["is_match"][0] else game
+        return _game_at(position)
+
+
+def read_view(path: FilePath) -> View:
+    """The view in a JSON file. From a position, it is the mover's."""
+    table = read_json(path, MAX_POSITION)
+    with naming(path):
+        if is_view(table):
+            return View.from_dict(table)
+        game = _game_at(table)
+        return game.view(game.current_player)
+
+
+def _game_at(position: Any) -> Game | Match:
+    return (Match if has_key(position, "match") else Game).from_dict(position)

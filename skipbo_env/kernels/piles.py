@@ -12,6 +12,7 @@ from skipbo_env.kernels.state import (
     CUT_OFF,
     MAX_CARDS,
     NOBODY,
+    SLOTS,
     STATE,
     WON,
     Array,
@@ -114,9 +115,8 @@ def write_seats(game: States, seats: Sequence[tuple[Cards, Cards, Sequence[Cards
     for seat, (stock, hand, piles) in enumerate(seats):
         _lay_stock(game, seat, np.array(stock, np.int8))
         state["hand_size"][seat] = len(hand)
-        for card in hand:
-            state["hand"][seat, card] += 1
-            state["off_table"][card] += 1
+        state["hand"][seat] = np.bincount(np.array(hand, int), minlength=SLOTS)
+        state["off_table"] += state["hand"][seat]
         for pile, cards in enumerate(piles):
             for card in cards:
                 _push_discard(game, seat, pile, card)

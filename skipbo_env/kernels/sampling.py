@@ -16,6 +16,7 @@ from skipbo_env.kernels.state import (
     Array,
     State,
     States,
+    counts_place,
     place_below,
     stock_place,
     top_place,
@@ -30,6 +31,14 @@ FITS, OWN_HAND, HAND_SIZE, TOO_MANY, RESHUFFLE = range(5)
 
 
 @inline_kernel
+def _buried(view: State, seat: int) -> int:
+    count = 0
+    for pile in range(PILES):  # a pile may be deeper than a signed byte counts
+        count += view.discard_counts[counts_place(seat, pile) + UNKNOWN] & 255
+    return count
+
+
+@inline_kernel
 def _count_hidden(dealer: Dealer, view: State) -> None:
     viewer, dealer.face_down = view.viewer, 0
     for card in range(CARDS):
@@ -38,7 +47,8 @@ def _count_hidden(dealer: Dealer, view: State) -> None:
         dealer.fresh_pool[card] = view.fresh_pool[viewer, card]
     for seat in range(view.players):
         dealer.face_down += max(view.stock_left[seat] - 1, 0) + (view.stock_top[seat] == UNKNOWN)
-        dealer.buried[seat] = discarded(view, seat, UNKNOWN) if view.tops_only else 0
+        dealer.buried[seat] = _buried(view, seat) if view.tops_only else 0
+        view.kept[seat] = min(view.kept[seat], view.hand_size[seat])
         held, drawn = view.hand[seat, UNKNOWN], np.int64(view.drawn[seat])
         dealer.most_fresh[seat] = min(drawn, held + dealer.buried[seat])
         # The viewer's own hidden cards, after looking ahead, are the last that it drew.

@@ -181,6 +181,7 @@ def assert_sound(game):
         view = game.view(seat)
         assert min(view.unseen_counts) >= 0
         assert all_cards(view.sample_game(seat).to_dict()) == deck
+        assert all_cards(view.sample_games(1, seat)[0].to_dict()) == deck
         assert all(move.kind == "pass" or move.card <= game.rules.top for move in view.history)
         for name in OBSERVATIONS:
             encode(view, name)
