@@ -264,3 +264,16 @@ def test_the_command_gives_what_the_function_does(skipbo):
     outcome = skipbo("eval", "blocker", "greedy", *flags)
     result = evaluate(["blocker", "greedy"], 10, 4, Rules(stock_size=5, target=9), match=True)
     assert outcome.stdout.splitlines()[:5] == str(result).splitlines()[:5]
+
+
+def test_a_match_that_max_rounds_cuts_off_is_reported(skipbo):
+    flags = ("--match", "--max-rounds", 2, "--stock-size", 2, "--games", 4)
+    said = skipbo("eval", "blocker", "greedy", *flags).stdout
+    assert "Matches cut off: 4." in said
+    assert "max_rounds=2 cut off 4 matches" in said
+    assert "max_rounds=2 cut off 4 matches" in skipbo("tournament", "blocker", *flags).stdout
+
+
+def test_the_sequential_test_says_at_most():
+    said = str(evaluate(["greedy", "blocker"], sprt=(0.5, 0.6)))
+    assert "greedy scores at most 50.0% rather than at least 60.0%" in said

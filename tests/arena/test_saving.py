@@ -208,3 +208,16 @@ def test_a_folder_of_version_1_resumes_to_the_result_of_version_1(tmp_path):
     del saved["skipbo_version"]
     assert saved.items() <= result.items()
     assert (folder / "games.csv").read_bytes() == (tmp_path / "today/games.csv").read_bytes()
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_names_the_file_and_the_run_resumes(tmp_path):
+    def fill(done, total):
+        if done == 10:
+            (tmp_path / "games.csv").unlink()
+            (tmp_path / "games.csv").symlink_to("/dev/full")
+
+    with pytest.raises(SkipBoError, match=r"games\.csv can't be written: No space.*--resume"):
+        play(tmp_path, progress=fill)
+    (tmp_path / "games.csv").unlink()
+    assert play(tmp_path, resume=True) == play(tmp_path / "whole")

@@ -1,5 +1,7 @@
 """Seeded simulations, in which the true rates are known."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -76,14 +78,34 @@ def test_two_agents_ratings_differ_by_the_elo_of_their_score():
     assert elos == pytest.approx([400 * np.log10(3), 0], abs=0.1)
 
 
-def test_rating_intervals_cover_the_true_ratings():
-    generator, true = np.random.default_rng(2), np.array([0, 150, -100, 400])
-    pairs = [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)]
-    rates = [1 / (1 + np.exp((true[b] - true[a]) / ELO)) for a, b in pairs]
-    covered = []
-    for _ in range(25):
-        scores = deal_scores(generator, "independent", rates, (100, len(pairs)))
-        low, high = rate(4, 0, pairs, scores)[1].T
-        covered += ((low <= true) & (true <= high))[1:].tolist()
-        assert (high - low).max() < 200
-    assert np.mean(covered) > 0.88
+def simulated_ratings(true, deals, trials, copies=False):
+    """By trial and agent: the rating, and its interval. The last agent is the anchor."""
+    generator, pairs = np.random.default_rng(deals), list(combinations(range(len(true)), 2))
+    first, second = np.transpose(pairs)
+    rates = 1 / (1 + np.exp((true[second] - true[first]) / ELO))
+    for _ in range(trials):
+        scores = deal_scores(generator, "independent", rates, (deals, len(pairs)))
+        if copies:  # all but the first are one agent, so the same games are played over and over
+            scores = np.where(first == 0, scores[:, :1], 0.5)
+        yield rate(len(true), len(true) - 1, pairs, scores)
+
+
+@pytest.mark.parametrize("deals", [2, 10, 200])
+@pytest.mark.parametrize(("agents", "trials"), [(2, 200), (4, 100), (16, 50), (50, 12)])
+def test_rating_intervals_cover_the_true_ratings_in_a_field_of_any_size(agents, trials, deals):
+    true = np.linspace(600, 0, agents)
+    elos, ends = map(np.array, zip(*simulated_ratings(true, deals, trials), strict=True))
+    covered = ((ends[..., 0] <= true) & (true <= ends[..., 1]))[:, :-1]
+    assert covered.mean() > 0.91  # 95%, less the noise
+    if agents * deals >= 160:
+        errors = (elos - true)[:, :-1]
+        assert abs(errors[:, 0].mean()) < 25
+        assert (ends[..., 1] - elos)[:, :-1].mean() < 3 * np.sqrt(np.mean(errors**2))
+
+
+@pytest.mark.parametrize("deals", [4, 30])
+@pytest.mark.parametrize("best", [150, 550, 800])
+def test_copies_of_one_opponent_are_not_taken_for_more_evidence(best, deals):
+    true = np.array([best] + [0] * 14)
+    ends = [ends[0] for _, ends in simulated_ratings(true, deals, 60, copies=True)]
+    assert np.mean([low <= best <= high for low, high in ends]) > 0.9

@@ -15,6 +15,7 @@ import skipbo_train
 from skipbo_env import SkipBoError, read_records
 
 RELEASED = json.loads((SAMPLES / "release" / "stored.json").read_bytes())
+del RELEASED["tournament"]["elo"]  # a wrong result: its prior grew with the number of agents
 same_python = pytest.mark.skipif(
     list(sys.version_info[:2]) != RELEASED["python"],
     reason="the sample depends on the bytecode of the Python that wrote it",

@@ -61,7 +61,9 @@ class Book:
         self.tally, self.spool, self.seconds = Tally(contest), Spool(), np.zeros(contest.agents)
         self.forfeits: dict[tuple[int, str], Record] = {}
         self._new_settings: Settings | None = None
-        self.folder = options.folder and Folder(options.folder / pairing.place, contest, self.names)
+        self.folder = None
+        if options.folder is not None:
+            self.folder = Folder(options.folder / pairing.place, contest, self.names)
 
     def check_folder(self, known: Mapping[Entry, KnownAgent], venue: Venue) -> None:
         """Refuse a folder that holds other games. Nothing is written."""

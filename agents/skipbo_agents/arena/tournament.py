@@ -135,8 +135,9 @@ def _ratings(
         [one.deal_scores()[:, int(a > b)] for one, (a, b) in zip(played, meetings, strict=True)]
     )
     scores = scores.reshape(len(scores), len(pairs), -1).mean(axis=2)
+    games = sum(one.games for one in played) // scores.size
     anchor = list(map(_is_greedy, entries)).index(True)
-    elos, intervals = rate(len(entries), anchor, pairs, scores)
+    elos, intervals = rate(len(entries), anchor, pairs, scores, games)
     return [
         _rating(entry.name, elo, interval, played)
         for entry, elo, interval in zip(entries, elos.tolist(), intervals.tolist(), strict=True)

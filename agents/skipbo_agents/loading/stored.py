@@ -35,7 +35,7 @@ def _network(kind: Callable[..., Any], path: Path, **options: Any) -> Any:
 def _value(path: Path, *args: Any, **options: Any) -> Any:
     from skipbo_agents.champion import Champion  # late, so that a network loads without it
 
-    return Champion(*args, weights=path, **options)
+    return partial(Champion, weights=path)(*args, **options)
 
 
 def _torch_policy(path: Path, **options: Any) -> Any:

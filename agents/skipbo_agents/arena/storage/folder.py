@@ -36,10 +36,10 @@ class Folder:
     def open(self) -> Iterator[Array]:
         """Give the rows that are already saved, and drop whatever was written after them."""
         for name, size in self._sizes.items():
-            if size:
-                os.truncate(self.path / name, size)
-            else:
+            if not size:
                 (self.path / name).unlink(missing_ok=True)
+            elif (self.path / name).stat().st_size > size:
+                os.truncate(self.path / name, size)
         # Made anew, since it may have been saved from a spreadsheet.
         write_atomic(self.path / CSV, csv_text([columns(self.contest)]))
         for block, rows in enumerate(self.saved_rows()):

@@ -1,0 +1,105 @@
+"""A tournament for a class: many entrants, some broken and some late."""
+
+import json
+import shutil
+
+import pytest
+
+from skipbo_agents import benchmark, evaluate, load, tournament
+from skipbo_agents.arena.entrants import entrants
+from skipbo_agents.shipped import PPO
+from skipbo_env import Rules, SkipBoError
+
+SHORT = Rules(stock_size=3)
+BOT = "def act(view):\n    return view.moves[0]\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts = {"ada": BOT, "bo=b": "def act(view:", "cy": "import no_such_library", "di": "x = 1"}
+    for student, text in texts.items():
+        (tmp_path / "class" / student).mkdir(parents=True)
+        (tmp_path / "class" / student / "bot.py").write_text(text)
+    for run in ("a-1", "a-2"):
+        (tmp_path / "runs" / run).mkdir(parents=True)
+        shutil.copy(PPO, tmp_path / "runs" / run / "best.safetensors")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("class/*/bot.py:act", ["ada", "bo=b", "cy", "di"]),
+        ("class/a*/bot.py:act(n='*')", ["ada"]),
+        ("class/ada/*.py:act", ["bot"]),
+        ("**/ada/bot.py:act", ["class"]),
+        ("2b=class/[ac]*/bot.py:act", ["2b/ada", "2b/cy"]),
+        ("runs/a-*(sample=True)", ["runs/a-1(sample=True)", "runs/a-2(sample=True)"]),
+        (" mine = champion(level=2)", ["mine"]),
+        ("champion(level=2)", [None]),
+        ("class/bo=b/bot.py:act", [None]),
+    ],
+)
+def test_entrants_are_named_by_the_user_or_by_what_the_pattern_leaves_open(text, names):
+    assert [name for name, _ in entrants([text])] == names
+
+
+def test_broken_entrants_are_listed_and_the_others_play(skipbo, folder):
+    command = ["tournament", "class/*/bot.py:act", "mine=runs/a-1", "lost=runs/none"]
+    command += ["--games", 2, "--stock-size", 2, "--json"]
+    assert skipbo(*command).status == 1
+    result = json.loads(skipbo(*command, "--skip-broken").stdout)
+    assert {rating["name"] for rating in result["ratings"]} == {"ada", "mine", "greedy"}
+    errors = {one["name"]: one["error"] for one in result["skipped"]}
+    causes = {"bo=b": "SyntaxError", "cy": "no_such_library", "di": "no class", "lost": "no file"}
+    assert list(errors) == list(causes)
+    assert all(cause in errors[name] for name, cause in causes.items())
+
+
+def test_a_late_entrant_plays_only_its_own_pairings(folder):
+    def play(agents, **options):
+        reports = []
+        result = tournament(
+            agents, 8, rules=SHORT, progress=lambda *r: reports.append(r), **options
+        )
+        return result, reports[0]
+
+    play(["blocker", "random"], out="out")
+    written = {file: file.stat().st_mtime_ns for file in folder.glob("out/pairings/*/games.bin")}
+    late, (kept, total) = play(["planner", "blocker", "random"], out="out", resume=True)
+    assert (kept, total) == (3 * 8, 6 * 8)
+    assert all(file.stat().st_mtime_ns == when for file, when in written.items())
+    assert late == play(["planner", "blocker", "random"])[0]
+    for line in (folder / "out/pairings.csv").read_text().splitlines()[1:]:
+        number, *names = line.split(",")[:3]
+        saved = json.loads((folder / "out/pairings" / number / "result.json").read_bytes())
+        assert [agent["name"] for agent in saved["agents"]] == names
+    reordered, (kept, total) = play(["random", "b=blocker", "planner"], out="out", resume=True)
+    assert kept == total
+    assert [r.elo for r in reordered.ratings] == pytest.approx([r.elo for r in late.ratings])
+
+
+def test_a_late_entrant_under_other_rules_is_refused_before_anything_is_written(folder):
+    tournament(["blocker"], 2, rules=SHORT, out="out")
+    before = sorted(folder.glob("out/**/*")), (folder / "out/settings.json").read_bytes()
+    with pytest.raises(SkipBoError, match="stock_size was 3"):
+        tournament(["random", "blocker"], 2, rules=Rules(stock_size=4), out="out", resume=True)
+    assert (sorted(folder.glob("out/**/*")), (folder / "out/settings.json").read_bytes()) == before
+
+
+@pytest.mark.parametrize("given", [str, load])
+def test_a_score_against_an_opponent_from_training_is_marked(given):
+    met = evaluate([given("runs/a-1"), given("planner")], 2, rules=SHORT)
+    assert [agent.trained_against for agent in met.agents] == [("planner",), ()]
+    assert "* runs/a-1 trained against planner" in str(met)
+    assert "*" not in str(evaluate([given("runs/a-1"), given("blocker")], 2, rules=SHORT))
+
+
+def test_the_benchmark_marks_those_tests():
+    result = benchmark("runs/a-1", games=1)
+    for row in result.rows():
+        assert row["trained_against"] == (row["opponent"] in ("greedy", "planner"))
+    lines = {line.split()[0]: line for line in str(result).splitlines() if line}
+    assert "*" in lines["duel-greedy"]
+    assert "*" not in lines["duel-blocker"]
