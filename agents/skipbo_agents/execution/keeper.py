@@ -6,6 +6,7 @@ the worker or the caller went. Elsewhere a thread watches the caller.
 """
 
 import ctypes
+import gc
 import multiprocessing
 import os
 import shutil
@@ -92,6 +93,7 @@ def settle_in(
     os.dup2(2, 1)
     sys.stdout, sys.path[:] = sys.stderr, path
     set_environment(own)
+    gc.disable()  # until the first call, whose imports make many objects and no garbage
     multiprocessing.set_start_method(None, force=True)  # a bot's own pool starts as it usually does
     if sys.platform == "linux":
         _fork_worker(caller, folder, grace)

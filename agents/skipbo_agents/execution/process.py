@@ -4,6 +4,7 @@ loky starts it and carries the calls. Unlike `multiprocessing`, it doesn't run t
 again. Each process has an executor of its own, since one death breaks a whole executor.
 """
 
+import gc
 import multiprocessing
 import os
 import shutil
@@ -117,6 +118,9 @@ class Process:
 
 
 def _call(folder: Path, function: Callable[..., T], *args: Any) -> T:
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
     try:
         with keeper.NoForkReturns():
             return function(*args)
