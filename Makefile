@@ -23,7 +23,7 @@ KERNEL_TESTS := tests/rules tests/agents/test_bots.py tests/training/test_moves_
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo setup lint format pins
-.PHONY: test test-bounds test-notebook test-examples test-install test-lowest test-latest
+.PHONY: test test-bounds test-notebook test-examples test-install test-hosts test-lowest test-latest
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -64,6 +64,9 @@ test-install: setup ## Install from a wheel, an sdist and a git URL, and use the
 
 test-examples: $(VENV)/examples ## Train with Tianshou and TorchRL
 	PYTHONPATH=$(VENV)/examples $(BIN)/pytest --quiet -m examples tests/examples
+
+test-hosts: setup ## Run a cluster in network namespaces, and cut a worker off (Linux)
+	$(BIN)/python tests/scaling/across_hosts.py
 
 test-lowest: .venv-lowest/pins.txt ## Run the tests on the lowest versions that we allow
 	$(MAKE) test VENV=.venv-lowest PINS=$<

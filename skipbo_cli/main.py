@@ -22,6 +22,7 @@ COMMANDS: dict[str, str] = {
     "play": "play",
     "replay": "replay",
     "analyse": "analyse",
+    "compile": "compile",
 }
 
 app = typer.Typer(

@@ -25,6 +25,8 @@ from skipbo_env.disk import can_write_in, replacing
 _PATIENCE = 60  # seconds to wait for another process that compiles the same kernel
 _CHECKSUM = hashlib.sha256().digest_size
 
+save_failures: set[str] = set()  # why this process could not keep a kernel
+
 
 class KernelCache(NullCache):  # type: ignore[misc]
     """One file for each kernel and signature, named by its key."""
@@ -52,11 +54,12 @@ class KernelCache(NullCache):  # type: ignore[misc]
             with replacing(path) as file:
                 file.write(hashlib.sha256(content).digest() + content)
         except OSError as error:
-            cause = error.strerror
-            _say_once(
-                f"The compiled code can't be kept in {path.parent} ({cause}), so the next run "
-                "compiles again; make room there, or set SKIPBO_CACHE_DIR."
+            problem = (
+                f"the compiled code can't be kept in {path.parent} ({error.strerror}), so the next "
+                "run compiles again; make room there, or set SKIPBO_CACHE_DIR"
             )
+            save_failures.add(problem)
+            _say_once(f"warning: {problem}")
 
     def release(self) -> None:
         """Let other processes go on, whether or not the kernel compiled."""

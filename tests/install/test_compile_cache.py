@@ -97,6 +97,7 @@ def test_a_full_disk_is_named_and_the_run_goes_on(run, kernels, monkeypatch, cap
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
+    monkeypatch.setattr(cache, "save_failures", set())
     assert run() == (27, True)
     assert f"can't be kept in {kernels} (No space left on device)" in capsys.readouterr().err
     assert list(kernels.iterdir()) == []
@@ -118,3 +119,33 @@ def test_kernels_compile_and_run_though_the_users_own_jit_is_disabled(tmp_path):
     settings = {"NUMBA_DISABLE_JIT": "1", "SKIPBO_CACHE_DIR": str(tmp_path)}
     shown = subprocess.check_output([sys.executable, "-c", script], env=os.environ | settings)
     assert shown.decode().strip() == str(skipbo_env.Game(seed=0).to_dict()["seats"])
+
+
+EVERY_KERNEL = """
+import gc, importlib, pkgutil
+from skipbo_cli.compiling import PARTS, compile_part
+from skipbo_env._numba import cache_key, decorators
+
+for name in PARTS:
+    compile_part(name)
+for package in map(importlib.import_module, ("skipbo_env", "skipbo_agents", "skipbo_train.value")):
+    for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+        importlib.import_module(module.name)
+for kernel in gc.get_objects():
+    if type(kernel) is decorators._CachedKernel:
+        for arguments in kernel.overloads:
+            cache_key.cache_key(kernel, arguments)  # raises if it can never be cached
+        if kernel not in cache_key._described:
+            print(kernel.__module__, kernel.__name__)
+"""
+
+
+def test_the_compile_command_reaches_every_kernel():
+    assert subprocess.check_output([sys.executable, "-c", EVERY_KERNEL]).decode() == ""
+
+
+def test_the_compile_command_says_where_the_code_is_kept(skipbo, monkeypatch):
+    monkeypatch.setattr("skipbo_cli.compiling.PARTS", {"the game": None})
+    status, shown, _ = skipbo("compile")
+    assert status == 0
+    assert shown.endswith(f"into {cache.cache_folder()}\n")
