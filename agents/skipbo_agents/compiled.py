@@ -71,7 +71,7 @@ class CompiledAgent(Adviser):
         """The next action. A turn's plan is kept for as long as the game follows it."""
         require_move(view)
         states = states_of(view)
-        actions = self._kept.at(states.tobytes()) or self._new_plan(view)
+        actions = self._kept.at(states.tobytes()) or self._new_plan(states)
         action, rest = actions[0], _NO_REST
         if action not in view.legal_actions:
             raise plan_error(states, len(actions), action)
@@ -82,9 +82,9 @@ class CompiledAgent(Adviser):
         self._kept.keep(rest)
         return action
 
-    def _new_plan(self, view: View) -> tuple[int, ...]:
-        states, planned = states_of(view), _BLANK_PLAN.copy()
-        count = self._plan(states[0], self._parameters, self._seed.for_decision(view), planned)
+    def _new_plan(self, states: States) -> tuple[int, ...]:
+        pointer, planned = plans.plan_pointer(self._plan), _BLANK_PLAN.copy()
+        count = plans.plan_call()(pointer, self._parameters, states, self._seed.word, planned)
         if not 1 <= count <= MAX_PLAN:
             raise plan_error(states, count, NO_ACTION)
         return tuple(planned[:count].tolist())

@@ -94,6 +94,11 @@ def _advise(
     return ALL_LEGAL
 
 
+@kernel
+def _plan_one(plan: Plan, parameters: Array, view: States, seed: Word, out: Array) -> int:
+    return plan(view[0], parameters, decision_seed(view[0], seed), out)
+
+
 @cache
 def plan_pointer(plan: Plan) -> Any:
     """A plan as the loops take it. Given the kernel itself, each call would look this up again."""
@@ -123,3 +128,10 @@ def advise_loop() -> Callable[..., int]:
     """A bot's next action in each game, or -1 in one that is over. It stops as `play_loop` does."""
     with _compiling:
         return _taking_a_bot(_advise, ("u8", 1), ("i8", 1), ("i8", 1))
+
+
+@cache
+def plan_call() -> Callable[..., int]:
+    """A bot's unchecked plan for one view, from the bot's own seed."""
+    with _compiling:
+        return _taking_a_bot(_plan_one, "u8", ("i1", 1))

@@ -5,9 +5,13 @@ stands. Nothing in a row names a pile, a number or a seat, so one small network 
 move, for any deck and any number of players. move_fields.py describes the columns.
 """
 
+from typing import Any
+
 import numpy as np
 from gymnasium.spaces import Box
 
+from skipbo_env._numba.columns import ROWS, filled, read, where, write, write_across
+from skipbo_env._numba.memory import CACHE_LINE, prefetch
 from skipbo_env.kernels.actions import (
     ACTIONS,
     DISCARDS,
@@ -23,8 +27,10 @@ from skipbo_env.kernels.actions import (
     split_play,
     write_mask,
 )
+from skipbo_env.kernels.generator import below, scramble
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
 from skipbo_env.kernels.state import (
+    CARDS,
     NO_CARD,
     PLAYING,
     UNKNOWN,
@@ -33,44 +39,60 @@ from skipbo_env.kernels.state import (
     States,
     discard_depth,
     partner,
+    prefetch_counters,
+    prefetch_table,
+    seat_after,
     side_stock,
     unsigned,
 )
+from skipbo_env.observations import move_chances as chances
+from skipbo_env.observations import move_columns as columns
 from skipbo_env.observations import move_fields as f
 from skipbo_env.observations.layout import highs
 from skipbo_env.observations.move_fields import FIELDS
-from skipbo_env.observations.move_rows import (
-    NOTES,
-    start_notes,
-    write_card,
-    write_holding,
-    write_others,
-    write_pile,
-    write_reach,
+from skipbo_env.observations.move_table import (
+    BUILD,
+    HEIGHTS,
+    MOVED,
+    NOTHING,
+    PILE,
+    ROW_NUMBER,
+    TABLE_SIZE,
+    TARGETS,
+    cell,
+    lay_out,
+    least,
+    place,
+    playable_piles,
 )
 from skipbo_env.observations.reach import (
     Piles,
     byte,
     one,
+    play_out,
     popped,
-    pushed,
     raised,
     read_hand,
     read_piles,
     with_byte,
 )
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.rules import PILES
 
 __all__ = ["FIELDS", "POSITION", "space", "write_many"]
 
 POSITION = ACTIONS  # the last row
-WIDTH = len(FIELDS)
+WORDS = len(FIELDS) // 8  # of eight fields, in a row
+_HIGHS = np.array(highs(FIELDS), np.int8)
+_HIGH_COLUMNS = _HIGHS.repeat(ROWS)
+_LINES = -(-(ACTIONS + 1) * len(FIELDS) // CACHE_LINE)
+_WHOLE = np.dtype([("words", "i8", ((ACTIONS + 1) * WORDS,))])
+_HASHED = 256  # places for the distinct rows, which are at most ACTIONS
 
 Cards = tuple[int, Piles, int]  # the observer's hand and discards, and the build piles' heights
 
 
 def space(seats: int) -> Box:
-    return Box(0, np.tile(np.array(highs(FIELDS), np.int8), (ACTIONS + 1, 1)), dtype=np.int8)
+    return Box(0, np.tile(_HIGHS, (ACTIONS + 1, 1)), dtype=np.int8)
 
 
 @inline_kernel
@@ -97,115 +119,176 @@ def _own_discards(state: State, viewer: int) -> int:
     return cards
 
 
-@kernel
-def _write_own(
-    state: State, viewer: int, notes: Array, cards: Cards, added: int, played: int, row: Array
-) -> None:
-    """`added` is the change in own discards; `played` the seat whose stock card went, or -1."""
-    hand, piles, heights = cards
-    targets = _targets(state, viewer, played)
-    write_holding(state, viewer, hand, piles, _own_discards(state, viewer) + added, targets[0], row)
-    write_reach(state, viewer, notes, hand, piles, heights, targets, row)
-
-
-@kernel
-def _write_cards(state: State, card: int, pile: int, cards: Cards, row: Array) -> None:
-    """The moved card, and the discard pile that it joins or leaves. `cards` are without it."""
-    hand, piles, heights = cards
-    target = _targets(state, state.mover, -1)[0]
-    row[f.MOVES_WILD] = card == WILD
-    write_card(card, hand, piles[0], heights, target, state.top, row, f.CARD)
-    if pile >= 0:
-        others = with_byte(piles[0], pile, NO_CARD)
-        write_card(byte(piles[0], pile), hand, others, heights, target, state.top, row, f.UNDER)
-        write_pile(card, piles, pile, state.top, row)
-
-
-@kernel
-def _write_play(state: State, notes: Array, cards: Cards, action: int, row: Array) -> None:
-    (hand, piles, heights), (source, build) = cards, split_play(action)
-    card, pile, played = offered_card(state, source, build), -1, -1
+@inline_kernel
+def _enter_play(state: State, action: int, table: Array, row: int) -> None:
+    source, build = split_play(action)
+    table[place(MOVED, row)], table[place(BUILD, row)] = offered_card(state, source, build), build
     if source in (STOCK, PARTNER_STOCK):
         played = state.mover if source == STOCK else partner(state, state.mover)
-        row[f.PLAYS_STOCK], row[f.WINS] = 1, side_stock(state, state.mover) == 1
+        targets = _targets(state, state.mover, played)
+        table[place(TARGETS, row)], table[place(TARGETS + 1, row)] = targets
+        table[place(f.PLAYS_STOCK, row)] = 1
+        table[place(f.WINS, row)] = side_stock(state, state.mover) == 1
     elif source in (HAND, HAND_WILD):
-        row[f.PLAYS_HAND], hand = 1, hand - one(card)
+        table[place(f.PLAYS_HAND, row)] = 1
     else:
         pile = source - DISCARDS if source < PARTNER_STOCK else PILES + source - PARTNER_DISCARDS
-        row[f.PLAYS_DISCARD], piles = 1, popped(piles, 1 << 8 * pile)
-    row[f.DRAWS] = hand == 0 and not row[f.WINS]
-    _write_cards(state, card, pile, (hand, piles, heights), row)
-    heights = with_byte(heights, build, raised(byte(heights, build), state.top))
-    added = -1 if 0 <= pile < PILES else 0
-    write_others(state, state.mover, notes, heights, row)
-    _write_own(state, state.mover, notes, (hand, piles, heights), added, played, row)
+        table[place(f.PLAYS_DISCARD, row)], table[place(PILE, row)] = 1, pile
 
 
 @kernel
-def _write_turn_end(state: State, notes: Array, cards: Cards, action: int, row: Array) -> None:
+def _enter_moves(state: State, viewer: int, cards: Cards, actions: Array, table: Array) -> None:
+    """Give each action a row of the table, which holds the position before it."""
     hand, piles, heights = cards
-    row[f.ENDS_TURN] = 1
-    if action != PASS:
-        card, pile = split_discard(action)
-        hand -= one(card)
-        _write_cards(state, card, pile, (hand, piles, heights), row)
-        piles = pushed(piles, pile, card)
-    added = 0 if action == PASS else 1
-    _write_own(state, state.mover, notes, (hand, piles, heights), added, -1, row)
+    lay_out(table, hand, piles, playable_piles(state))
+    for build in range(PILES):
+        write(table, HEIGHTS + build, filled(byte(heights, build)))
+    for field in range(f.CARD):
+        write(table, field, filled(0))
+    targets = _targets(state, viewer, -1)
+    write(table, TARGETS, filled(targets[0]))
+    write(table, TARGETS + 1, filled(targets[1]))
+    write(table, MOVED, filled(NO_CARD))
+    write(table, PILE, filled(NOTHING))
+    write(table, BUILD, filled(NOTHING))
+    for row in range(len(actions)):
+        action = actions[row]
+        if action < FIRST_DISCARD:
+            _enter_play(state, action, table, row)
+        elif action < PASS:
+            table[place(MOVED, row)], table[place(PILE, row)] = split_discard(action)
+        waits = state.status != PLAYING or state.mover != viewer
+        table[place(f.ENDS_TURN, row)] = waits or FIRST_DISCARD <= action <= PASS
+
+
+@inline_kernel
+def _try_moves(state: State, viewer: int, table: Array, rows: int, hidden: int) -> None:
+    """Make each row's move, and fill the fields that are worked out for all rows at once."""
+    piles, top = playable_piles(state), state.top
+    rival_card = chances.stock_card(state, seat_after(state, viewer, 1))
+    columns.take_cards(table, piles)
+    columns.write_cards(table, piles, top, _targets(state, viewer, -1)[0])
+    columns.lay_cards(table, top)
+    columns.write_holding(table, piles, top, _own_discards(state, viewer), rival_card)
+    columns.write_reach(table, piles, top)
+    chances.write_chances(table, rows, hidden)
+    chances.write_rival(table, top, rival_card)
+    chances.write_race(state, viewer, table)
+    write(
+        table, f.STOCK_CHANCE, where(read(table, TARGETS) < CARDS, read(table, f.STOCK_CHANCE), 0)
+    )
+    emptied = (read(table, f.HAND_SIZE) == 0) & (read(table, BUILD) != NOTHING)
+    write(table, f.DRAWS, emptied & (read(table, f.WINS) == 0))
 
 
 @kernel
-def _write(state: State, viewer: int, notes: Array, mask: Array, out: Array) -> None:
-    """Reads only what the viewer sees, so a true state and its view give the same result."""
+def _write_emptying(cards: Cards, top: int, table: Array, rows: int) -> None:
+    """How much of the hand the turn can still play, in each row where it goes on."""
+    for field in (f.HAND_STUCK, f.CAN_EMPTY, f.EMPTY_WILDS):
+        write(table, field, filled(0))
+    for row in range(rows):
+        if cell(table, f.ENDS_TURN, row):
+            break  # the position and the plays come first
+        (hand, piles, heights), build = cards, cell(table, BUILD, row)
+        hand -= cell(table, f.PLAYS_HAND, row) * one(cell(table, MOVED, row))
+        if cell(table, f.PLAYS_DISCARD, row):
+            piles = popped(piles, 1 << 8 * cell(table, PILE, row))
+        if build != NOTHING:
+            heights = with_byte(heights, build, raised(byte(heights, build), top))
+        stuck, spent = play_out(hand, piles, heights, top)
+        table[place(f.HAND_STUCK, row)], table[place(f.CAN_EMPTY, row)] = stuck, stuck == 0
+        table[place(f.EMPTY_WILDS, row)] = spent if stuck == 0 else 0
+
+
+@kernel
+def _copy_out(table: Array, actions: Array, across: Array, words: Array) -> None:
+    """From the table to the observation, whose rows are `words`."""
+    for word in range(WORDS):
+        for field in range(8 * word, 8 * word + 8):
+            write(table, field, least(read(table, field), read(_HIGH_COLUMNS, field)))
+        write_across(table, 8 * word, across[word * ROWS :])
+    for row in range(len(actions)):
+        first = actions[row] * WORDS
+        for word in range(WORDS):
+            words[unsigned(first + word)] = across[unsigned(word * ROWS + row)]
+
+
+@inline_kernel
+def _fetch_quarter(observation: Any, quarter: int) -> None:
+    for line in range(quarter * _LINES // 4, (quarter + 1) * _LINES // 4):
+        prefetch(observation, line * CACHE_LINE)
+
+
+@kernel
+def _write(
+    state: State, viewer: int, actions: Array, table: Array, across: Array, out: Any, following: Any
+) -> None:
+    """Reads only what the viewer sees, so a true state and its view give the same result.
+
+    Meanwhile it fetches the memory of the following observation, or clearing that would wait.
+    """
+    out.words.fill(0)
+    _fetch_quarter(following, 0)
     heights = 0
     for build in range(PILES):
         heights = with_byte(heights, build, state.height[build])
     cards = (read_hand(state, viewer), read_piles(state, viewer, viewer), heights)
-    start_notes(state, viewer, notes)
-    out[POSITION, f.ENDS_TURN] = state.status != PLAYING or state.mover != viewer
-    write_others(state, viewer, notes, heights, out[POSITION])
-    _write_own(state, viewer, notes, cards, 0, -1, out[POSITION])
-    write_mask(state, viewer, mask)
-    for action in range(ACTIONS):
-        if mask[action]:
-            if action < FIRST_DISCARD:
-                _write_play(state, notes, cards, action, out[action])
-            else:  # the build piles stay, and so does all that they offer the others
-                for field in range(f.RIVAL_DISTANCE, WIDTH):
-                    out[action, field] = out[POSITION, field]
-                _write_turn_end(state, notes, cards, action, out[action])
+    hidden = chances.note_other_seats(state, viewer, table)
+    for first in range(0, len(actions), ROWS):
+        some = actions[first : first + ROWS]
+        _fetch_quarter(following, 1)
+        _enter_moves(state, viewer, cards, some, table)
+        _try_moves(state, viewer, table, len(some), hidden)
+        _fetch_quarter(following, 2)
+        _write_emptying(cards, state.top, table, len(some))
+        _copy_out(table, some, across, out.words)
+    _fetch_quarter(following, 3)
 
 
 @kernel
-def _mark_equal_rows(mask: Array, words: Array, firsts: Array, out: Array) -> None:
-    """`words` is `out`, eight columns at a time."""
-    distinct = 0
-    for action in range(ACTIONS):
-        if mask[action]:
-            firsts[distinct], found = action, 0
-            while not _equal(words, firsts[found], action):
-                found += 1
-            distinct += found == distinct
-            mask[action] = 1 + firsts[found]
-    for action in range(ACTIONS):
-        out[action, f.SAME_AS] = mask[action]
+def _mark_equal_rows(
+    actions: Array, words: Array, firsts: Array, same_as: Array, out: Array
+) -> None:
+    """`words` is `out`, eight fields at a time. `firsts` is a hash table of 1 + an action."""
+    firsts.fill(0)
+    for i in range(len(actions)):
+        action, mixed = actions[i], np.uint64(0)
+        for word in range(WORDS):
+            mixed = np.uint64(31) * mixed + np.uint64(words[unsigned(action * WORDS + word)])
+        at = below(scramble(mixed), _HASHED)
+        while firsts[at] and not _equal(words, firsts[at] - 1, action):
+            at = (at + 1) & _HASHED - 1
+        firsts[at] = same_as[i] = firsts[at] if firsts[at] else 1 + action
+    for i in range(len(actions)):
+        out[unsigned(actions[i]), f.SAME_AS] = same_as[i]
 
 
 @inline_kernel
 def _equal(words: Array, first: int, second: int) -> bool:
     different = 0
-    for word in range(WIDTH // 8):
-        different |= words[unsigned(first), word] ^ words[unsigned(second), word]
+    for word in range(WORDS):
+        different |= words[unsigned(first * WORDS + word)] ^ words[unsigned(second * WORDS + word)]
     return different == 0
 
 
 @allocating_kernel
 def write_many(states: States, games: Array, viewers: Array, out: Array) -> None:
-    notes, firsts = np.empty(NOTES, np.int64), np.empty(ACTIONS, np.int64)
-    mask = np.empty(ACTIONS, np.int8)
+    mask, actions = np.empty(ACTIONS, np.int8), np.empty(ACTIONS + 2, np.int64)
+    firsts, same_as = np.empty(_HASHED, np.int8), np.empty(ACTIONS, np.int8)
+    table, across = np.zeros(TABLE_SIZE, np.int8), np.empty(WORDS * ROWS, np.int64)
+    wholes, last = out.reshape(out.size).view(_WHOLE), len(games) - 1
+    for row in range(ROWS):
+        table[place(ROW_NUMBER, row)] = row
     for i in range(len(games)):
-        rows = out[i]
-        words = rows.view(np.int64)
-        words.fill(0)
-        _write(states[games[i]], viewers[i], notes, mask, rows)
-        _mark_equal_rows(mask, words, firsts, rows)
+        prefetch_counters(states[games[min(i + 2, last)]])
+        prefetch_table(states[games[min(i + 1, last)]])
+        state, rows = states[games[i]], out[i]
+        write_mask(state, viewers[i], mask)
+        actions[0], count = POSITION, 1
+        for action in range(ACTIONS):
+            actions[unsigned(count)] = action
+            count += mask[action]
+        _write(
+            state, viewers[i], actions[:count], table, across, wholes[i], wholes[min(i + 1, last)]
+        )
+        _mark_equal_rows(actions[1:count], wholes[i].words, firsts, same_as, rows)

@@ -1,0 +1,173 @@
+"""The fields of the `moves` observation that estimate who reaches their stock card."""
+
+import numpy as np
+
+from skipbo_env._numba.columns import filled, in_any_row, look_up, read, where, write
+from skipbo_env.kernels.jit import inline_kernel, kernel
+from skipbo_env.kernels.state import (
+    CARDS,
+    NO_CARD,
+    Array,
+    State,
+    partner,
+    seat_after,
+    side_stock,
+    unseen,
+)
+from skipbo_env.observations import move_fields as f
+from skipbo_env.observations.move_table import (
+    CHANCES,
+    FAR,
+    FILLERS,
+    FREE_RUNS,
+    GAPS,
+    HEIGHTS,
+    RIVAL_LACKS,
+    RIVAL_RUNS,
+    ROW_NUMBER,
+    RUNS,
+    TARGETS,
+    UNSEEN,
+    cell,
+    climb,
+    lay_out,
+    least,
+    most,
+    nearest,
+    place,
+    playable_piles,
+    steps_between,
+)
+from skipbo_env.observations.reach import read_piles
+from skipbo_env.rules import HAND_SIZE, PILES, WILD
+
+_FEW_DRAWS = 2  # enough for most positions, and much less work than a whole hand
+
+
+@inline_kernel
+def stock_card(state: State, seat: int) -> int:
+    return int(state.stock_top[seat if state.stock_left[seat] > 0 else partner(state, seat)])
+
+
+@inline_kernel
+def _fills_one(useful: float, draws: int, most_draws: int) -> float:
+    """The chance of a useful card among so many. The loop's length is fixed, so it unrolls."""
+    missed = 1.0
+    for draw in range(most_draws):
+        missed *= 1.0 - useful if draw < draws else 1.0
+    return 1.0 - missed
+
+
+@inline_kernel
+def _write_chances(table: Array, rows: int, hidden: int, most_draws: int) -> None:
+    wilds = np.float64(cell(table, UNSEEN, WILD))
+    for row in range((rows + 7) & -8):  # eight at a time, with no branch
+        lacking, gaps = table[place(f.STOCK_LACKING, row)], np.float64(table[place(GAPS, row)])
+        fillers = np.float64(np.uint8(table[place(FILLERS, row)]))
+        draws, chance = HAND_SIZE - table[place(f.HAND_SIZE, row)], 100.0
+        for found in range(most_draws):
+            useful = (wilds + fillers * (gaps - found) / gaps) / hidden
+            chance *= (
+                _fills_one(useful, draws - found, most_draws - found) if found < lacking else 1.0
+            )
+        hopeless = (lacking > draws) | ((lacking > 0) & (hidden == 0))
+        table[place(f.STOCK_CHANCE, row)] = np.int32((0.0 if hopeless else chance) + 0.5)
+
+
+@kernel
+def write_chances(table: Array, rows: int, hidden: int) -> None:
+    """STOCK_CHANCE: in percent, that a new hand's draws fill the STOCK_LACKING of the GAPS.
+
+    `hidden` counts all unseen cards, and FILLERS those of them that have a gap's number.
+    """
+    if in_any_row(read(table, f.HAND_SIZE) < HAND_SIZE - _FEW_DRAWS):
+        _write_chances(table, rows, hidden, HAND_SIZE)
+    else:
+        _write_chances(table, rows, hidden, _FEW_DRAWS)
+
+
+@kernel
+def note_other_seats(state: State, viewer: int, table: Array) -> int:
+    """Fill UNSEEN, and what the other seats could do from each height. Count the unseen cards."""
+    hidden, rows, piles = 0, read(table, ROW_NUMBER), playable_piles(state)
+    for card in range(CARDS):
+        table[place(UNSEEN, card)] = count = unseen(state, viewer, card)
+        hidden += count
+    write(table, HEIGHTS, where(rows < state.top, rows, 0))
+    write(table, TARGETS + 1, filled(NO_CARD))
+    write(table, f.HAND_SIZE, filled(0))
+    for steps in range(state.players - 1, 0, -1):
+        seat = seat_after(state, viewer, steps)
+        lay_out(table, 0, read_piles(state, viewer, seat), piles)
+        write(table, TARGETS, filled(stock_card(state, seat)))
+        gaps, fillers, lacks, _ = climb(table, piles, state.top, 0)
+        write(table, GAPS, gaps)
+        write(table, FILLERS, fillers)
+        write(table, f.STOCK_LACKING, lacks)
+        write_chances(table, state.top, hidden)
+        write(table, CHANCES + steps, read(table, f.STOCK_CHANCE))
+    write(table, RIVAL_LACKS, read(table, f.STOCK_LACKING))  # the rival came last
+    write(table, RIVAL_RUNS, read(table, RUNS))
+    return hidden
+
+
+@kernel
+def write_rival(table: Array, top: int, card: int) -> None:
+    """What the build piles offer the rival, whose stock shows `card`, and could be made to."""
+    chances = read(table, CHANCES + 1)
+    best = second = longest = cover = block_free = block = filled(0)
+    fewest = filled(FAR)
+    for build in range(PILES):
+        height = read(table, HEIGHTS + build)
+        chance = look_up(chances, height)
+        best, second = most(best, chance), most(second, least(best, chance))
+        fewest = least(fewest, look_up(read(table, RIVAL_LACKS), height))
+        longest = most(longest, look_up(read(table, RIVAL_RUNS), height))
+        lowest_free = lowest = filled(FAR)
+        for stop in range(top):
+            steps, there = (
+                steps_between(height, filled(stop), top),
+                filled(cell(table, CHANCES + 1, stop)),
+            )
+            lowest_free = least(
+                lowest_free, where(steps <= read(table, FREE_RUNS + build), there, FAR)
+            )
+            lowest = least(lowest, where(steps <= read(table, RUNS + build), there, FAR))
+        block_free, block = most(block_free, lowest_free), most(block, lowest)
+    for stop in range(top):
+        reached = filled(0)
+        for build in range(PILES):
+            height = read(table, HEIGHTS + build)
+            run = look_up(read(table, RIVAL_RUNS), height)
+            reached |= steps_between(height, filled(stop), top) <= run
+        cover += reached
+    write(table, f.RIVAL_DISTANCE, nearest(table, filled(card), top))
+    write(table, f.RIVAL_GAPS, fewest)
+    write(table, f.RIVAL_CHANCE, best)
+    write(table, f.RIVAL_FALLBACK, second)
+    write(table, f.RIVAL_COVER, cover)
+    write(table, f.RIVAL_RUN, longest)
+    write(table, f.BLOCK_FREE, where(read(table, f.ENDS_TURN), best, block_free))
+    write(table, f.BLOCK, where(read(table, f.ENDS_TURN), best, block))
+
+
+@kernel
+def write_race(state: State, viewer: int, table: Array) -> None:
+    """The later seats' chances, and the race as it was before the move."""
+    rival = seat_after(state, viewer, 1)
+    leader = side_stock(state, rival)
+    write(table, f.OTHERS_CHANCE, filled(0))
+    write(table, f.PARTNER_CHANCE, filled(0))
+    for steps in range(2, state.players):
+        field = f.PARTNER_CHANCE if steps == state.sides else f.OTHERS_CHANCE
+        for build in range(PILES):
+            chance = look_up(read(table, CHANCES + steps), read(table, HEIGHTS + build))
+            write(table, field, most(read(table, field), chance))
+        if steps != state.sides:
+            leader = min(leader, side_stock(state, seat_after(state, viewer, steps)))
+    write(table, f.RIVAL_HAND, filled(state.hand_size[rival]))
+    write(table, f.STOCK_LEFT, min(side_stock(state, viewer), FAR) - read(table, f.PLAYS_STOCK))
+    write(table, f.RIVAL_STOCK_LEFT, filled(min(side_stock(state, rival), FAR)))
+    write(table, f.LEADER_STOCK_LEFT, filled(min(leader, FAR)))
+    write(table, f.OPPONENTS, filled(state.players - state.players // state.sides))
+    write(table, f.CARDS_LEFT, filled(min(state.draw_size + state.completed_size, FAR)))

@@ -1,0 +1,199 @@
+"""The table in which the `moves` observation tries many moves at once, each in a row.
+
+Its first columns are the observation's own fields. The rest hold the cards in each row's position.
+"""
+
+from itertools import accumulate
+
+import numpy as np
+
+from skipbo_env._numba.columns import ROWS, Column, filled, in_any_row, look_up, read, where, write
+from skipbo_env.kernels.jit import inline_kernel, kernel
+from skipbo_env.kernels.state import CARDS, NO_CARD, Array, State, unsigned
+from skipbo_env.observations.move_fields import FIELDS
+from skipbo_env.observations.reach import LAYERS, Piles, byte, listed
+from skipbo_env.rules import HAND_SIZE, MAX_PLAYERS, PILES, WILD
+
+NOTHING = -1  # equal to no card, and to no pile
+_SHOWS_NUMBER = 2  # a pile's worth in a climb, where a wild on top is worth 1
+FAR = 127  # more than any distance or percentage
+
+# All rows share each discard pile's cards, for `look_up`: from 0 as they lie, and from _COVERED as
+# they lie under a new card, which pushes the deepest out of sight. A row has its own top card, and
+# its own place in that list.
+_COVERED, _BOTH = 8, 2 * PILES  # the player's piles, and the partner's
+_GROUPS = (len(FIELDS), HAND_SIZE, _BOTH, 2 * _BOTH, 2 * _BOTH, PILES, PILES, PILES, 2, MAX_PLAYERS)
+HAND, _CARDS, TOPS, _CLIMBED, HEIGHTS, FREE_RUNS, RUNS, TARGETS, CHANCES, _REST = accumulate(
+    _GROUPS
+)
+_PLACES = _BOTH  # from a pile's column in TOPS or _CLIMBED to that of its place
+# A row's move: its card, and the discard pile and the build pile that it touches, or NOTHING.
+MOVED, PILE, BUILD, GAPS, FILLERS, ROW_NUMBER = range(_REST, _REST + 6)
+# For `look_up`: UNSEEN by card. The others by height, as is CHANCES for each seat after the viewer.
+UNSEEN, RIVAL_LACKS, RIVAL_RUNS, _COLUMNS = range(_REST + 6, _REST + 10)
+_LISTED_LAYERS = np.full(ROWS, NOTHING, np.int8)
+_LISTED_LAYERS[:LAYERS] = range(LAYERS)
+_LISTED_LAYERS[_COVERED + 1 : _COVERED + LAYERS] = range(LAYERS - 1)
+TABLE_SIZE = _COLUMNS * ROWS
+
+
+@inline_kernel
+def place(column: int, row: int) -> int:
+    return unsigned(column * ROWS + row)  # type: ignore[return-value]
+
+
+@inline_kernel
+def cell(table: Array, column: int, row: int) -> int:
+    return int(np.int64(table[place(column, row)]))
+
+
+@inline_kernel
+def playable_piles(state: State) -> int:
+    """A player's own discard piles, and the partner's."""
+    return PILES if state.sides == state.players else 2 * PILES
+
+
+@kernel
+def lay_out(table: Array, hand: int, piles: Piles, count: int) -> None:
+    """Give every row this hand, and these `count` discard piles."""
+    in_hand = listed(hand)
+    for slot in range(HAND_SIZE):
+        write(table, HAND + slot, filled(byte(in_hand, slot)))
+    for pile in range(count):
+        cards = filled(NO_CARD)
+        for layer in range(LAYERS):
+            cards = where(read(_LISTED_LAYERS, 0) == layer, byte(piles[layer], pile), cards)
+        write(table, _CARDS + pile, cards)
+        write(table, TOPS + pile, filled(byte(piles[0], pile)))
+        write(table, TOPS + _PLACES + pile, filled(0))
+
+
+@inline_kernel
+def buried(table: Array, tops: int, pile: int, layer: int) -> Column:
+    """The card of a pile with `layer` others on top of it, from one up."""
+    return look_up(read(table, _CARDS + pile), read(table, tops + _PLACES + pile) + layer)
+
+
+@inline_kernel
+def discard_at(table: Array, pile: int, layer: int) -> Column:
+    return buried(table, TOPS, pile, layer) if layer else read(table, TOPS + pile)
+
+
+@inline_kernel
+def copies(table: Array, first: int, count: int, card: Column) -> Column:
+    """How many of `count` columns show the card."""
+    found = filled(0)
+    for column in range(first, first + count):
+        found += read(table, column) == card
+    return found
+
+
+@inline_kernel
+def is_number(card: Column) -> Column:
+    return (card > WILD) & (card < CARDS)
+
+
+@inline_kernel
+def least(one: Column, other: Column) -> Column:
+    return where(one < other, one, other)
+
+
+@inline_kernel
+def most(one: Column, other: Column) -> Column:
+    return where(one > other, one, other)
+
+
+@inline_kernel
+def steps_between(low: Column, high: Column, top: int) -> Column:
+    """From one number up to another. After the top a build pile starts again, so numbers wrap."""
+    return high - low + where(high < low, top, 0)
+
+
+@inline_kernel
+def distance(height: Column, card: Column, top: int) -> Column:
+    """Cards to play before this one fits. None for a wild, or for a card that isn't known."""
+    return where(is_number(card), steps_between(height + 1, card, top), 0)
+
+
+@inline_kernel
+def nearest(table: Array, card: Column, top: int) -> Column:
+    steps = filled(FAR)
+    for build in range(PILES):
+        steps = least(steps, distance(read(table, HEIGHTS + build), card, top))
+    return steps
+
+
+@inline_kernel
+def pop(table: Array, tops: int, pile: int, chosen: Column) -> None:
+    """Take a pile's top card in the chosen rows."""
+    top = where(chosen, buried(table, tops, pile, 1), read(table, tops + pile))
+    write(table, tops + _PLACES + pile, read(table, tops + _PLACES + pile) + chosen)
+    write(table, tops + pile, top)
+
+
+@inline_kernel
+def push(table: Array, pile: int, card: Column, chosen: Column) -> None:
+    """Lay a card on a pile that is as it was laid out, in the chosen rows."""
+    write(table, TOPS + pile, where(chosen, card, read(table, TOPS + pile)))
+    write(table, TOPS + _PLACES + pile, where(chosen, _COVERED, read(table, TOPS + _PLACES + pile)))
+
+
+@inline_kernel
+def _take_discard(table: Array, piles: int, number: Column, top: int) -> tuple[Column, Column]:
+    """Play a number from a discard pile or the hand, or else a wild from a discard pile.
+
+    Among piles that show the number, one that uncovers the next comes first. Returns where the
+    number is missing, and where that wild is too.
+    """
+    following = where(number == top, 1, number + 1)
+    best, best_pile = filled(0), filled(NOTHING)
+    for pile in range(piles):
+        card, under = read(table, _CLIMBED + pile), buried(table, _CLIMBED, pile, 1)
+        worth = where(card == number, _SHOWS_NUMBER + (under == following), card == WILD)
+        best, best_pile = most(best, worth), where(worth > best, pile, best_pile)
+    spared = (best < _SHOWS_NUMBER) & (copies(table, HAND, HAND_SIZE, number) > 0)
+    best_pile = where(spared, NOTHING, best_pile)
+    for pile in range(piles):
+        pop(table, _CLIMBED, pile, best_pile == pile)
+    gap = (best < _SHOWS_NUMBER) & (spared == 0)
+    return gap, gap & (best == 0)
+
+
+@inline_kernel
+def _climb(table: Array, piles: int, top: int, build: int) -> tuple[Column, ...]:
+    for pile in range(piles):
+        write(table, _CLIMBED + pile, read(table, TOPS + pile))
+        write(table, _CLIMBED + _PLACES + pile, read(table, TOPS + _PLACES + pile))
+    height, wilds = read(table, HEIGHTS + build), copies(table, HAND, HAND_SIZE, filled(WILD))
+    way = distance(height, read(table, TARGETS), top)
+    other_way = distance(height, read(table, TARGETS + 1), top)
+    gaps = fillers = lacks = other_lacks = free = run = filled(0)
+    for step in range(top - 1):
+        if not in_any_row((step < way) | (step < other_way) | (run == step)):
+            break
+        gap, needs_wild = _take_discard(table, piles, height + 1, top)
+        wilds -= needs_wild
+        lacking, on_way = needs_wild & (wilds < 0), gap & (step < way)
+        fillers += where(on_way, look_up(read(table, UNSEEN), height + 1), 0)
+        gaps, lacks = gaps + on_way, lacks + (lacking & (step < way))
+        other_lacks += lacking & (step < other_way)
+        free += (free == step) & (gap == 0)
+        run += (run == step) & (lacking == 0)
+        height = where(height + 1 == top, 0, height + 1)
+    write(table, FREE_RUNS + build, free)
+    write(table, RUNS + build, run)
+    return gaps, fillers, lacks, other_lacks
+
+
+@kernel
+def climb(table: Array, piles: int, top: int, build: int) -> tuple[Column, ...]:
+    """Go up a build pile to both TARGETS, and on for as long as the cards last.
+
+    A gap is a step whose number is not at hand, and it is lacking if the wilds are spent. A discard
+    goes before a hand card: it uncovers another. This writes the cards that can be played before
+    the first gap to FREE_RUNS, and before the first that is lacking to RUNS. It returns the gaps on
+    the way to the first target, the unseen cards that would fill them, and what is lacking to each.
+    """
+    if piles == PILES:  # with a constant, the loops over the piles unroll
+        return _climb(table, PILES, top, build)
+    return _climb(table, piles, top, build)
