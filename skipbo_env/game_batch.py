@@ -1,7 +1,6 @@
 """Many games as one value, for search. The environments and the arena stand on it too."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from math import prod
 from typing import Any, Self, SupportsIndex, overload
 
@@ -16,7 +15,7 @@ from skipbo_env.kernels import keys, lockstep, many
 from skipbo_env.kernels.piles import blank_states, copy_states
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.kernels.state import CARDS, CUT_OFF, PLAYING, STATE, Array, States
-from skipbo_env.observations import Encoder, Observation, all_seeing
+from skipbo_env.observations import Encoder, Observation, all_seeing, encoder_for
 from skipbo_env.rows import (
     action_numbers,
     check_actions,
@@ -30,7 +29,6 @@ from skipbo_env.rules import Rules, resolve_rules
 from skipbo_env.sampling import sample_states
 
 Rows = slice | Sequence[int] | Array
-_named_encoder = cache(Encoder)
 
 
 class GameBatch:
@@ -237,8 +235,7 @@ class GameBatch:
         return np.arange(len(self._states), dtype=np.int64)
 
     def _encoder(self, observation: str | Observation, pad_seats: bool) -> Encoder:
-        make = _named_encoder if isinstance(observation, str) else Encoder
-        return make(observation, self.rules, flag("pad_seats", pad_seats))
+        return encoder_for(observation, self.rules, flag("pad_seats", pad_seats))
 
     def _seats(self, seats: Any) -> Array:
         """One int64 seat for each row."""

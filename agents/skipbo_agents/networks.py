@@ -15,7 +15,7 @@ from skipbo_env.errors import shorten
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.many import NO_ACTION
 from skipbo_env.kernels.state import PLAYING, Array, States
-from skipbo_env.observations import Encoder, move_fields, planes
+from skipbo_env.observations import encoder_for, move_fields, planes
 from skipbo_env.rows import masks_of
 from skipbo_env.rules import MAX_PLAYERS
 
@@ -62,7 +62,7 @@ class ScoringAgent(Adviser):
         return self.act_batch(observations, masks, *([seeds] if self.sample else []))
 
     def _advice(self, rules: Rules, states: States, seeds: Array) -> Array:
-        encoder = Encoder(self.observation, rules, self.pad_seats)
+        encoder = encoder_for(self.observation, rules, self.pad_seats)
         actions = np.full(len(states), NO_ACTION, np.int64)
         playing, movers = np.flatnonzero(states["status"] == PLAYING), states["mover"]
         for first in range(0, len(playing), AT_ONCE):

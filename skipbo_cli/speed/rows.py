@@ -40,6 +40,7 @@ ROWS = {
     "copy": Row("GameBatch, 1,024 games by index", search.copy, "us", STEP, at_most=1.5),
     "sample": Row("GameBatch.sample()", search.sample, "us", STEP, at_most=8),
     "step": Row("GameBatch.step(), planes, masks", search.step, "us", STEP, at_most=2),
+    "turns": Row("turns(), with planes", search.turns, "options/s", "BatchEnv steps/s"),
     "memory": Row("100,000 games, above idle", processes.batch_memory, "MB", at_most=300),
     "startup": Row("New process to first step", processes.start_up, "s", "bare imports", at_most=2),
     "compile": Row("The same, empty cache", processes.cold_start, "s", at_most=60),

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+import skipbo_agents
 from skipbo_agents.bots.greedy import Greedy
 from skipbo_cli.speed.stepping import GAMES, replaying_batch, script_for
 from skipbo_cli.speed.timing import Reading, Work, rates
@@ -63,3 +64,12 @@ def step(seconds: float) -> Reading:
         return len(script)
 
     return _microseconds_a_call(work, seconds)
+
+
+def turns(seconds: float) -> Reading:
+    """Options listed and observed, beside the games that a `BatchEnv` steps in that time."""
+    games = _games_in_play()
+    options, steps = rates(
+        seconds, lambda: len(skipbo_agents.turns(games).observe()), replaying_batch(GAMES)
+    )
+    return Reading(options, steps)

@@ -48,12 +48,6 @@ def first_illegal(states: States, games: Array, chosen: Array) -> int:
     return -1
 
 
-@kernel
-def advance(states: States, games: Array, chosen: Array) -> None:
-    for i in range(len(games)):
-        match.advance(states[games[i]], chosen[i])
-
-
 @inline_kernel
 def advance_and_log(state: State, action: int, game: int, lengths: Array, log: Array) -> None:
     """A log without columns keeps nothing. One with them must have room."""

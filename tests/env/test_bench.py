@@ -6,7 +6,7 @@ import json
 import pytest
 
 from skipbo_cli.commands.bench import ROW_HELP
-from skipbo_cli.speed import processes, rows, timing
+from skipbo_cli.speed import processes, rows, search, timing
 from skipbo_cli.speed.timing import Reading
 from skipbo_env import extras
 
@@ -75,3 +75,10 @@ def test_an_unknown_row_is_refused_before_any_is_measured(skipbo):
 
 def test_the_help_lists_every_row():
     assert ROW_HELP.endswith(", ".join(rows.ROWS) + ".")
+
+
+def test_the_search_rows_are_measured_beside_a_step(skipbo, monkeypatch):
+    monkeypatch.setattr(search, "GAMES", 8)
+    for row in bench(skipbo, "copy", "sample", "step", "turns").values():
+        assert "BatchEnv step" in row["peer"]
+        assert row["ratio"] == pytest.approx(row["value"] / row["peer_value"])

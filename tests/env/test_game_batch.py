@@ -271,6 +271,7 @@ CALLS = [
     lambda games, value: games.sample(1, 0, seats=value),
     lambda games, value: games.sample(1, 0, hands=value),
     lambda games, value: games.returns(value),
+    lambda games, value: games.view_keys(value),
 ]
 
 
@@ -289,3 +290,22 @@ def test_any_argument_works_or_is_refused_and_changes_nothing(name, match, value
         advance(games, 2, np.random.default_rng(0))
         for game in games[:2]:
             assert type(game).from_dict(game.to_dict()).to_dict() == game.to_dict()
+
+
+@settings(max_examples=60)
+@given(st.sampled_from(list(SHORT)), st.integers(0, 2**32), st.integers(0, 3))
+def test_proposed_hands_are_dealt_exactly_or_refused(name, seed, changes):
+    games, chance = in_play(name), np.random.default_rng(seed)
+    seats = chance.integers(games.rules.players, size=len(games))
+    hands = games.sample(seed=seed, seats=seats).hands
+    for _ in range(changes):
+        hand = hands[chance.integers(len(games)), chance.integers(games.rules.players)]
+        hand[:] = np.roll(hand, chance.integers(14))
+    try:
+        worlds = games.sample(seed=0, seats=seats, hands=hands)
+    except SkipBoError:
+        assert changes
+        return
+    assert np.array_equal(worlds.hands, hands)
+    assert np.array_equal(worlds.view_keys(seats), games.view_keys(seats))
+    assert told(GameBatch(map(Game.from_dict, told(worlds)))) == told(worlds)
