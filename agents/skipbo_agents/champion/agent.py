@@ -43,6 +43,11 @@ class Champion(CompiledAgent):
         self._parameters = read_network(SHIPPED if weights is None else weights)
         self._parameters[[REFINED, CANDIDATES, SAMPLES]] = 8, 5, 48
 
+    @property
+    def network(self) -> Array:
+        """The weights as the kernels take them, for the coach and the learner."""
+        return self._parameters
+
     def __getstate__(self) -> dict[str, Any]:
         """A pickled kernel would compile anew."""
         return {key: value for key, value in vars(self).items() if key != "_plan"}

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skipbo_agents.bots.planner import simple_ending
+from skipbo_agents.champion import features_v2
 from skipbo_agents.champion.features import (
     OWN_AT,
     WAITING,
@@ -20,6 +21,7 @@ from skipbo_agents.champion.network import (
     correction,
     forget,
     head_of,
+    is_extended,
     race,
 )
 from skipbo_agents.search.reach import gaps, needed_cards, next_opponent
@@ -77,27 +79,43 @@ def new_memory(nodes: int) -> SearchMemory:
 
 
 @spliced_kernel
-def describe(view: State, activations: Activations) -> None:
+def describe(view: State, activations: Activations, weights: Array) -> None:
     """All the features of a view in which the viewer waits for a hidden card or for others."""
     now, gap_to = phase(view), gaps(view.top, needed_cards(view))
-    _describe_opponent(view, activations)
-    they_lack = _describe_node(view, now, last_lacked(view), gap_to, activations)
-    describe_hand(view, now, they_lack, gap_to, activations.features)
+    _describe_opponent(view, activations, weights)
+    they_lack = _describe_node(view, now, last_lacked(view), gap_to, activations, weights)
+    _describe_hand(view, now, they_lack, gap_to, activations, weights)
 
 
 @spliced_kernel
-def _describe_opponent(view: State, activations: Activations) -> None:
+def _describe_opponent(view: State, activations: Activations, weights: Array) -> None:
     for pile in range(PILES):
         describe_pile(view, next_opponent(view, view.viewer), pile, activations.features)
+    if is_extended(weights):
+        features_v2.describe_past(view, activations.notes, activations.features)
 
 
 @spliced_kernel
 def _describe_node(
-    view: State, now: int, missed: int, gap_to: int, activations: Activations
+    view: State, now: int, missed: int, gap_to: int, activations: Activations, weights: Array
 ) -> int:
     for pile in range(PILES):
         describe_pile(view, view.viewer, pile, activations.features)
-    return describe_table(view, now, missed, gap_to, activations.features)
+    they_lack = describe_table(view, now, missed, gap_to, activations.features)
+    if is_extended(weights):
+        notes, out = activations.notes, activations.features
+        features_v2.describe_table(view, now, they_lack, gap_to, notes, out)
+    return they_lack
+
+
+@spliced_kernel
+def _describe_hand(
+    view: State, now: int, they_lack: int, gap_to: int, activations: Activations, weights: Array
+) -> None:
+    lacks, missing = describe_hand(view, now, they_lack, gap_to, activations.features)
+    if is_extended(weights):
+        notes, out = activations.notes, activations.features
+        features_v2.describe_hand(view, now, they_lack, gap_to, lacks, missing, notes, out)
 
 
 @kernel
@@ -110,10 +128,10 @@ def result(view: State, seat: int) -> float:
 def judge(view: State, memory: SearchMemory, weights: Array) -> float:
     """The score of a view that `describe` takes."""
     activations = memory.activations[0]
-    describe(view, activations)
+    describe(view, activations, weights)
     forget(activations)
-    odds, card = race(view)
-    return odds + card * correction(activations, weights, head_of(view, phase(view)), 0)
+    odds, card = race(view, view.viewer)
+    return odds + card * correction(activations, weights, head_of(view, phase(view), weights), 0)
 
 
 @inline_kernel
@@ -138,8 +156,8 @@ def _after_ending(
     if ending != PASS:
         push_discard(view, seat, pile, take_from_hand(view, card))
         describe_pile(view, seat, pile, activations.features)
-    describe_hand(view, WAITING, they_lack, gap_to, activations.features)
-    output = correction(activations, weights, head_of(view, WAITING), first)
+    _describe_hand(view, WAITING, they_lack, gap_to, activations, weights)
+    output = correction(activations, weights, head_of(view, WAITING, weights), first)
     if ending != PASS:
         view.hand[seat, pop_discard(view, seat, pile)] += 1
         view.hand_size[seat] += 1
@@ -161,11 +179,11 @@ def _score_node(
         _add(lines, node, NONE, CERTAIN, True)
         return
     now, gap_to = phase(view) if final else WAITING, gaps(view.top, needed_cards(view))
-    they_lack = _describe_node(view, now, missed, gap_to, activations)
-    odds, card = race(view)
+    they_lack = _describe_node(view, now, missed, gap_to, activations, weights)
+    odds, card = race(view, view.viewer)
     if final:
-        describe_hand(view, now, they_lack, gap_to, activations.features)
-        ending, output = NONE, correction(activations, weights, head_of(view, now), 0)
+        _describe_hand(view, now, they_lack, gap_to, activations, weights)
+        ending, output = NONE, correction(activations, weights, head_of(view, now, weights), 0)
     else:
         ending = simple_ending(view)
         output = _after_ending(view, ending, they_lack, gap_to, activations, weights, 0)
@@ -177,8 +195,8 @@ def _try_other_discards(
     view: State, line: int, missed: int, lines: Lines, activations: Activations, weights: Array
 ) -> None:
     seat, gap_to = view.viewer, gaps(view.top, needed_cards(view))
-    they_lack = _describe_node(view, WAITING, missed, gap_to, activations)
-    (odds, stock_card), first, tried_empty = race(view), 0, False
+    they_lack = _describe_node(view, WAITING, missed, gap_to, activations, weights)
+    (odds, stock_card), first, tried_empty = race(view, view.viewer), 0, False
     for pile in range(PILES):
         empty = discard_depth(view, seat, pile) == 0
         if empty and tried_empty:
@@ -218,11 +236,11 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
     )
     explore(tree, views, view)
     forget(activations)
-    _describe_opponent(view, activations)
+    _describe_opponent(view, activations, weights)
     missed, lines.count = last_lacked(view), 0
     for node in range(tree.size):
         _score_node(views[node], node, tree.final[node], missed, lines, activations, weights)
-    best, margin = _best(lines, False), _DISCARD_GAIN * race(view)[1]
+    best, margin = _best(lines, False), _DISCARD_GAIN * race(view, view.viewer)[1]
     for _ in range(refined):
         line = _best(lines, True)
         if line == NONE or lines.score[line] + margin < lines.score[best]:

@@ -5,7 +5,7 @@ Slots come in the order of how seldom they change in a search: the opponent's pi
 then the viewer's cards. Feature 0 is "nothing". The game is cyclic in the top number, so cards are
 given by their distance to a stock card or to each other.
 
-Any change here needs a new ENCODING, and the old one kept for the weights that users have trained.
+These are the first encoding, which is frozen. The second adds those of `features_v2`.
 """
 
 import math
@@ -45,19 +45,22 @@ from skipbo_env.kernels.state import (
 )
 from skipbo_env.rules import MAX_PLAYERS, PILES, WILD
 
-ENCODING = "value-1"
-
 # What happens next. While the viewer is to move, a hidden card is about to show.
 WAITING, NEW_STOCK_CARD, DRAWING = range(3)
 
-_starts = [1]
+
+class Numbering:
+    """Gives each group of features the next free numbers."""
+
+    def __init__(self, first: int) -> None:
+        self.count = first
+
+    def __call__(self, *shape: int) -> int:
+        first, self.count = self.count, self.count + math.prod(shape)
+        return first
 
 
-def _group(*shape: int) -> int:
-    """Number the next group of features."""
-    _starts.append(_starts[-1] + math.prod(shape))
-    return _starts[-2]
-
+_group = Numbering(1)
 
 # A pile's groups exist twice: for the viewer's piles, and for the next opponent's.
 PILE_CARD, PILE_STEP, PILE_STEPS = _group(2, 4, 16), _group(2, 4, 16), _group(2, 16, 16)
@@ -75,7 +78,7 @@ CARD_NEAR, CARD_RUN = _group(2, 6, 7, 4), _group(6, 3, 3, 2)
 HAND, WE_LACK, OUR_GAP, OUR_OUTS = _group(3, 6, 6), _group(3, 7, 6), _group(16, 7), _group(4, 8)
 WE_BLOCK, BOTH_LACK, OUR_CHOICE = _group(7, 4), _group(2, 6, 7), _group(3, 3, 14)
 STUCK, VARIETY, PARTNER_LACK = _group(3, 6, 5), _group(14), _group(3, 7, 4)
-FEATURES = _starts[-1]
+FEATURES = _group.count
 
 PILE_SLOTS = 10
 _OTHERS = MAX_PLAYERS - 2
@@ -107,7 +110,7 @@ _DRAW_CLASS = np.digitize(np.arange(MAX_CARDS + 1), [1, 3, 6, 10, 15, 21, 30, 40
 
 
 @inline_kernel
-def _step(view: State, anchor: int, card: int) -> int:
+def step_below(view: State, anchor: int, card: int) -> int:
     return _STEPS[unsigned(((view.top - 12) * SLOTS + anchor) * SLOTS + card)]
 
 
@@ -138,7 +141,7 @@ def _share(view: State, card: int, scale: int) -> int:
 
 
 @inline_kernel
-def _on_the_way(view: State, card: int, gap: int) -> int:
+def on_the_way(view: State, card: int, gap: int) -> int:
     """The set of the `gap` numbers below a stock card."""
     if card >= CARDS:
         return 0
@@ -174,11 +177,11 @@ def describe_pile(view: State, seat: int, pile: int, out: Array) -> None:
         card = view.card_at[unsigned(place)]
         place = place_below(view, place)
         covered = view.card_at[unsigned(place)]
-        step = _step(view, covered, card)
+        step = step_below(view, covered, card)
         blocks += (covered != NO_CARD) & (step > 2)
         if under < 4:
             row = (theirs * 4 + under) * 16
-            out[unsigned(at + under)] = (PILE_CARD + row + _step(view, anchor, card)) * (
+            out[unsigned(at + under)] = (PILE_CARD + row + step_below(view, anchor, card)) * (
                 card != NO_CARD
             )
             out[unsigned(at + 4 + under)] = (PILE_STEP + row + step) * (covered != NO_CARD)
@@ -206,7 +209,7 @@ def last_lacked(view: State) -> int:
             for build in range(PILES):
                 needed |= 2 << (view.height[build] - (played >> 8 * build & 255)) % view.top
             card = stock_card(view, opponent)
-            way = _on_the_way(view, card, entry(gaps(view.top, needed), card))
+            way = on_the_way(view, card, entry(gaps(view.top, needed), card))
             return survey(view, opponent, needed)[1] & way
     return 0
 
@@ -224,7 +227,7 @@ def _describe_race(view: State, now: int, out: Array) -> None:
     out[at + 5] = RIVAL_STOCK + _SIZE_CLASS[rival]
     out[at + 6] = LEAD + 12 + max(-12, min(rival - own, 12))
     out[at + 7] = RACE + (now * 7 + min(own - 1, 6)) * 7 + min(rival - 1, 6)
-    out[at + 8] = STOCK_STEP + now * 16 + _step(view, stock_card(view, view.viewer), theirs)
+    out[at + 8] = STOCK_STEP + now * 16 + step_below(view, stock_card(view, view.viewer), theirs)
 
 
 @inline_kernel
@@ -233,7 +236,7 @@ def _describe_builds(view: State, moving: int, out: Array) -> None:
     theirs = stock_card(view, next_opponent(view, view.viewer))
     for build in range(PILES):
         height, at, spacing = view.height[build], _BUILDS_AT + 4 * build, view.top
-        to_own, to_theirs = _step(view, own, height + 1), _step(view, theirs, height + 1)
+        to_own, to_theirs = step_below(view, own, height + 1), step_below(view, theirs, height + 1)
         for other in range(PILES):
             ahead = view.height[other] - height
             spacing = min(spacing, ahead + view.top * (ahead < (other <= build)))
@@ -249,11 +252,11 @@ def _describe_threat(view: State, moving: int, missed: int, gap_to: int, out: Ar
     card, held = stock_card(view, seat), view.hand_size[seat]
     lacks, missing = survey(view, seat, needed_cards(view))
     lack = min(to_stock(view, seat, lacks), 6)
-    missing &= _on_the_way(view, card, entry(gap_to, card))
+    missing &= on_the_way(view, card, entry(gap_to, card))
     lacked = 0
     for number in range(1, CARDS):
         lacked += missed >> number & 1
-        near = _step(view, card, number) * 4 + min(entry(lacks, number), 3)
+        near = step_below(view, card, number) * 4 + min(entry(lacks, number), 3)
         out[at + 7 + number] = (THEIR_CARD + near) * (number <= view.top)
     still = min(lacked, 4) * 2 + (missed & ~missing == 0)
     out[at] = THEY_LACK + (moving * 7 + lack) * 6 + held
@@ -281,7 +284,7 @@ def _describe_others(view: State, out: Array) -> None:
             who = 4 if friend else other
             out[at] = OTHER_LACKS + (who * 7 + lack) * 3 + min(view.hand_size[seat] // 2, 2)
             out[at + 1] = OTHER_THREAT + (friend * 13 + max(0, min(lead, 12))) * 4 + min(lack, 3)
-            out[at + 2] = OTHER_STEP + friend * 16 + _step(view, own, view.stock_top[seat])
+            out[at + 2] = OTHER_STEP + friend * 16 + step_below(view, own, view.stock_top[seat])
 
 
 @kernel
@@ -294,8 +297,13 @@ def describe_table(view: State, now: int, missed: int, gap_to: int, out: Array) 
 
 
 @kernel
-def describe_hand(view: State, now: int, they_lack: int, gap_to: int, out: Array) -> None:
-    """Describe which numbers the viewer has at hand, and how far they go."""
+def describe_hand(
+    view: State, now: int, they_lack: int, gap_to: int, out: Array
+) -> tuple[int, int]:
+    """Describe which numbers the viewer has at hand, and how far they go.
+
+    Return the table of what the viewer lacks, and the set of those on the way to the stock card.
+    """
     seat, top, moving = view.viewer, view.top, now != WAITING
     own, theirs = stock_card(view, seat), stock_card(view, next_opponent(view, seat))
     hand = view.hand[unsigned(seat)]
@@ -316,15 +324,15 @@ def describe_hand(view: State, now: int, they_lack: int, gap_to: int, out: Array
         run = run * 3 + max(2 * (held >> higher & 1), shown >> higher & 1)
         near = ((moving * 6 + ready) * 7 + min(entry(gap_to, card), 6)) * 4 + min(lack, 3)
         at, any_ready = _CARDS_AT + 4 * (card - 1), ready > 0
-        out[at] = (OWN_CARD + _step(view, own, card) * 12 + ready * 2 + buried) * (card <= top)
-        out[at + 1] = (CARD_TO_THEIRS + _step(view, theirs, card) * 3 + copies) * any_ready
+        out[at] = (OWN_CARD + step_below(view, own, card) * 12 + ready * 2 + buried) * (card <= top)
+        out[at + 1] = (CARD_TO_THEIRS + step_below(view, theirs, card) * 3 + copies) * any_ready
         out[at + 2] = (CARD_NEAR + near) * any_ready
         out[at + 3] = (CARD_RUN + run * 2 + buried) * any_ready
         stuck += hand[card] * (lack > 0)
         variety += any_ready
     wilds, known, at = hand[WILD], view.hand_size[seat] - hand[UNKNOWN], _HAND_AT
     lack = min(to_stock(view, seat, lacks), 6)
-    missing &= _on_the_way(view, own, entry(gap_to, own))
+    missing &= on_the_way(view, own, entry(gap_to, own))
     short = max(0, lack - wilds)
     out[at] = HAND + (now * 6 + known) * 6 + wilds
     out[at + 1] = WE_LACK + (now * 7 + lack) * 6 + wilds
@@ -341,3 +349,4 @@ def describe_hand(view: State, now: int, they_lack: int, gap_to: int, out: Array
     out[at + 11] = (PARTNER_LACK + (now * 7 + shared) * 4 + min(wilds, 3)) * (
         view.sides != view.players
     )
+    return lacks, missing

@@ -91,7 +91,7 @@ def _best_by_sampling(
     """
     memory, states = new_memory(_REPLY_NODES), np.empty(3, STATE)
     count, first = len(scores), sigmoid(scores[0])
-    doubt = (_NETWORK_ERROR * race(view)[1] * first * (1 - first)) ** 2 + 1e-18
+    doubt = (_NETWORK_ERROR * race(view, view.viewer)[1] * first * (1 - first)) ** 2 + 1e-18
     sums, squares, gain, spread = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
     alive, best, base = np.ones(count, np.int8), 0, 0.0
     for tried in range(1, int(weights[SAMPLES]) + 1):
@@ -141,7 +141,7 @@ def _take_best(memory: SearchMemory, least: float, out: Array) -> tuple[int, flo
 def deep_plan(view: State, weights: Array, seed: Word, out: Array) -> int:
     memory, most = new_memory(MAX_NODES), int(weights[CANDIDATES])
     best = choose(view, memory, weights, int(weights[REFINED]))
-    least = memory.lines[0].score[best] - _WINDOW * race(view)[1]
+    least = memory.lines[0].score[best] - _WINDOW * race(view, view.viewer)[1]
     lines, lengths = np.empty((most, MAX_PLAN), np.int8), np.empty(most, np.int64)
     scores, count = np.empty(most), 0
     while count < most:

@@ -3,7 +3,9 @@
 It learns only a correction, in stock cards, to a fixed estimate of the race. So it plays sensibly
 from the first game, with stocks of any size, and when far ahead or behind.
 
-Weights are one flat array: the settings, the wide layer, and a narrow layer for each head.
+Weights are one flat array: the settings, the wide layer, and a narrow layer for each head. With
+the second encoding, each head has another narrow layer, which tells what stock each side will be
+left with.
 """
 
 import math
@@ -11,7 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_agents.champion.features import FEATURE_SLOTS, FEATURES, WAITING, rival_stock
+from skipbo_agents.champion import features, features_v2
+from skipbo_agents.champion.arithmetic import softplus
+from skipbo_agents.champion.features import WAITING
 from skipbo_env.kernels.floats import (
     WIDTH,
     Floats,
@@ -25,23 +29,37 @@ from skipbo_env.kernels.floats import (
     total,
 )
 from skipbo_env.kernels.jit import inline_kernel, kernel
-from skipbo_env.kernels.state import Array, State, seat_after, side_stock, unsigned
+from skipbo_env.kernels.state import (
+    MAX_CARDS,
+    SLOTS,
+    Array,
+    State,
+    seat_after,
+    side_stock,
+    unsigned,
+)
 from skipbo_env.rules import MAX_PLAYERS
 
 # The settings. They ride with the weights, since a compiled bot gets one array.
-UNITS, REFINED, CANDIDATES, SAMPLES, SETTINGS = 0, 1, 2, 3, 16
+UNITS, REFINED, CANDIDATES, SAMPLES, ENCODING, SETTINGS = 0, 1, 2, 3, 4, 16
+ENCODINGS = ("value-1", "value-2")  # the setting is a place in this list
 BLOCK = 2 * WIDTH  # the wide layer's units come in these
 MAX_UNITS = 512
-HEADS = 4  # two players or more, and waiting or to move
+
+# By encoding. A head is for one kind of table, and for a viewer who waits or who is to move.
+_FEATURES, _HEADS = (features.FEATURES, features_v2.FEATURES), (4, 6)
+MAX_SLOTS = features_v2.FEATURE_SLOTS
+_FEW_TO_DRAW = 64  # with fewer cards outside the stocks, many rounds end blocked
 
 Activations = Any  # one ACTIVATIONS record
 ACTIVATIONS = np.dtype(
     [
         ("sums", "f4", (MAX_UNITS,)),  # the wide layer, for `summed`
         ("active", "f4", (MAX_UNITS,)),
-        ("features", "i2", (FEATURE_SLOTS,)),
-        ("summed", "i2", (FEATURE_SLOTS,)),
-        ("changed", "i2", (FEATURE_SLOTS + 1,)),
+        ("features", "i2", (MAX_SLOTS,)),
+        ("summed", "i2", (MAX_SLOTS,)),
+        ("changed", "i2", (MAX_SLOTS + 1,)),
+        ("notes", "i2", (SLOTS,)),  # what `features_v2` works out once for a whole search
     ],
     align=True,
 )
@@ -49,41 +67,79 @@ ACTIVATIONS = np.dtype(
 _EVEN_ODDS = np.array([-math.log(max(sides - 1, 1)) for sides in range(MAX_PLAYERS + 1)], "f4")
 
 
-def blank_weights(units: int) -> Array:
+def _shapes(units: int, encoding: int) -> dict[str, tuple[int, ...]]:
+    """A narrow layer is its matrix, then a row of biases, then a row for each output."""
+    shapes = {"wide": (_FEATURES[encoding], units), "heads": (_HEADS[encoding], units + 2, WIDTH)}
+    if encoding:
+        shapes["endings"] = _HEADS[encoding], units + 1 + MAX_PLAYERS, WIDTH
+    return shapes
+
+
+def blank_weights(units: int, encoding: int) -> Array:
     """Zeros that start on a cache line, which makes the sums a third faster."""
-    size = SETTINGS + FEATURES * units + HEADS * (units + 2) * WIDTH
+    size = SETTINGS + sum(map(math.prod, _shapes(units, encoding).values()))
     spare = np.zeros(size + SETTINGS, np.float32)
     weights = spare[-spare.ctypes.data % 64 // 4 :][:size]
-    weights[UNITS] = units
+    weights[[UNITS, ENCODING]] = units, encoding
     return weights
 
 
 def layers(weights: Array) -> dict[str, Array]:
-    """The weights by name, as views. A head is its matrix, then a row of biases and of outputs."""
+    """The weights by name, as views."""
+    named, at = {}, SETTINGS
+    for name, shape in _shapes(int(weights[UNITS]), int(weights[ENCODING])).items():
+        named[name] = weights[at : at + math.prod(shape)].reshape(shape)
+        at += math.prod(shape)
+    return named
+
+
+@inline_kernel
+def is_extended(weights: Array) -> bool:
+    """Whether the network has the second encoding's features and outputs."""
+    return weights[ENCODING] > 0
+
+
+@inline_kernel
+def slot_count(weights: Array) -> int:
+    return MAX_SLOTS if is_extended(weights) else features.FEATURE_SLOTS
+
+
+@inline_kernel
+def head_of(view: State, now: int, weights: Array) -> int:
+    table = int(view.players > 2)
+    if table and is_extended(weights):
+        table += view.top * view.copies + view.wilds - view.players * view.stock_size < _FEW_TO_DRAW
+    return 2 * table + (now != WAITING)
+
+
+@inline_kernel
+def head_place(weights: Array, head: int) -> int:
     units = int(weights[UNITS])
-    wide, heads = np.split(weights[SETTINGS:], [FEATURES * units])
-    return {"wide": wide.reshape(FEATURES, units), "heads": heads.reshape(HEADS, units + 2, WIDTH)}
+    rows = _FEATURES[1] if is_extended(weights) else _FEATURES[0]
+    return SETTINGS + rows * units + head * (units + 2) * WIDTH
 
 
 @inline_kernel
-def head_of(view: State, now: int) -> int:
-    return 2 * (view.players > 2) + (now != WAITING)
-
-
-@inline_kernel
-def head_place(units: int, head: int) -> int:
-    return SETTINGS + FEATURES * units + head * (units + 2) * WIDTH
+def ending_place(weights: Array, head: int) -> int:
+    return head_place(weights, _HEADS[1]) + head * (int(weights[UNITS]) + 1 + MAX_PLAYERS) * WIDTH
 
 
 @kernel
-def race(view: State) -> tuple[float, float]:
-    """The log-odds that the stock sizes alone suggest, and what one stock card adds to them."""
-    own, rival, others = side_stock(view, view.viewer), rival_stock(view), 0
+def race(view: State, seat: int) -> tuple[float, float]:
+    """A side's log-odds by the stock sizes alone, and what one stock card adds to them."""
+    own, rival, others = side_stock(view, seat), MAX_CARDS, 0
     for step in range(1, view.sides):
-        others += side_stock(view, seat_after(view, view.viewer, step))
+        stock = side_stock(view, seat_after(view, seat, step))
+        rival, others = min(rival, stock), others + stock
     card = 1.7 / math.sqrt(own + rival + 2)
     lead = (rival + others / (view.sides - 1)) / 2 - own
     return _EVEN_ODDS[view.sides] + card * lead, card
+
+
+@inline_kernel
+def stock_left_over(odds: float, card: float) -> float:
+    """The mean of the stock that a side loses with, a win counting 0, in a race with these odds."""
+    return softplus(-odds) / card
 
 
 @inline_kernel
@@ -101,7 +157,7 @@ def forget(activations: Activations) -> None:
 def update_sums(activations: Activations, weights: Array, first: int) -> None:
     """Bring the wide layer up to date with the features from slot `first` on."""
     units, count = int(weights[UNITS]), 0
-    for slot in range(first, FEATURE_SLOTS):
+    for slot in range(first, slot_count(weights)):
         activations.changed[unsigned(count)] = slot
         count += activations.features[unsigned(slot)] != activations.summed[unsigned(slot)]
     for unit in range(0, units, BLOCK):
@@ -116,7 +172,7 @@ def update_sums(activations: Activations, weights: Array, first: int) -> None:
         store(activations.sums, unit + WIDTH, high)
         store(activations.active, unit, gate(low, low))
         store(activations.active, unit + WIDTH, gate(high, high))
-    for slot in range(FEATURE_SLOTS):
+    for slot in range(MAX_SLOTS):
         activations.summed[slot] = activations.features[slot]
 
 
@@ -137,6 +193,23 @@ def correction(activations: Activations, weights: Array, head: int, first: int) 
     """The network's output, in stock cards. Slots before `first` must not have changed."""
     update_sums(activations, weights, first)
     units = int(weights[UNITS])
-    at = head_place(units, head)
+    at = head_place(weights, head)
     narrow = narrow_layer(activations.active, weights, units, at)
     return total(times(narrow, load(weights, at + (units + 1) * WIDTH)))
+
+
+@kernel
+def foresee(
+    view: State, activations: Activations, weights: Array, head: int, odds: Array, left: Array
+) -> None:
+    """After `correction`, write how the round will end for each side, from the viewer's on.
+
+    `left` is the mean of the stock that it loses with. `odds` tell roughly whether it wins.
+    """
+    units, at = int(weights[UNITS]), ending_place(weights, head)
+    narrow = narrow_layer(activations.active, weights, units, at)
+    for side in range(view.sides):
+        base, card = race(view, seat_after(view, view.viewer, side))
+        output = total(times(narrow, load(weights, at + (units + 1 + side) * WIDTH)))
+        odds[side] = base + card * output
+        left[side] = stock_left_over(odds[side], card)

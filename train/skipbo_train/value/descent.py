@@ -2,17 +2,20 @@
 
 import numpy as np
 
-from skipbo_agents.champion.features import FEATURE_SLOTS
 from skipbo_agents.champion.network import (
     BLOCK,
+    MAX_SLOTS,
     MAX_UNITS,
     SETTINGS,
     UNITS,
+    ending_place,
     head_place,
+    is_extended,
     narrow_layer,
     sigmoid,
+    stock_left_over,
 )
-from skipbo_env.kernels.floats import WIDTH, gate, load, plus, repeat, store, times, total
+from skipbo_env.kernels.floats import WIDTH, Floats, gate, load, plus, repeat, store, times, total
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
 from skipbo_env.kernels.state import Array, State, unsigned
 
@@ -20,6 +23,10 @@ MOMENTUM, SMOOTHING = 0.9, 0.999
 _EPSILON = 1e-5
 # Errors count for more where the round seems decided, or play there would be careless.
 _LEAST_SPREAD = 0.05
+_ENDING_SHARE = (
+    0.3  # what the viewer's final stock counts beside the chance, and so all the others'
+)
+_BACK = MAX_UNITS  # a work array holds the wide layer, and from here on the slopes of its units
 
 
 @inline_kernel
@@ -27,13 +34,56 @@ def _add_to(array: Array, at: int, amount: Array) -> None:
     store(array, at, plus(load(array, at), amount))
 
 
+@inline_kernel
+def _pass_back(
+    to_narrow: Floats, at: int, weights: Array, gradient: Array, firing: Array, work: Array
+) -> None:
+    """From the narrow layer that starts at `at` to the wide units that are `firing`."""
+    _add_to(gradient, at + int(weights[UNITS]) * WIDTH, to_narrow)
+    for unit in firing:
+        work[unsigned(_BACK + unit)] += total(times(to_narrow, load(weights, at + unit * WIDTH)))
+        _add_to(gradient, at + unit * WIDTH, times(to_narrow, repeat(work[unsigned(unit)])))
+
+
+@inline_kernel
+def _fit_chance(
+    example: State, weights: Array, gradient: Array, firing: Array, work: Array
+) -> float:
+    units, at = int(weights[UNITS]), head_place(weights, example.head)
+    narrow, outputs_at = narrow_layer(work, weights, units, at), at + (units + 1) * WIDTH
+    output = total(times(narrow, load(weights, outputs_at)))
+    guess = sigmoid(example.odds[0] + example.card[0] * output)
+    error = repeat((guess - example.target) / (guess * (1 - guess) + _LEAST_SPREAD))
+    _add_to(gradient, outputs_at, times(error, narrow))
+    to_narrow = gate(times(error, load(weights, outputs_at)), narrow)
+    _pass_back(to_narrow, at, weights, gradient, firing, work)
+    return float((guess - example.target) ** 2)
+
+
+@inline_kernel
+def _fit_ending(
+    example: State, weights: Array, gradient: Array, firing: Array, work: Array
+) -> None:
+    units, at = int(weights[UNITS]), ending_place(weights, example.head)
+    narrow, to_narrow = narrow_layer(work, weights, units, at), repeat(0)
+    for side in range(example.sides):
+        outputs_at, card = at + (units + 1 + side) * WIDTH, example.card[side]
+        odds = example.odds[side] + card * total(times(narrow, load(weights, outputs_at)))
+        miss = card * (example.left_target[side] - stock_left_over(odds, card))
+        share = _ENDING_SHARE / (example.sides - 1 if side else 1)
+        error = repeat(share * miss / (sigmoid(-odds) + 4 * _LEAST_SPREAD))
+        _add_to(gradient, outputs_at, times(error, narrow))
+        to_narrow = plus(to_narrow, times(error, load(weights, outputs_at)))
+    _pass_back(gate(to_narrow, narrow), at, weights, gradient, firing, work)
+
+
 @kernel
 def _add_gradient(
-    example: State, weights: Array, gradient: Array, rows: Array, active: Array, back: Array
+    example: State, weights: Array, gradient: Array, rows: Array, firing: Array, work: Array
 ) -> float:
     """Return the example's squared error."""
-    units, count = int(weights[UNITS]), 0
-    for slot in range(FEATURE_SLOTS):
+    units, count, fired = int(weights[UNITS]), 0, 0
+    for slot in range(MAX_SLOTS):
         rows[unsigned(count)] = SETTINGS + example.features[slot] * units
         count += example.features[slot] != 0
     for unit in range(0, units, BLOCK):
@@ -41,26 +91,20 @@ def _add_gradient(
         for i in range(count):
             low = plus(low, load(weights, rows[i] + unit))
             high = plus(high, load(weights, rows[i] + unit + WIDTH))
-        store(active, unit, gate(low, low))
-        store(active, unit + WIDTH, gate(high, high))
-    at = head_place(units, example.head)
-    narrow, outputs_at = narrow_layer(active, weights, units, at), at + (units + 1) * WIDTH
-    guess = sigmoid(example.odds + example.card * total(times(narrow, load(weights, outputs_at))))
-
-    error = repeat((guess - example.target) / (guess * (1 - guess) + _LEAST_SPREAD))
-    to_narrow = gate(times(error, load(weights, outputs_at)), narrow)
-    _add_to(gradient, outputs_at, times(error, narrow))
-    _add_to(gradient, at + units * WIDTH, to_narrow)
+        store(work, unit, gate(low, low))
+        store(work, unit + WIDTH, gate(high, high))
     for unit in range(units):
-        back[unit] = total(times(to_narrow, load(weights, at + unit * WIDTH)))
-        _add_to(gradient, at + unit * WIDTH, times(to_narrow, repeat(active[unit])))
+        firing[unsigned(fired)], work[_BACK + unit] = unit, 0
+        fired += work[unit] > 0
+    error = _fit_chance(example, weights, gradient, firing[:fired], work)
+    if is_extended(weights):
+        _fit_ending(example, weights, gradient, firing[:fired], work)
     for unit in range(0, units, BLOCK):
-        low = gate(load(back, unit), load(active, unit))
-        high = gate(load(back, unit + WIDTH), load(active, unit + WIDTH))
+        low, high = load(work, _BACK + unit), load(work, _BACK + unit + WIDTH)
         for i in range(count):
             _add_to(gradient, rows[i] + unit, low)
             _add_to(gradient, rows[i] + unit + WIDTH, high)
-    return float((guess - example.target) ** 2)
+    return error
 
 
 @kernel
@@ -91,12 +135,12 @@ def fit(
     square: Array,
 ) -> float:
     """One step for each `size` examples of `order`. Return their mean squared error."""
-    rows = np.empty(FEATURE_SLOTS + 1, np.int64)
-    active, back = np.empty(MAX_UNITS, np.float32), np.empty(MAX_UNITS, np.float32)
+    rows = np.empty(MAX_SLOTS + 1, np.int64)
+    firing, work = np.empty(MAX_UNITS, np.int64), np.empty(2 * MAX_UNITS, np.float32)
     error, steps = 0.0, max(1, len(order) // size)
     for step in range(steps):
         for index in order[len(order) * step // steps : len(order) * (step + 1) // steps]:
-            error += _add_gradient(examples[index], weights, gradient, rows, active, back)
+            error += _add_gradient(examples[index], weights, gradient, rows, firing, work)
         _adam(weights, gradient, mean, square, size, rate, 1 - rate * decay)
         weights[SETTINGS : SETTINGS + int(weights[UNITS])] = 0  # feature 0 is nothing
     return error / len(order)
