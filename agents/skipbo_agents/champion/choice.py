@@ -17,6 +17,7 @@ from skipbo_agents.champion.features import (
 )
 from skipbo_agents.champion.network import (
     ACTIVATIONS,
+    WINDOW,
     Activations,
     correction,
     forget,
@@ -25,7 +26,7 @@ from skipbo_agents.champion.network import (
     race,
 )
 from skipbo_agents.search.reach import gaps, needed_cards, next_opponent
-from skipbo_agents.search.turn import MAX_NODES, NONE, TREE, explore, write_line
+from skipbo_agents.search.turn import MAX_NODES, NONE, TREE, Tree, explore, write_line
 from skipbo_env.kernels.actions import FIRST_DISCARD, PASS, discard_action, split_discard
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel, spliced_kernel
 from skipbo_env.kernels.round import act, discard, take_from_hand
@@ -42,11 +43,12 @@ from skipbo_env.kernels.state import (
     remember,
     seat_after,
 )
-from skipbo_env.rules import HAND_SIZE, PILES
+from skipbo_env.rules import HAND_SIZE, PILES, WILD
 
 CERTAIN = 30.0
 MAX_REFINED = 32
 _DISCARD_GAIN = 0.5  # in stock cards: the most that the best discard gains on the simple one
+_PLAY_COST, _WILD_COST = 0.1, 0.5  # in stock cards: how the hope for a line fades as it goes on
 
 Lines = Any  # one LINES record
 _MAX_LINES = MAX_NODES + MAX_REFINED * HAND_SIZE * PILES
@@ -57,6 +59,7 @@ LINES = np.dtype(
         ("node", "i2", (_MAX_LINES,)),
         ("ending", "i1", (_MAX_LINES,)),  # a discard, a pass or NONE
         ("refined", "u1", (_MAX_LINES,)),
+        ("hope", "f8", (MAX_NODES,)),  # by node: the best score on the way there, less its costs
     ],
     align=True,
 )
@@ -222,11 +225,21 @@ def _best(lines: Lines, unrefined: bool) -> int:
     return best
 
 
+@inline_kernel
+def _hope(tree: Tree, views: States, lines: Lines, node: int, card: float) -> float:
+    """What a node's forerunners lead one to expect of it."""
+    parent, seat = tree.parent[node], views[0].viewer
+    wilds = views[parent].hand[seat, WILD] - views[node].hand[seat, WILD]
+    return float(lines.hope[parent] - card * (_PLAY_COST + _WILD_COST * wilds))
+
+
 @kernel
 def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> int:
     """Score the mover's lines, and return the best.
 
     Every position is scored with one simple discard, and the best `refined` with all the others.
+    With a window, which is for cheap self-play, the final positions go first, and another is left
+    out if the hope for it is that many stock cards below the best score.
     """
     tree, views, lines, activations = (
         memory.trees[0],
@@ -238,9 +251,19 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
     forget(activations)
     _describe_opponent(view, activations, weights)
     missed, lines.count = last_lacked(view), 0
-    for node in range(tree.size):
-        _score_node(views[node], node, tree.final[node], missed, lines, activations, weights)
-    best, margin = _best(lines, False), _DISCARD_GAIN * race(view, view.viewer)[1]
+    card, window, highest = race(view, view.viewer)[1], weights[WINDOW], -np.inf
+    for sweep in range(2 if window else 1):
+        for node in range(tree.size):
+            final = tree.final[node]
+            if window and final == sweep:
+                continue
+            lines.hope[node] = _hope(tree, views, lines, node, card) if sweep and node else -np.inf
+            if sweep and node and lines.hope[node] + window * card < highest:
+                continue
+            _score_node(views[node], node, final, missed, lines, activations, weights)
+            lines.hope[node] = max(lines.hope[node], lines.score[lines.count - 1])
+            highest = max(highest, lines.hope[node])
+    best, margin = _best(lines, False), _DISCARD_GAIN * card
     for _ in range(refined):
         line = _best(lines, True)
         if line == NONE or lines.score[line] + margin < lines.score[best]:

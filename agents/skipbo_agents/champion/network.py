@@ -41,7 +41,7 @@ from skipbo_env.kernels.state import (
 from skipbo_env.rules import MAX_PLAYERS
 
 # The settings. They ride with the weights, since a compiled bot gets one array.
-UNITS, REFINED, CANDIDATES, SAMPLES, ENCODING, SETTINGS = 0, 1, 2, 3, 4, 16
+UNITS, REFINED, CANDIDATES, SAMPLES, ENCODING, WINDOW, SETTINGS = 0, 1, 2, 3, 4, 5, 16
 ENCODINGS = ("value-1", "value-2")  # the setting is a place in this list
 BLOCK = 2 * WIDTH  # the wide layer's units come in these
 MAX_UNITS = 512

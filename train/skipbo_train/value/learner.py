@@ -10,7 +10,14 @@ import numpy as np
 from pydantic import Field
 
 from skipbo_agents.champion.choice import MAX_REFINED
-from skipbo_agents.champion.network import BLOCK, ENCODINGS, MAX_UNITS, REFINED, blank_weights
+from skipbo_agents.champion.network import (
+    BLOCK,
+    ENCODINGS,
+    MAX_UNITS,
+    REFINED,
+    WINDOW,
+    blank_weights,
+)
 from skipbo_agents.champion.storage import to_tensors
 from skipbo_agents.execution import cluster
 from skipbo_agents.search.turn import MAX_NODES
@@ -49,6 +56,8 @@ class Settings(Recipe):
     """The agent is a running mean of the weights over about this many rounds."""
     nodes: Annotated[int, Field(ge=2, le=MAX_NODES)] = 200
     refined: Annotated[int, Field(ge=0, le=MAX_REFINED)] = 2
+    window: Annotated[float, Field(ge=0, le=100)] = 0
+    """Self-play skips lines that seem this many stock cards worse than the best. 0 skips none."""
 
 
 def play_rounds(
@@ -97,7 +106,7 @@ class Learner:
             start.at_random(weights, self._random(-1))
         else:
             start.from_agent(weights, settings.start_from)
-        weights[REFINED] = settings.refined
+        weights[[REFINED, WINDOW]] = settings.refined, settings.window
 
     def _random(self, step: int) -> np.random.Generator:
         return np.random.default_rng([_STREAM, self._settings.seed, step + 1])
