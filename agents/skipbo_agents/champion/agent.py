@@ -1,16 +1,24 @@
 """The champion as an agent."""
 
+import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skipbo_agents.champion.chances import write_round_chances
 from skipbo_agents.champion.choice import choose, new_memory, write_actions
 from skipbo_agents.champion.lookahead import deep_plan
-from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES
+from skipbo_agents.champion.network import CANDIDATES, ENCODING, FOR_MATCH, REFINED, SAMPLES
 from skipbo_agents.champion.storage import read_network
 from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.search.turn import MAX_NODES
-from skipbo_env.checks import whole_number
+from skipbo_env import GameBatch, SkipBoError
+from skipbo_env.checks import one_of, whole_number
+from skipbo_env.errors import shorten
 from skipbo_env.files import FilePath
+from skipbo_env.kernel_access import seats_of, states_of
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import allocating_kernel
 from skipbo_env.kernels.state import Array, State
@@ -25,23 +33,52 @@ def plan(view: State, weights: Array, seed: Word, out: Array) -> int:
 
 
 _PLANS = {1: plan, 2: deep_plan}
+_AIMS = ("round", "match")
 
 
 class Champion(CompiledAgent):
     """Searches the whole turn, and scores each line with a network learned in self-play.
 
     Level 2 also plays its best few lines on, over many deals of the hidden cards. `weights` is a
-    file from the `champion` recipe, in place of the shipped one.
+    file from a champion recipe, in place of the first champion's. With weights of the second
+    encoding it plays a match to win the match, unless `aim` is "round".
     """
 
     name = "champion"
 
-    def __init__(self, level: int = 1, weights: FilePath | None = None) -> None:
+    def __init__(
+        self, level: int = 1, weights: FilePath | None = None, aim: str | None = None
+    ) -> None:
         super().__init__()
         self.level = whole_number("level", level, 1, 2)
         self._plan = _PLANS[self.level]
         self._parameters = read_network(SHIPPED if weights is None else weights)
-        self._parameters[[REFINED, CANDIDATES, SAMPLES]] = 8, 5, 48
+        foresees = self._parameters[ENCODING] > 0
+        for_match = foresees if aim is None else one_of("aim", aim, _AIMS) == "match"
+        if for_match and not foresees:
+            raise SkipBoError(
+                "these weights know only the round; for aim='match', use champion-v2, "
+                "or train with encoding = 2"
+            )
+        self._parameters[[REFINED, CANDIDATES, SAMPLES, FOR_MATCH]] = 8, 5, 48, for_match
+        given = {"level": self.level, "weights": weights and os.fspath(weights), "aim": aim}
+        arguments = [f"{key}={value!r}" for key, value in given.items() if value not in (1, None)]
+        self.name = f"champion({', '.join(arguments)})" if arguments else "champion"
+
+    def value(self, games: GameBatch, seats: ArrayLike | None = None) -> Array:
+        """For each row, the chance that the seat's side wins the round, or else the result.
+
+        `seats` is one for all, one for each row, or the movers. Only the seat's view counts, and
+        the level doesn't. A seat that is not to move costs some twenty times as much.
+        """
+        if not isinstance(games, GameBatch):
+            raise SkipBoError(
+                f"value takes a GameBatch, not {shorten(games)}; "
+                "make one with GameBatch([game]), view.sample_games(1) or batch.games()"
+            )
+        chances = np.empty(len(games))
+        write_round_chances(states_of(games), seats_of(games, seats), self._parameters, chances)
+        return chances
 
     @property
     def network(self) -> Array:
@@ -55,6 +92,3 @@ class Champion(CompiledAgent):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._plan = _PLANS[self.level]
-
-    def __repr__(self) -> str:
-        return self.name if self.level == 1 else f"{self.name}(level={self.level})"

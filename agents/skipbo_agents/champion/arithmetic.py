@@ -1,5 +1,7 @@
 """exp and log from sums and products alone, since those of two machines differ in the last bit."""
 
+import math
+
 from skipbo_env.kernels.jit import inline_kernel
 
 
@@ -24,3 +26,14 @@ def _log_one_plus(small: float) -> float:
 @inline_kernel
 def softplus(x: float) -> float:
     return max(x, 0.0) + _log_one_plus(exp(-abs(x)))
+
+
+@inline_kernel
+def logistic(odds: float) -> float:
+    return 1 / (1 + exp(-odds))
+
+
+@inline_kernel
+def log(positive: float) -> float:
+    fraction, power = math.frexp(positive)
+    return _log_one_plus(2 * fraction - 1) + (power - 1) * 0.6931471805599453

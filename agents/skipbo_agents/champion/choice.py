@@ -1,4 +1,7 @@
-"""Score the lines of a turn with the value network. Scores are log-odds of winning the round."""
+"""Score the lines of a turn with the value network.
+
+Scores are log-odds of winning the round, or the match for a champion that plays for it.
+"""
 
 from typing import Any, NamedTuple
 
@@ -15,15 +18,19 @@ from skipbo_agents.champion.features import (
     last_lacked,
     phase,
 )
+from skipbo_agents.champion.match_chance import match_odds, odds_after_round
 from skipbo_agents.champion.network import (
     ACTIVATIONS,
     WINDOW,
     Activations,
     correction,
+    foresee,
     forget,
     head_of,
     is_extended,
+    plays_for_match,
     race,
+    sigmoid,
 )
 from skipbo_agents.search.reach import gaps, needed_cards, next_opponent
 from skipbo_agents.search.turn import MAX_NODES, NONE, TREE, Tree, explore, write_line
@@ -47,6 +54,7 @@ from skipbo_env.rules import HAND_SIZE, PILES, WILD
 
 CERTAIN = 30.0
 MAX_REFINED = 32
+_TIE_BREAK = 1e-6  # where the match is as good as decided, the round still counts
 _DISCARD_GAIN = 0.5  # in stock cards: the most that the best discard gains on the simple one
 _PLAY_COST, _WILD_COST = 0.1, 0.5  # in stock cards: how the hope for a line fades as it goes on
 
@@ -127,14 +135,33 @@ def result(view: State, seat: int) -> float:
     return float(view.winners >> seat & 1) if view.winners else 1.0 / view.sides
 
 
+@spliced_kernel
+def _score(view: State, now: int, activations: Activations, weights: Array, first: int) -> float:
+    """The score of the view that has just been described. Slots before `first` are as they were."""
+    (odds, card), head = race(view, view.viewer), head_of(view, now, weights)
+    odds += card * correction(activations, weights, head, first)
+    if plays_for_match(view, weights):
+        outlook = activations.outlook
+        foresee(view, activations, weights, head, outlook.wins, outlook.left)
+        return match_odds(view, outlook, odds) + _TIE_BREAK * odds
+    return odds
+
+
 @kernel
 def judge(view: State, memory: SearchMemory, weights: Array) -> float:
     """The score of a view that `describe` takes."""
     activations = memory.activations[0]
     describe(view, activations, weights)
     forget(activations)
-    odds, card = race(view, view.viewer)
-    return odds + card * correction(activations, weights, head_of(view, phase(view), weights), 0)
+    return _score(view, phase(view), activations, weights, 0)
+
+
+@kernel
+def chance_at_end(state: State, seat: int, memory: SearchMemory, weights: Array) -> float:
+    """The chance of what the champion plays for, once the round is over."""
+    if plays_for_match(state, weights):
+        return sigmoid(odds_after_round(state, seat, memory.activations[0].outlook))
+    return result(state, seat)
 
 
 @inline_kernel
@@ -154,18 +181,18 @@ def _after_ending(
     weights: Array,
     first: int,
 ) -> float:
-    """The network's output after a discard, which is then taken back."""
+    """The score after a discard, which is then taken back."""
     seat, (card, pile) = view.viewer, split_discard(ending)
     if ending != PASS:
         push_discard(view, seat, pile, take_from_hand(view, card))
         describe_pile(view, seat, pile, activations.features)
     _describe_hand(view, WAITING, they_lack, gap_to, activations, weights)
-    output = correction(activations, weights, head_of(view, WAITING, weights), first)
+    score = _score(view, WAITING, activations, weights, first)
     if ending != PASS:
         view.hand[seat, pop_discard(view, seat, pile)] += 1
         view.hand_size[seat] += 1
         view.off_table[card] += 1
-    return output
+    return score
 
 
 @spliced_kernel
@@ -179,18 +206,20 @@ def _score_node(
     weights: Array,
 ) -> None:
     if view.status != PLAYING:
-        _add(lines, node, NONE, CERTAIN, True)
+        score = CERTAIN
+        if plays_for_match(view, weights):
+            score = odds_after_round(view, view.viewer, activations.outlook) + _TIE_BREAK * score
+        _add(lines, node, NONE, score, True)
         return
     now, gap_to = phase(view) if final else WAITING, gaps(view.top, needed_cards(view))
     they_lack = _describe_node(view, now, missed, gap_to, activations, weights)
-    odds, card = race(view, view.viewer)
     if final:
         _describe_hand(view, now, they_lack, gap_to, activations, weights)
-        ending, output = NONE, correction(activations, weights, head_of(view, now, weights), 0)
+        ending, score = NONE, _score(view, now, activations, weights, 0)
     else:
         ending = simple_ending(view)
-        output = _after_ending(view, ending, they_lack, gap_to, activations, weights, 0)
-    _add(lines, node, ending, odds + card * output, ending in (NONE, PASS))
+        score = _after_ending(view, ending, they_lack, gap_to, activations, weights, 0)
+    _add(lines, node, ending, score, ending in (NONE, PASS))
 
 
 @spliced_kernel
@@ -199,7 +228,7 @@ def _try_other_discards(
 ) -> None:
     seat, gap_to = view.viewer, gaps(view.top, needed_cards(view))
     they_lack = _describe_node(view, WAITING, missed, gap_to, activations, weights)
-    (odds, stock_card), first, tried_empty = race(view, view.viewer), 0, False
+    first, tried_empty = 0, False
     for pile in range(PILES):
         empty = discard_depth(view, seat, pile) == 0
         if empty and tried_empty:
@@ -208,8 +237,8 @@ def _try_other_discards(
         for card in range(view.top + 1):
             ending = discard_action(card, pile)
             if view.hand[seat, card] > 0 and ending != lines.ending[line]:
-                output = _after_ending(view, ending, they_lack, gap_to, activations, weights, first)
-                _add(lines, lines.node[line], ending, odds + stock_card * output, True)
+                score = _after_ending(view, ending, they_lack, gap_to, activations, weights, first)
+                _add(lines, lines.node[line], ending, score, True)
                 first = OWN_AT
         describe_pile(view, seat, pile, activations.features)
     lines.refined[line] = True

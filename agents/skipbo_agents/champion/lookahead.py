@@ -4,11 +4,11 @@ import numpy as np
 
 from skipbo_agents.champion.choice import (
     SearchMemory,
+    chance_at_end,
     choose,
     hide_draw,
     judge,
     new_memory,
-    result,
     write_actions,
 )
 from skipbo_agents.champion.features import last_lacked
@@ -67,7 +67,7 @@ def _play_on(
         best = choose(view, memory, weights, _REPLY_REFINED)
         for i in range(write_actions(memory, best, planned)):
             act(state, planned[i])
-    return result(state, seat)
+    return chance_at_end(state, seat, memory, weights)
 
 
 @allocating_kernel

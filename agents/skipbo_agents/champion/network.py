@@ -16,6 +16,7 @@ import numpy as np
 from skipbo_agents.champion import features, features_v2
 from skipbo_agents.champion.arithmetic import softplus
 from skipbo_agents.champion.features import WAITING
+from skipbo_agents.champion.match_chance import OUTLOOK
 from skipbo_env.kernels.floats import (
     WIDTH,
     Floats,
@@ -41,7 +42,8 @@ from skipbo_env.kernels.state import (
 from skipbo_env.rules import MAX_PLAYERS
 
 # The settings. They ride with the weights, since a compiled bot gets one array.
-UNITS, REFINED, CANDIDATES, SAMPLES, ENCODING, WINDOW, SETTINGS = 0, 1, 2, 3, 4, 5, 16
+UNITS, REFINED, CANDIDATES, SAMPLES, ENCODING, WINDOW, FOR_MATCH = range(7)
+SETTINGS = 16
 ENCODINGS = ("value-1", "value-2")  # the setting is a place in this list
 BLOCK = 2 * WIDTH  # the wide layer's units come in these
 MAX_UNITS = 512
@@ -60,6 +62,7 @@ ACTIVATIONS = np.dtype(
         ("summed", "i2", (MAX_SLOTS,)),
         ("changed", "i2", (MAX_SLOTS + 1,)),
         ("notes", "i2", (SLOTS,)),  # what `features_v2` works out once for a whole search
+        ("outlook", OUTLOOK),
     ],
     align=True,
 )
@@ -97,6 +100,11 @@ def layers(weights: Array) -> dict[str, Array]:
 def is_extended(weights: Array) -> bool:
     """Whether the network has the second encoding's features and outputs."""
     return weights[ENCODING] > 0
+
+
+@inline_kernel
+def plays_for_match(view: State, weights: Array) -> bool:
+    return bool(view.is_match and weights[FOR_MATCH] > 0)
 
 
 @inline_kernel

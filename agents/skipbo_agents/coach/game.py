@@ -1,15 +1,17 @@
 """A recorded game, turn by turn, against the champion's choices."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from skipbo_agents.coach.mistakes import kind_of
-from skipbo_agents.coach.position import analyse_view, best_lines, chance_after, listed
-from skipbo_env import Game, Match, Move, View
+from skipbo_agents.coach.judge import Judge, listed
+from skipbo_agents.coach.position import analyse_view
+from skipbo_agents.coach.turn import Decision, TurnAnalysis, judge_decision
+from skipbo_env import Game, Match, Move
 from skipbo_env.checks import whole_number
+from skipbo_env.files import printable
 from skipbo_env.kernel_access import states_of
 from skipbo_env.legality import move_of
 from skipbo_env.records import Record
@@ -18,74 +20,20 @@ from skipbo_env.render.scene import seat_names
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MISTAKE = 0.01  # a smaller loss is within the network's own error
-_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class Decision:
-    """The moves of a turn up to the next hidden card, where the player decides anew."""
-
-    first_action: int
-    played: tuple[Move, ...]
-    best: tuple[Move, ...]
-    chance: float
-    loss: float
-    kind: str | None
-    """The kind of mistake, if there is any loss."""
-
-
-@dataclass(frozen=True)
-class TurnAnalysis:
-    seat: int
-    round: int
-    turn: int
-    """Rounds and turns count from 0 here, and from 1 in print."""
-    decisions: tuple[Decision, ...] = field(repr=False)
-
-    @property
-    def first_action(self) -> int:
-        """Where the turn starts in the record's actions."""
-        return self.decisions[0].first_action
-
-    @property
-    def chance(self) -> float:
-        """The seat's chance of winning the round as the turn began, for all that it knew."""
-        return self.decisions[0].chance
-
-    @property
-    def loss(self) -> float:
-        """How much of that chance the turn gave away."""
-        return sum(decision.loss for decision in self.decisions)
-
-    @property
-    def played(self) -> tuple[Move, ...]:
-        return tuple(move for decision in self.decisions for move in decision.played)
-
-    @property
-    def best(self) -> tuple[Move, ...]:
-        """The moves played before the turn's worst decision, and then the best line."""
-        worst = self._worst
-        if not worst.loss:
-            return self.played
-        return self.played[: worst.first_action - self.first_action] + worst.best
-
-    @property
-    def mistake(self) -> str | None:
-        """The kind of the worst decision, if the turn lost at least one point."""
-        return self._worst.kind if self.loss >= MISTAKE else None
-
-    @property
-    def _worst(self) -> Decision:
-        return max(self.decisions, key=lambda decision: decision.loss)
-
 
 @dataclass(frozen=True)
 class GameAnalysis:
     record: Record = field(repr=False)
     turns: tuple[TurnAnalysis, ...] = field(repr=False)
     results: tuple[tuple[float, ...], ...]
-    """By round and seat: 1 for a win, 0 for a loss, and the chance in an unfinished round."""
+    """By round and seat: 1 for a win, 0 for a loss, and the chance in an unfinished round.
+
+    A draw is split between all sides, and a forfeited round between the others.
+    """
+    forfeited: float = 0.0
+    """The chance that was given up by the record's forfeit, if it has one."""
+    shown: int = field(default=3, repr=False)
+    """How many mistakes of each seat are printed."""
 
     def mistakes(self, seat: int | None = None) -> list[TurnAnalysis]:
         """The turns with a mistake, of one seat or of all, the worst first."""
@@ -95,14 +43,19 @@ class GameAnalysis:
 
     def loss(self, seat: int) -> float:
         seat = self._seat(seat)
-        return sum(turn.loss for turn in self.turns if turn.seat == seat)
+        return sum(loss for loser, loss in self._losses if loser == seat)
+
+    @property
+    def _losses(self) -> list[tuple[int, float]]:
+        forfeit = [] if self.record.forfeit is None else [(self.record.forfeit, self.forfeited)]
+        return [(turn.seat, turn.loss) for turn in self.turns] + forfeit
 
     def skill(self, seat: int) -> float:
         """What the side got from others' losses, which the other sides share, less its own."""
         rules, side = self.record.rules, self._seat(seat) % self.record.rules.sides
         return sum(
-            -turn.loss if turn.seat % rules.sides == side else turn.loss / (rules.sides - 1)
-            for turn in self.turns
+            -loss if loser % rules.sides == side else loss / (rules.sides - 1)
+            for loser, loss in self._losses
         )
 
     def luck(self, seat: int) -> float:
@@ -112,9 +65,9 @@ class GameAnalysis:
 
     def plot(self) -> "Figure":
         """Each side's chance of winning over the game, with the mistakes marked."""
-        from skipbo_agents.coach.plots import plot_game
+        from skipbo_agents.coach.plots import plot_game  # Matplotlib is slow to import
 
-        return plot_game(self)
+        return plot_game(self.turns, self.results, self.names, self.record.rules.sides)
 
     @property
     def names(self) -> list[str]:
@@ -129,21 +82,42 @@ class GameAnalysis:
     def turn_table(self) -> str:
         """Every turn with its chance and its loss."""
         names, width = self.names, max(map(len, self.names))
-        heading = f"{'Turn':>6}  {'':{width}}  Chance   Loss  Played"
+        match = "  Match" * any(turn.match_chance is not None for turn in self.turns)
+        heading = f"{'Turn':>6}  {'':{width}}  Chance{match}   Loss  Played"
         return "\n".join(
             [heading]
             + [
                 f"{(f'{turn.round + 1}.' if self.record.match else '') + str(turn.turn + 1):>6}  "
-                f"{names[turn.seat]:{width}}  {turn.chance:6.1%} {turn.loss:6.1%}  "
-                f"{listed(turn.played)}"
+                f"{names[turn.seat]:{width}}  {turn.chance:6.1%} "
+                + (f"{turn.match_chance:6.1%} " if match else "")
+                + f"{turn.loss:6.1%}  {listed(turn.played)}"
                 for turn in self.turns
             ]
         )
 
+    def _ending(self) -> list[str]:
+        """What a reader must know, unless the game was simply played out."""
+        record, result = self.record, self.record.result
+        what = "match" if record.match else "round"
+        if record.forfeit is not None:
+            cause = record.notes.get("detail") or record.notes.get("cause")
+            why = f" ({printable(str(cause))})" if cause else ""
+            return [
+                f"{self.names[record.forfeit]} forfeited the {what} after "
+                f"{len(record.actions):,} moves{why}, which gave away {self.forfeited:.0%}."
+            ]
+        if result is None:
+            return [f"The {what} is unfinished, so the last result is a chance as things stand."]
+        if result.ending == "won":
+            return []
+        ending = "cut off" if result.ending == "cut_off" else "blocked"
+        return [f"The {what} was {ending}{'' if result.winners else ', with no winner'}."]
+
     def __str__(self) -> str:
         names, width = self.names, max(map(len, self.names))
         even = len(self.results) / self.record.rules.sides
-        lines = [f"{'':{width}}  Result = Even share + Skill +   Luck   Chance given away"]
+        lines = self._ending()
+        lines += [f"{'':{width}}  Result = Even share + Skill +   Luck   Chance given away"]
         for seat, name in enumerate(names):
             won = sum(results[seat] for results in self.results)
             lines.append(
@@ -151,28 +125,20 @@ class GameAnalysis:
                 f"{self.luck(seat):+6.0%}   {self.loss(seat):17.0%}"
             )
         for seat, name in enumerate(names):
-            worst = self.mistakes(seat)[:_SHOWN]
-            lines += ["", f"The worst mistakes of {name}:" if worst else f"{name} made no mistake."]
+            worst = self.mistakes(seat)[: self.shown]
+            none = f"{name} made no {'other ' * (seat == self.record.forfeit)}mistake."
+            lines += ["", f"The worst mistakes of {name}:" if worst else none]
             for turn in worst:
                 lines += [
-                    f"  {self._when(turn)}: {turn.mistake}, which cost {turn.loss:.1%}",
+                    f"  {self._when(turn)}: {turn.reason}, which cost {turn.loss:.1%}",
                     f"    played {listed(turn.played)}",
                     f"    better {listed(turn.best)}",
                 ]
         return "\n".join(lines)
 
 
-def _decision(view: View, first: int, played: Sequence[Move]) -> Decision:
-    (best,) = best_lines(view, 1)
-    loss = 0.0 if tuple(played) == best.moves else best.chance - chance_after(view, played)
-    if loss < 1e-6:  # the same position by another road, or one that the search leaves out
-        return Decision(first, tuple(played), tuple(played), best.chance, 0.0, None)
-    kind = kind_of(view, played, best.moves)
-    return Decision(first, tuple(played), best.moves, best.chance, loss, kind)
-
-
 def _decisions(
-    record: Record, rounds: list[Game], wanted: Callable[[int], bool]
+    record: Record, rounds: list[Game], wanted: Callable[[int], bool], judge: Judge
 ) -> Iterator[tuple[tuple[int, int, int], Decision]]:
     """Each decision, after its seat, round and turn. Every round is added to `rounds`."""
     table, played = record.start(), list[Move]()
@@ -188,20 +154,37 @@ def _decisions(
         if played[-1].kind != "play" or ahead.is_over or ahead.hidden_card_shows:
             if wanted(start.seat):
                 where = start.seat, len(rounds) - 1, start.turn
-                yield where, _decision(start, index + 1 - len(played), played)
+                yield where, judge_decision(start, index + 1 - len(played), played, judge)
             played = []
+    game = table.game if isinstance(table, Match) else table
+    is_new = not rounds or (rounds[-1].is_over and not table.is_over)
+    if record.forfeit is not None and is_new:  # before the round's first move
+        rounds.append(game)
 
 
-def analyse_record(record: Record, wanted: Callable[[int], bool] = lambda _: True) -> GameAnalysis:
-    """Only the turns of the `wanted` seats are judged. A forfeit counts as an unfinished round."""
+def _shares(game: Game, judge: Judge) -> tuple[float, ...]:
+    """Each seat's chance in a round as it stands. Seats know different cards, so it is scaled."""
+    rules = game.rules
+    chances = [analyse_view(game.view(seat), 1, judge).chance for seat in range(rules.players)]
+    sides = [sum(chances[side :: rules.sides]) + 1e-300 for side in range(rules.sides)]
+    return tuple(round(sides[seat % rules.sides] / sum(sides), 9) for seat in range(rules.players))
+
+
+def analyse_record(
+    record: Record, judge: Judge, shown: int = 3, wanted: Callable[[int], bool] = lambda _: True
+) -> GameAnalysis:
+    """Only the turns of the `wanted` seats are judged."""
     record.replay()  # so that a record with an illegal action gets its own message
     rounds: list[Game] = []
     turns = tuple(
         TurnAnalysis(seat, played, turn, tuple(decision for _, decision in group))
         for (seat, played, turn), group in groupby(
-            _decisions(record, rounds, wanted), itemgetter(0)
+            _decisions(record, rounds, wanted, judge), itemgetter(0)
         )
     )
-    seats = range(record.rules.players)
-    results = (tuple(analyse_view(game.view(seat), 1).chance for seat in seats) for game in rounds)
-    return GameAnalysis(record, turns, tuple(results))
+    results, forfeited = [_shares(game, judge) for game in rounds], 0.0
+    if record.forfeit is not None:
+        rules, forfeited = record.rules, results[-1][record.forfeit]
+        others = [(seat - record.forfeit) % rules.sides != 0 for seat in range(rules.players)]
+        results[-1] = tuple(other / (rules.sides - 1) for other in others)
+    return GameAnalysis(record, turns, tuple(results), forfeited, shown)

@@ -9,25 +9,41 @@ from skipbo_env.kernel_access import states_of
 KINDS = (
     "a missed stock play",
     "a pile opened for the opponent",
+    "a pile left open for the opponent",
     "a wasted wild",
     "a bad discard",
     "other card play",
 )
-MISSED_STOCK, OPENED_PILE, WASTED_WILD, BAD_DISCARD, OTHER = KINDS
+MISSED_STOCK, OPENED_PILE, LEFT_OPEN, WASTED_WILD, BAD_DISCARD, OTHER = KINDS
+FOR_THE_MATCH = "a play that is good for the round and bad for the match"
 _WITHIN_REACH = 2  # cards that an opponent lacks
 
 
 def kind_of(view: View, played: Sequence[Move], best: Sequence[Move]) -> str:
-    """The first kind that applies. An open pile that the best line would close counts too."""
+    """The first kind that applies."""
     if _plays_stock(best) and not _plays_stock(played):
         return MISSED_STOCK
     made, better = _after_plays(view, played), _after_plays(view, best)
     if played[-1].kind != "play" and _lacks(made) < min(_lacks(better), _WITHIN_REACH + 1):
-        return OPENED_PILE
+        return OPENED_PILE if _lacks(made) < _lacks(view) else LEFT_OPEN
     if _wilds_spent(played) > _wilds_spent(best):
         return WASTED_WILD
-    same_plays = (made.hand, made.discards) == (better.hand, better.discards)
+    same_plays = _cards(made) == _cards(better)
     return BAD_DISCARD if same_plays and played[-1].kind == best[-1].kind == "discard" else OTHER
+
+
+def reason_of(kind: str, played: Sequence[Move], best: Sequence[Move]) -> str:
+    """The kind itself, but the last kind says how the plays differ."""
+    if kind != OTHER:
+        return kind
+    made, better = (sum(move.kind == "play" for move in line) for line in (played, best))
+    if made == better:
+        return "cards played from the wrong place, or onto the wrong pile"
+    return "cards kept that were better played" if made < better else "cards played too soon"
+
+
+def _cards(view: View) -> object:
+    return view.hand, view.discards, view.stock_sizes, sorted(view.build_heights)
 
 
 def _plays_stock(moves: Sequence[Move]) -> bool:

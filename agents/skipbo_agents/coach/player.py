@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skipbo_agents.coach.game import MISTAKE, Decision, analyse_record
-from skipbo_agents.coach.mistakes import KINDS
-from skipbo_agents.coach.position import listed
+from skipbo_agents.coach.game import analyse_record
+from skipbo_agents.coach.judge import Judge, listed
+from skipbo_agents.coach.mistakes import KINDS, OTHER
+from skipbo_agents.coach.turn import MISTAKE, Decision
 from skipbo_env import Game, Match, SkipBoError
 from skipbo_env.checks import whole_number
 from skipbo_env.errors import shorten, unknown
@@ -25,6 +26,12 @@ class Blunder:
     """Which record it is from, counting from 0."""
     position: Game | Match = field(repr=False)
     decision: Decision
+    source: str = ""
+    """The game's file and its number there, if that is known."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.source or f'game {self.game + 1}'}, move {self.decision.first_action}"
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,8 @@ class PlayerAnalysis:
     counts: Mapping[str, float]
     """By kind: how many decisions in a round lost at least one point."""
     worst: tuple[Blunder, ...] = field(repr=False)
+    forfeits: int = 0
+    """How many games the player forfeited. They are not among the losses."""
 
     def save_positions(self, folder: FilePath) -> list[Path]:
         """Write the worst positions as files that `skipbo analyse` and `skipbo play` open."""
@@ -49,36 +58,40 @@ class PlayerAnalysis:
 
     def __str__(self) -> str:
         who = printable(self.player) if isinstance(self.player, str) else f"Seat {self.player}"
-        total, width = sum(self.losses.values()), max(map(len, KINDS))
+        labels = {kind: kind for kind in KINDS} | {OTHER: "wrong cards played or kept"}
+        total, width = sum(self.losses.values()), max(map(len, labels.values()))
+        forfeits = f"{who} also forfeited {self.forfeits:,} game{'s' * (self.forfeits != 1)}."
         lines = [
             f"{who} gave away {100 * total:.1f} points of winning chance a round, "
-            f"over {self.rounds:,} rounds.",
+            f"over {self.rounds:,} round{'s' * (self.rounds != 1)}.",
+            *[forfeits] * bool(self.forfeits),
             "",
             f"{'':{width}}  Points a round  Share  Mistakes a round",
         ]
         for kind, loss in sorted(self.losses.items(), key=lambda item: -item[1]):
             share = loss / total if total else 0
             lines.append(
-                f"{kind:{width}}  {100 * loss:14.1f}  {share:5.0%}  {self.counts[kind]:16.2f}"
+                f"{labels[kind]:{width}}  {100 * loss:14.1f}  {share:5.0%}  {self.counts[kind]:16.2f}"
             )
         lines += ["", "The worst:"] if self.worst else []
         for blunder in self.worst:
             decision = blunder.decision
             lines += [
-                f"  game {blunder.game + 1}, move {decision.first_action}: {decision.kind}, "
-                f"which cost {decision.loss:.1%}",
+                f"  {blunder.place}: {decision.reason}, which cost {decision.loss:.1%}",
                 f"    played {listed(decision.played)}",
                 f"    better {listed(decision.best)}",
             ]
         return "\n".join(lines)
 
 
-def analyse_player(records: Iterable[Record], player: str | int, count: int) -> PlayerAnalysis:
+def analyse_player(
+    records: Iterable[Record], player: str | int, count: int, judge: Judge
+) -> PlayerAnalysis:
     """The records are read one at a time, and only those of the worst decisions are kept."""
     if not isinstance(player, str):
         player = whole_number("player, as a seat,", player, 0, MAX_PLAYERS - 1)
-    losses, counts, rounds = dict.fromkeys(KINDS, 0.0), Counter[str](), 0
-    worst: list[tuple[int, Record, Decision]] = []
+    losses, counts, rounds, forfeits = dict.fromkeys(KINDS, 0.0), Counter[str](), 0, 0
+    worst: dict[Decision, tuple[int, Record, Decision]] = {}
     others: dict[str, None] = {}
     for game, record in enumerate(records):
         if not isinstance(record, Record):
@@ -91,14 +104,16 @@ def analyse_player(records: Iterable[Record], player: str | int, count: int) -> 
             others |= dict.fromkeys(record.players)
         if not seats:
             continue
-        analysis = analyse_record(record, seats.__contains__)
+        analysis = analyse_record(record, judge, wanted=seats.__contains__)
+        forfeits += record.forfeit in seats
         rounds += len(analysis.results) * len(seats)
         for decision in (one for turn in analysis.turns for one in turn.decisions):
             if decision.kind is not None:
                 losses[decision.kind] += decision.loss
                 counts[decision.kind] += decision.loss >= MISTAKE
-                worst += [(game, record, decision)] * (decision.loss >= MISTAKE)
-        worst = sorted(worst, key=lambda entry: -entry[2].loss)[:count]
+            if decision.loss >= MISTAKE:  # games on one deal may meet in one position
+                worst.setdefault(replace(decision, first_action=0), (game, record, decision))
+        worst = dict(sorted(worst.items(), key=lambda entry: -entry[0].loss)[:count])
     if not rounds:
         if isinstance(player, str) and others and player not in others:
             raise SkipBoError(unknown("player", player, map(printable, others)))
@@ -108,7 +123,8 @@ def analyse_player(records: Iterable[Record], player: str | int, count: int) -> 
         rounds,
         {kind: losses[kind] / rounds for kind in KINDS},
         {kind: counts[kind] / rounds for kind in KINDS},
-        tuple(Blunder(game, _before(record, one), one) for game, record, one in worst),
+        tuple(Blunder(game, _before(record, one), one) for game, record, one in worst.values()),
+        forfeits,
     )
 
 

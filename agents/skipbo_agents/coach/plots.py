@@ -1,23 +1,23 @@
 """The chance of winning over a game."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from skipbo_agents.arena.reports.plots import Plot
-
-if TYPE_CHECKING:
-    from skipbo_agents.coach.game import GameAnalysis
+from skipbo_agents.coach.turn import TurnAnalysis
 
 
-def plot_game(analysis: "GameAnalysis") -> Figure:
+def plot_game(
+    turns: Sequence[TurnAnalysis], rounds: Sequence[Sequence[float]], names: list[str], sides: int
+) -> Figure:
     figure = Plot(figsize=(9, 3.8), layout="constrained")
-    axes, sides = figure.subplots(), analysis.record.rules.sides
-    numbered = list(enumerate(analysis.turns, 1))
+    axes = figure.subplots()
+    numbered = list(enumerate(turns, 1))
     for side in range(sides):
-        colour, label = f"C{side}", " and ".join(analysis.names[side::sides])
-        for played, results in enumerate(analysis.results):
+        colour, label = f"C{side}", " and ".join(names[side::sides])
+        for played, results in enumerate(rounds):
             in_round = [(x, turn) for x, turn in numbered if turn.round == played]
             own = [(x, turn) for x, turn in in_round if turn.seat % sides == side]
             ends = [x + 1 for x, _ in in_round[-1:]]
