@@ -1,9 +1,11 @@
 """`skipbo analyse`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -19,7 +21,9 @@ PLOT_FORMATS = ("png", "svg", "pdf")
 def analyse(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="A position, or records.", show_default=False),
+        typer.Argument(
+            metavar="FILE...", help="A position, records, or a results folder.", show_default=False
+        ),
     ],
     player: Annotated[
         str | None,
@@ -29,7 +33,7 @@ def analyse(
         int | None, whole_option("--game", help="Which game of a file with several.", low=1)
     ] = None,
     top: Annotated[
-        int, whole_option("--top", help="How many best turns, or worst positions.", low=1)
+        int, whole_option("--top", help="How many best turns, or worst mistakes.", low=1)
     ] = 5,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Plot one game's chances of winning.")
@@ -37,22 +41,60 @@ def analyse(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="With --player: save the worst positions.")
     ] = None,
+    judge: Annotated[
+        str | None,
+        typer.Option(metavar="AGENT", help="Another champion than the first, such as champion-v2."),
+    ] = None,
 ) -> None:
     """Ask the champion about a position, a game, or why a player loses."""
     from skipbo_env import SkipBoError
 
+    has_folder, asked = any(file.is_dir() for file in files), _Asked(top, judge)
+    files = list({file.resolve(): file for given in files for file in _files_in(given)}.values())
+    for_one_game = game is not None or plot is not None
     if player is not None:
-        if game is not None or plot is not None:
+        if for_one_game:
             raise SkipBoError("--game and --plot are for one game; leave out --player")
-        _player(files, player, top, out)
+        seat = int(player) if player.strip() in tuple("012345") else None
+        _player(files, player.strip() if seat is None else seat, out, asked)
+    elif has_folder and not for_one_game and out is None:
+        for index, name in enumerate(_players_in(files)):
+            stdout.print("\n" * bool(index), end="")
+            _player(files, name, None, asked)
+    elif for_one_game and len(files) > 1:
+        raise SkipBoError(f"--game and --plot take one file; give one, such as {files[0]}")
     elif out is not None or len(files) > 1:
         raise SkipBoError("say whose games to sum up, with --player NAME or --player SEAT")
     elif not _is_position(files[0]):
-        _game(files[0], game, plot)
-    elif game is not None or plot is not None:
+        _game(files[0], game, plot, asked)
+    elif for_one_game:
         raise SkipBoError(f"--game and --plot are for records, and {files[0]} is a position")
     else:
-        _position(files[0], top)
+        _position(files[0], asked)
+
+
+class _Asked(NamedTuple):
+    top: int
+    judge: str | None
+
+
+def _files_in(given: Path) -> list[Path]:
+    """A file itself, or the records of an evaluation, a tournament or a benchmark."""
+    from skipbo_agents.arena.storage.folder import RECORDS, SETTINGS
+    from skipbo_env import SkipBoError
+
+    if not given.is_dir():
+        return [given]
+    if not (given / SETTINGS).is_file():
+        raise SkipBoError(
+            f"{given} is not a results folder; give one that --out made, or a file of records"
+        )
+    found = sorted(given.rglob(RECORDS))
+    if not found:
+        raise SkipBoError(
+            f"{given} holds scores and no moves; play again with --records and a new --out"
+        )
+    return found
 
 
 def _is_position(file: Path) -> bool:
@@ -62,16 +104,16 @@ def _is_position(file: Path) -> bool:
     return not any('"actions"' in line.lower() for _, line in islice(read_lines(file), 1))
 
 
-def _position(file: Path, top: int) -> None:
+def _position(file: Path, asked: _Asked) -> None:
     import skipbo_agents
     from skipbo_env.files import read_position
 
     position = read_position(file)
     view = position.view(position.current_player)
-    stdout.print(f"{view}\n\n{skipbo_agents.analyse(view, top=top)}")
+    stdout.print(f"{view}\n\n{skipbo_agents.analyse(view, top=asked.top, judge=asked.judge)}")
 
 
-def _game(file: Path, number: int | None, plot: Path | None) -> None:
+def _game(file: Path, number: int | None, plot: Path | None, asked: _Asked) -> None:
     import skipbo_agents
     from skipbo_cli.saving import read_game
     from skipbo_env import SkipBoError
@@ -81,7 +123,7 @@ def _game(file: Path, number: int | None, plot: Path | None) -> None:
     if kind not in PLOT_FORMATS:
         raise SkipBoError(f"can't tell what to write to {plot}; end its name in .png, .svg or .pdf")
     record, only = read_game(file, number or 1)
-    analysis = skipbo_agents.analyse(record)
+    analysis = skipbo_agents.analyse(record, top=asked.top, judge=asked.judge)
     stdout.print(f"{analysis.turn_table()}\n\n{analysis}")
     if plot:
         with open_atomic(plot) as picture:
@@ -91,24 +133,43 @@ def _game(file: Path, number: int | None, plot: Path | None) -> None:
         stdout.print("\nThis was the first game. --game N picks another; --player sums up all.")
 
 
-def _player(files: list[Path], player: str, top: int, out: Path | None) -> None:
-    import skipbo_agents
-    from skipbo_env.files import printable
+def _players_in(files: list[Path]) -> list[str | int]:
     from skipbo_env.records import read_records
 
-    player = player.strip()
-    who = int(player) if player in tuple("012345") else player
+    records = chain.from_iterable(map(read_records, files))
+    named = (record.players or range(record.rules.players) for record in records)
+    return list(dict.fromkeys(chain.from_iterable(named)))
+
+
+def _player(files: list[Path], player: str | int, out: Path | None, asked: _Asked) -> None:
+    import skipbo_agents
+    from skipbo_env.files import printable
+
+    starts: list[int] = []  # how many games come before each file
     with progress("Games analysed") as update:
-        records = _counted(chain.from_iterable(map(read_records, files)), update)
-        analysis = skipbo_agents.analyse(records, player=who, top=top)
-    stdout.print(str(analysis))
+        records = _counted(files, starts, update)
+        analysis = skipbo_agents.analyse(records, player=player, top=asked.top, judge=asked.judge)
+    worst = []
+    for blunder in analysis.worst:
+        file = bisect_right(starts, blunder.game) - 1
+        source = f"{printable(str(files[file]))}, game {blunder.game - starts[file] + 1}"
+        worst.append(replace(blunder, source=source))
+    stdout.print(str(replace(analysis, worst=tuple(worst))))
     if out is not None:
         stdout.print()
-        for path in analysis.save_positions(out):
-            stdout.print(f"Wrote {printable(str(path))}")
+        for path, blunder in zip(analysis.save_positions(out), worst, strict=True):
+            stdout.print(f"Wrote {printable(str(path))} ({blunder.place})")
 
 
-def _counted(records: Iterable["Record"], update: Callable[[int], None]) -> Iterator["Record"]:
-    for done, record in enumerate(records):
-        update(done)
-        yield record
+def _counted(
+    files: list[Path], starts: list[int], update: Callable[[int], None]
+) -> Iterator["Record"]:
+    from skipbo_env.records import read_records
+
+    done = 0
+    for file in files:
+        starts.append(done)
+        for record in read_records(file):
+            update(done)
+            done += 1
+            yield record

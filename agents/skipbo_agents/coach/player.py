@@ -69,9 +69,9 @@ class PlayerAnalysis:
             f"{'':{width}}  Points a round  Share  Mistakes a round",
         ]
         for kind, loss in sorted(self.losses.items(), key=lambda item: -item[1]):
-            share = loss / total if total else 0
+            share, label = loss / total if total else 0, labels[kind]
             lines.append(
-                f"{labels[kind]:{width}}  {100 * loss:14.1f}  {share:5.0%}  {self.counts[kind]:16.2f}"
+                f"{label:{width}}  {100 * loss:14.1f}  {share:5.0%}  {self.counts[kind]:16.2f}"
             )
         lines += ["", "The worst:"] if self.worst else []
         for blunder in self.worst:

@@ -1,5 +1,6 @@
-"""Value learning by self-play: the algorithm behind `champion`."""
+"""Value learning by TD(lambda): the algorithm behind the champions."""
 
-from skipbo_train.value.learner import Learner, Settings
+from skipbo_train.value.learner import Learner
+from skipbo_train.value.settings import Settings
 
 __all__ = ["Learner", "Settings"]

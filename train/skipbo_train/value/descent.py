@@ -143,4 +143,4 @@ def fit(
             error += _add_gradient(examples[index], weights, gradient, rows, firing, work)
         _adam(weights, gradient, mean, square, size, rate, 1 - rate * decay)
         weights[SETTINGS : SETTINGS + int(weights[UNITS])] = 0  # feature 0 is nothing
-    return error / len(order)
+    return error / max(len(order), 1)

@@ -29,6 +29,8 @@ EXAMPLE = np.dtype(
         ("odds", "f4", _BY_SIDE),  # the race's estimate, and its worth of a stock card
         ("card", "f4", _BY_SIDE),
         ("chance", "f4"),  # as the network saw it
+        ("explored", "?"),  # the line that led here was picked at random
+        ("best", "f4"),  # the chance after the best line
         ("left", "f4", _BY_SIDE),  # likewise, the stock that each side will lose with
         ("luck", "f4", _BY_SIDE),  # in stock cards, until the seat's next example
         ("target", "f4"),
@@ -48,11 +50,13 @@ def note(
         example.features[slot] = activations.features[slot] * (slot < slot_count(weights))
     example.head, example.seat = head_of(view, phase(view), weights), view.viewer
     example.sides, example.chance = view.sides, sigmoid(score)
+    example.explored, example.best = False, example.chance
     if is_extended(weights):
         correction(activations, weights, example.head, 0)
         foresee(view, activations, weights, example.head, example.odds, example.left)
     for side in range(view.sides):
         example.odds[side], example.card[side] = race(view, seat_after(view, view.viewer, side))
+        example.left[side] = example.left[side] if is_extended(weights) else 0
         example.luck[side] = 0
 
 
@@ -70,8 +74,9 @@ def set_targets(examples: Array, state: State, trace: float) -> None:
         example = examples[index]
         seat, slope = example.seat, example.card[0] * example.chance * (1 - example.chance)
         example.target = ahead[seat] - slope * example.luck[0]
-        ahead[seat] = trace * example.target + (1 - trace) * example.chance
+        share = 0.0 if example.explored else trace  # what came before is valued by best play
+        ahead[seat] = share * example.target + (1 - share) * example.best
         for side in range(state.sides):
             loses = 1 - np.exp(-example.card[side] * example.left[side])
             example.left_target[side] = left[seat, side] + loses * example.luck[side]
-            left[seat, side] = trace * example.left_target[side] + (1 - trace) * example.left[side]
+            left[seat, side] = share * example.left_target[side] + (1 - share) * example.left[side]

@@ -1,81 +1,29 @@
 """Play a batch of rounds on frozen weights, on all cores or a cluster, then learn from it."""
 
-import os
-from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import Annotated, Literal
+from functools import partial
 
 import numpy as np
-from pydantic import Field
 
-from skipbo_agents.champion.choice import MAX_REFINED
-from skipbo_agents.champion.network import (
-    BLOCK,
-    ENCODINGS,
-    MAX_UNITS,
-    REFINED,
-    WINDOW,
-    blank_weights,
-)
+from skipbo_agents.arena.play.entry import enter
+from skipbo_agents.champion.network import REFINED, WINDOW, blank_weights
 from skipbo_agents.champion.storage import to_tensors
-from skipbo_agents.execution import cluster
-from skipbo_agents.search.turn import MAX_NODES
-from skipbo_env import Game, Rules, SkipBoError
-from skipbo_env.kernel_access import states_of
+from skipbo_agents.execution import open_pool, usable_cores
+from skipbo_env import SkipBoError
 from skipbo_env.kernels.state import Array
 from skipbo_train.run.learner import Checkpoint
-from skipbo_train.run.settings import Recipe, Share
+from skipbo_train.run.settings import CURRENT
 from skipbo_train.value import luck, start
 from skipbo_train.value.descent import fit
-from skipbo_train.value.examples import EXAMPLE, MOST_EXAMPLES, set_targets
-from skipbo_train.value.selfplay import play_round
+from skipbo_train.value.examples import EXAMPLE
+from skipbo_train.value.rounds import Deal, Play, play_rounds
+from skipbo_train.value.settings import Settings
 
 _WARM_UP = 5  # updates, while Adam learns how large the gradients are
 _STREAM = 0x76616C75  # keeps these deals apart from any others made from the same seed
-
-
-class Settings(Recipe):
-    """A step is one round of self-play."""
-
-    threads: Annotated[int, Field(ge=0, le=256)] = 0
-    """0 is one for each core. The weights don't depend on it."""
-    device: Literal["cpu"] = "cpu"
-    encoding: Annotated[int, Field(ge=1, le=len(ENCODINGS))] = 1
-    start_from: str | None = None
-    """A champion, a run's folder or a weights file. Without it, the weights start at random."""
-    units: Annotated[int, Field(ge=BLOCK, le=MAX_UNITS, multiple_of=BLOCK)] = 192
-    games_per_update: Annotated[int, Field(ge=1, le=100_000)] = 240
-    batch_size: Annotated[int, Field(ge=1, le=10**7)] = 512
-    learning_rate: Annotated[float, Field(gt=0, le=0.1)] = 5e-4
-    anneal_to: Share = 0.02
-    weight_decay: Share = 0.03
-    td_lambda: Share = 0.5
-    remove_luck: bool = False
-    average_over: Annotated[int, Field(ge=0, le=10**9)] = 0
-    """The agent is a running mean of the weights over about this many rounds."""
-    nodes: Annotated[int, Field(ge=2, le=MAX_NODES)] = 200
-    refined: Annotated[int, Field(ge=0, le=MAX_REFINED)] = 2
-    window: Annotated[float, Field(ge=0, le=100)] = 0
-    """Self-play skips lines that seem this many stock cards worse than the best. 0 skips none."""
-
-
-def play_rounds(
-    deals: Sequence[tuple[Rules, int]], weights: Array, model: Array, nodes: int, td_lambda: float
-) -> tuple[bytes, Array]:
-    """The rounds' examples in order, and each round's sums for the model of luck."""
-    examples, parts = np.zeros(MOST_EXAMPLES, EXAMPLE), []
-    surprises = np.empty((MOST_EXAMPLES, luck.TERMS), np.float32)
-    sums = np.zeros((len(deals), *luck.SUMS))
-    # A cluster's copies may be read-only.
-    weights, model = (np.require(array, requirements=["C", "W"]) for array in (weights, model))
-    for index, (rules, seed) in enumerate(deals):
-        game = states_of(Game(rules, seed))
-        count = play_round(game, weights, nodes, examples, surprises)
-        luck.set_luck(examples[:count], surprises, game[0], model, sums[index])
-        set_targets(examples[:count], game[0], td_lambda)
-        parts.append(examples[:count].tobytes())
-    return b"".join(parts), sums
+_TOGETHER = 10  # rounds against a fixed agent, whose moves may depend on its batch
 
 
 class Learner:
@@ -90,14 +38,14 @@ class Learner:
             self._arrays["average"] = blank_weights(*shape)
         if settings.remove_luck:
             self._arrays["luck"] = self._luck
+        fixed = {name: enter(name) for name in settings.opponents if name != CURRENT}
+        if scheduler is not None:
+            fixed = {name: entry.packed(for_cluster=True) for name, entry in fixed.items()}
         self._resources = ExitStack()
-        self._executor: Executor
-        if scheduler is None:
-            threads = settings.threads or os.cpu_count() or 1
-            self._executor = self._resources.enter_context(ThreadPoolExecutor(threads))
-            self._tasks = 8 * threads  # small, so that no thread is left waiting for long
-        else:  # one for each worker, since each is sent the weights
-            self._executor, self._tasks = self._resources.enter_context(cluster.connect(scheduler))
+        pool = open_pool(settings.threads or usable_cores(), scheduler, fixed)
+        self._pool = self._resources.enter_context(pool)
+        # Here, small tasks leave no thread waiting. On a cluster, each task is sent the weights.
+        self._tasks = self._pool.workers * (8 if scheduler is None else 1)
 
     def _initialise(self) -> None:
         """Not done for a run that resumes, so that `start_from` may be gone by then."""
@@ -148,17 +96,28 @@ class Learner:
             metrics["train/noise_left"] = luck.refit(self._luck, sums)
         return metrics
 
+    def _deal(self, seeds: list[int]) -> list[list[Deal]]:
+        """The rounds in tasks. Their order doesn't depend on the number of workers."""
+        tables, shares = self._tables, self._settings.opponents
+        chances = np.array(list(shares.values())) / sum(shares.values())
+        opponents = np.random.default_rng(seeds).choice(list(shares), len(seeds), p=chances)
+        groups: dict[object, list[Deal]] = defaultdict(list)
+        for index, (seed, opponent) in enumerate(zip(seeds, opponents.tolist(), strict=True)):
+            deal = Deal(tables[(self.steps + index) % len(tables)], seed, opponent)
+            groups[CURRENT if opponent == CURRENT else (opponent, deal.rules)].append(deal)
+        tasks = []
+        for key, deals in groups.items():
+            size = -(-len(deals) // self._tasks) if key == CURRENT else _TOGETHER
+            tasks += [deals[first : first + size] for first in range(0, len(deals), size)]
+        return tasks
+
     def _play(self, seeds: list[int]) -> tuple[Array, Array]:
-        settings, tables = self._settings, self._tables
-        deals = [(tables[(self.steps + i) % len(tables)], seed) for i, seed in enumerate(seeds)]
-        share = -(-len(deals) // self._tasks)
-        arguments = self._arrays["weights"], self._luck, settings.nodes, float(settings.td_lambda)
-        tasks = [
-            self._executor.submit(play_rounds, deals[first : first + share], *arguments)
-            for first in range(0, len(deals), share)
-        ]
-        parts, sums = zip(*(task.result() for task in tasks), strict=True)
-        return np.frombuffer(b"".join(parts), EXAMPLE), np.concatenate(sums).sum(axis=0)
+        settings = self._settings
+        shares = float(settings.exploration), float(settings.td_lambda)
+        play = Play(self._arrays["weights"], self._luck, settings.nodes, *shares)
+        tasks = self._pool.in_order(partial(play_rounds, play), self._deal(seeds))
+        parts, sums = zip(*(played for task in tasks for played in task), strict=True)
+        return np.frombuffer(b"".join(parts), EXAMPLE), np.sum(sums, axis=0)
 
     def state(self) -> Checkpoint:
         return dict(self._arrays), {"steps": self.steps}

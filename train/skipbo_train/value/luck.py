@@ -133,7 +133,7 @@ def set_luck(examples: Array, surprises: Array, state: State, model: Array, sums
     for index in range(len(examples)):
         mover = examples[index].seat
         if latest[mover] >= 0:
-            _add_to_fit(examples[latest[mover]], examples[index].chance, terms[mover], sums)
+            _add_to_fit(examples[latest[mover]], examples[index].best, terms[mover], sums)
         latest[mover], chances[mover % sides] = index, examples[index].chance + 1e-4
         for side in range(sides):
             gains[side] = -chances[mover % sides] / (chances.sum() - chances[side])
