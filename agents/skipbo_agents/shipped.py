@@ -27,6 +27,9 @@ SHIPPED = {
     "champion": Shipped(
         "champion:Champion", "Searches the turn with a learned value; has levels", "champion-v1"
     ),
+    "champion-v2": Shipped(
+        TRAINED / "champion-v2.safetensors", "The same search, trained on; it plays for the match"
+    ),
 }
 
 # A file or folder that has one of these names doesn't hide the agent. It does hide any later

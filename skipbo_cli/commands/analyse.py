@@ -50,6 +50,7 @@ def analyse(
     from skipbo_env import SkipBoError
 
     has_folder, asked = any(file.is_dir() for file in files), _Asked(top, judge)
+    several = len(files) > 1
     files = list({file.resolve(): file for given in files for file in _files_in(given)}.values())
     for_one_game = game is not None or plot is not None
     if player is not None:
@@ -63,7 +64,7 @@ def analyse(
             _player(files, name, None, asked)
     elif for_one_game and len(files) > 1:
         raise SkipBoError(f"--game and --plot take one file; give one, such as {files[0]}")
-    elif out is not None or len(files) > 1:
+    elif out is not None or several:
         raise SkipBoError("say whose games to sum up, with --player NAME or --player SEAT")
     elif not _is_position(files[0]):
         _game(files[0], game, plot, asked)

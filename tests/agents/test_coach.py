@@ -1,13 +1,14 @@
 import json
+import re
 
 import numpy as np
 import pytest
 from helpers import W, position, position_dict
 
-from skipbo_agents import analyse, load
+from skipbo_agents import analyse, evaluate, load, tournament
 from skipbo_env import Game, Match, Move, Rules, SkipBoError
 from skipbo_env.files import read_position
-from skipbo_env.records import Record, write_records
+from skipbo_env.records import Record, read_records, write_records
 
 SHORT = Rules(stock_size=8)
 
@@ -146,3 +147,86 @@ def test_the_command_takes_a_position_a_game_and_a_player(skipbo, tmp_path):
     assert "a wasted wild" in said
     assert len(list((tmp_path / "worst").iterdir())) == 5
     assert "--player" in skipbo("analyse", games, games).stderr
+
+
+def test_a_pile_that_was_open_already_is_not_called_opened():
+    table = {"stock": [9, 9, 11], "builds": [4], "seats": {1: {"stock": [5], "hand": [10, 10]}}}
+    turn = one_turn("12>D1", hand=[5, 8, 8, 12, 12], **table)
+    assert turn.mistake == "a pile left open for the opponent"
+
+
+def test_the_last_kind_keeps_its_name_and_gets_a_reason_in_words():
+    turns = analyse(recorded(["random", "greedy"], 2)).mistakes()
+    reasons = {turn.reason for turn in turns if turn.mistake == "other card play"}
+    assert "cards kept that were better played" in reasons
+    assert "other card play" not in str(analyse(recorded(["random", "greedy"], 2), top=99))
+
+
+@pytest.mark.parametrize(("players", "length"), [(2, 0), (2, 30), (3, 30)])
+def test_a_forfeit_is_told_and_counts_against_the_seat(players, length):
+    rules = Rules(players, stock_size=8)
+    actions = recorded(["greedy"] * players, rules=rules).actions[:length]
+    unfinished = analyse(Record(rules, actions, seed=0))
+    record = Record(rules, actions, seed=0, forfeit=1, notes={"detail": "too slow"})
+    analysis = analyse(record)
+    assert f"seat 1 forfeited the round after {length} moves (too slow)" in str(analysis)
+    assert analysis.results[0][1] == 0
+    assert sum(analysis.results[0]) == pytest.approx(1)
+    assert analysis.loss(1) == pytest.approx(unfinished.loss(1) + analysis.forfeited)
+    assert "also forfeited 1 game." in str(analyse([record], player=1))
+    if length:
+        assert sum(unfinished.results[0]) == pytest.approx(1)
+        assert analysis.forfeited == unfinished.results[0][1]
+        assert "unfinished" in str(unfinished)
+
+
+def test_a_game_that_was_cut_off_says_so():
+    record = recorded(["greedy"] * 2, rules=Rules(max_turns=3))
+    assert "The round was cut off, with no winner." in str(analyse(record))
+
+
+def test_a_position_that_two_games_share_is_listed_once():
+    record = recorded(["greedy", "planner"])
+    once, twice = (analyse([record] * count, player=0).worst for count in (1, 2))
+    assert [blunder.place for blunder in twice] == [blunder.place for blunder in once]
+
+
+def test_the_command_takes_a_results_folder_and_names_each_games_file(skipbo, tmp_path):
+    bots = ["greedy", "blocker", "planner"]
+    tournament(bots, games=2, rules=Rules(stock_size=4), out=tmp_path / "a", records=True)
+    said = skipbo("analyse", tmp_path / "a").stdout
+    assert all(f"{bot} gave away" in said for bot in bots)
+    said = skipbo("analyse", tmp_path / "a", "--player", "greedy", "--top", "1").stdout
+    file, game, move = re.search(r"  (\S+), game (\d+), move (\d+):", said).groups()
+    review = analyse(list(read_records(file))[int(game) - 1], player="greedy", top=1)
+    assert review.worst[0].decision.first_action == int(move)
+    evaluate(bots[:2], games=2, out=tmp_path / "b")
+    assert "--records" in skipbo("analyse", tmp_path / "b").stderr
+    assert "not a results folder" in skipbo("analyse", tmp_path).stderr
+
+
+def test_only_a_judge_that_plays_for_the_match_gives_its_chance():
+    match = Match(SHORT, seed=1)
+    assert analyse(match).match_chance is None
+    assert analyse(Game(SHORT, seed=1), judge="champion-v2").match_chance is None
+    for seat in (0, 1):
+        told = analyse(match.view(seat), judge="champion-v2")
+        alone = analyse(Game(SHORT, seed=1).view(seat), judge="champion-v2")
+        assert told.chance == pytest.approx(alone.chance, abs=0.03)
+        assert 0.4 < told.match_chance < 0.6
+    match.forfeit(1)
+    assert [analyse(match.view(seat), judge="champion-v2").match_chance for seat in (0, 1)] == [
+        1,
+        0,
+    ]
+    for wrong in ("greedy", "champion(level=2)", 3):
+        with pytest.raises(SkipBoError, match="can't be the judge"):
+            analyse(match, judge=wrong)
+
+
+def test_the_second_champion_finds_no_fault_in_its_own_match():
+    record = recorded(["champion-v2", "greedy"], 1, Rules(stock_size=4, target=5), match=True)
+    review = analyse(record, judge="champion-v2")
+    assert review.mistakes(0) == []
+    assert review.loss(1) > 0.01
+    assert "Match" in review.turn_table()

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from skipbo_agents.champion.chances import write_round_chances
 from skipbo_agents.champion.choice import choose, new_memory, write_actions
-from skipbo_agents.champion.lookahead import deep_plan
+from skipbo_agents.champion.extension import Extended, extended_for
+from skipbo_agents.champion.lookahead import look_ahead
 from skipbo_agents.champion.network import CANDIDATES, ENCODING, FOR_MATCH, REFINED, SAMPLES
 from skipbo_agents.champion.storage import read_network
 from skipbo_agents.compiled import CompiledAgent
@@ -21,18 +22,28 @@ from skipbo_env.files import FilePath
 from skipbo_env.kernel_access import seats_of, states_of
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import allocating_kernel
+from skipbo_env.kernels.plans import Plan
 from skipbo_env.kernels.state import Array, State
 
 SHIPPED = Path(__file__).parents[1] / "trained" / "champion.safetensors"
 
 
-@allocating_kernel
-def plan(view: State, weights: Array, seed: Word, out: Array) -> int:
-    memory = new_memory(MAX_NODES)
-    return write_actions(memory, choose(view, memory, weights, int(weights[REFINED])), out)
+def _plans(extended: Extended) -> dict[int, Plan]:
+    """By level. A plan's arguments are fixed, so each encoding has its own."""
+
+    @allocating_kernel
+    def plan(view: State, weights: Array, seed: Word, out: Array) -> int:
+        memory = new_memory(MAX_NODES, extended)
+        return write_actions(memory, choose(view, memory, weights, int(weights[REFINED])), out)
+
+    @allocating_kernel
+    def deep_plan(view: State, weights: Array, seed: Word, out: Array) -> int:
+        return look_ahead(view, weights, seed, out, extended)
+
+    return {1: plan, 2: deep_plan}
 
 
-_PLANS = {1: plan, 2: deep_plan}
+_PLANS = {None: _plans(None), True: _plans(True)}
 _AIMS = ("round", "match")
 
 
@@ -51,8 +62,8 @@ class Champion(CompiledAgent):
     ) -> None:
         super().__init__()
         self.level = whole_number("level", level, 1, 2)
-        self._plan = _PLANS[self.level]
         self._parameters = read_network(SHIPPED if weights is None else weights)
+        self._plan = _PLANS[extended_for(self._parameters)][self.level]
         foresees = self._parameters[ENCODING] > 0
         for_match = foresees if aim is None else one_of("aim", aim, _AIMS) == "match"
         if for_match and not foresees:
@@ -76,8 +87,10 @@ class Champion(CompiledAgent):
                 f"value takes a GameBatch, not {shorten(games)}; "
                 "make one with GameBatch([game]), view.sample_games(1) or batch.games()"
             )
-        chances = np.empty(len(games))
-        write_round_chances(states_of(games), seats_of(games, seats), self._parameters, chances)
+        chances, weights = np.empty(len(games)), self._parameters
+        write_round_chances(
+            states_of(games), seats_of(games, seats), weights, extended_for(weights), chances
+        )
         return chances
 
     @property
@@ -91,4 +104,4 @@ class Champion(CompiledAgent):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._plan = _PLANS[self.level]
+        self._plan = _PLANS[extended_for(self._parameters)][self.level]

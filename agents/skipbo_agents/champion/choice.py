@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skipbo_agents.bots.planner import simple_ending
-from skipbo_agents.champion import features_v2
+from skipbo_agents.champion.extension import (
+    Extended,
+    add_hand,
+    add_past,
+    add_table,
+    aimed,
+    aimed_at_end,
+    plays_for_match,
+)
 from skipbo_agents.champion.features import (
     OWN_AT,
     WAITING,
@@ -18,17 +26,12 @@ from skipbo_agents.champion.features import (
     last_lacked,
     phase,
 )
-from skipbo_agents.champion.match_chance import match_odds, odds_after_round
 from skipbo_agents.champion.network import (
     ACTIVATIONS,
     WINDOW,
-    Activations,
     correction,
-    foresee,
     forget,
     head_of,
-    is_extended,
-    plays_for_match,
     race,
     sigmoid,
 )
@@ -54,7 +57,6 @@ from skipbo_env.rules import HAND_SIZE, PILES, WILD
 
 CERTAIN = 30.0
 MAX_REFINED = 32
-_TIE_BREAK = 1e-6  # where the match is as good as decided, the round still counts
 _DISCARD_GAIN = 0.5  # in stock cards: the most that the best discard gains on the simple one
 _PLAY_COST, _WILD_COST = 0.1, 0.5  # in stock cards: how the hope for a line fades as it goes on
 
@@ -80,53 +82,50 @@ class SearchMemory(NamedTuple):
     views: States
     lines: Array
     activations: Array
+    extended: Extended
 
 
 @allocating_kernel
-def new_memory(nodes: int) -> SearchMemory:
-    return SearchMemory(
-        np.empty(1, TREE), np.empty(nodes, STATE), np.empty(1, LINES), np.empty(1, ACTIVATIONS)
-    )
+def new_memory(nodes: int, extended: Extended) -> SearchMemory:
+    """`extended` must be what `extended_for` says of the weights."""
+    trees, views = np.empty(1, TREE), np.empty(nodes, STATE)
+    return SearchMemory(trees, views, np.empty(1, LINES), np.empty(1, ACTIVATIONS), extended)
 
 
 @spliced_kernel
-def describe(view: State, activations: Activations, weights: Array) -> None:
+def describe(view: State, memory: SearchMemory) -> None:
     """All the features of a view in which the viewer waits for a hidden card or for others."""
     now, gap_to = phase(view), gaps(view.top, needed_cards(view))
-    _describe_opponent(view, activations, weights)
-    they_lack = _describe_node(view, now, last_lacked(view), gap_to, activations, weights)
-    _describe_hand(view, now, they_lack, gap_to, activations, weights)
+    _describe_opponent(view, memory)
+    they_lack = _describe_node(view, now, last_lacked(view), gap_to, memory)
+    _describe_hand(view, now, they_lack, gap_to, memory)
 
 
 @spliced_kernel
-def _describe_opponent(view: State, activations: Activations, weights: Array) -> None:
+def _describe_opponent(view: State, memory: SearchMemory) -> None:
+    activations = memory.activations[0]
     for pile in range(PILES):
         describe_pile(view, next_opponent(view, view.viewer), pile, activations.features)
-    if is_extended(weights):
-        features_v2.describe_past(view, activations.notes, activations.features)
+    add_past(memory.extended, view, activations)
 
 
 @spliced_kernel
-def _describe_node(
-    view: State, now: int, missed: int, gap_to: int, activations: Activations, weights: Array
-) -> int:
+def _describe_node(view: State, now: int, missed: int, gap_to: int, memory: SearchMemory) -> int:
+    activations = memory.activations[0]
     for pile in range(PILES):
         describe_pile(view, view.viewer, pile, activations.features)
     they_lack = describe_table(view, now, missed, gap_to, activations.features)
-    if is_extended(weights):
-        notes, out = activations.notes, activations.features
-        features_v2.describe_table(view, now, they_lack, gap_to, notes, out)
+    add_table(memory.extended, view, now, they_lack, gap_to, activations)
     return they_lack
 
 
 @spliced_kernel
 def _describe_hand(
-    view: State, now: int, they_lack: int, gap_to: int, activations: Activations, weights: Array
+    view: State, now: int, they_lack: int, gap_to: int, memory: SearchMemory
 ) -> None:
-    lacks, missing = describe_hand(view, now, they_lack, gap_to, activations.features)
-    if is_extended(weights):
-        notes, out = activations.notes, activations.features
-        features_v2.describe_hand(view, now, they_lack, gap_to, lacks, missing, notes, out)
+    activations = memory.activations[0]
+    reach = describe_hand(view, now, they_lack, gap_to, activations.features)
+    add_hand(memory.extended, view, now, they_lack, gap_to, reach, activations)
 
 
 @kernel
@@ -136,31 +135,28 @@ def result(view: State, seat: int) -> float:
 
 
 @spliced_kernel
-def _score(view: State, now: int, activations: Activations, weights: Array, first: int) -> float:
+def _score(view: State, now: int, memory: SearchMemory, weights: Array, first: int) -> float:
     """The score of the view that has just been described. Slots before `first` are as they were."""
     (odds, card), head = race(view, view.viewer), head_of(view, now, weights)
-    odds += card * correction(activations, weights, head, first)
-    if plays_for_match(view, weights):
-        outlook = activations.outlook
-        foresee(view, activations, weights, head, outlook.wins, outlook.left)
-        return match_odds(view, outlook, odds) + _TIE_BREAK * odds
-    return odds
+    odds += card * correction(memory.activations[0], weights, head, first)
+    return aimed(memory.extended, view, memory.activations[0], weights, head, odds)
 
 
 @kernel
 def judge(view: State, memory: SearchMemory, weights: Array) -> float:
     """The score of a view that `describe` takes."""
-    activations = memory.activations[0]
-    describe(view, activations, weights)
-    forget(activations)
-    return _score(view, phase(view), activations, weights, 0)
+    describe(view, memory)
+    forget(memory.activations[0])
+    return _score(view, phase(view), memory, weights, 0)
 
 
 @kernel
 def chance_at_end(state: State, seat: int, memory: SearchMemory, weights: Array) -> float:
     """The chance of what the champion plays for, once the round is over."""
     if plays_for_match(state, weights):
-        return sigmoid(odds_after_round(state, seat, memory.activations[0].outlook))
+        return sigmoid(
+            aimed_at_end(memory.extended, state, seat, memory.activations[0], weights, 0.0)
+        )
     return result(state, seat)
 
 
@@ -177,7 +173,7 @@ def _after_ending(
     ending: int,
     they_lack: int,
     gap_to: int,
-    activations: Activations,
+    memory: SearchMemory,
     weights: Array,
     first: int,
 ) -> float:
@@ -185,9 +181,9 @@ def _after_ending(
     seat, (card, pile) = view.viewer, split_discard(ending)
     if ending != PASS:
         push_discard(view, seat, pile, take_from_hand(view, card))
-        describe_pile(view, seat, pile, activations.features)
-    _describe_hand(view, WAITING, they_lack, gap_to, activations, weights)
-    score = _score(view, WAITING, activations, weights, first)
+        describe_pile(view, seat, pile, memory.activations[0].features)
+    _describe_hand(view, WAITING, they_lack, gap_to, memory)
+    score = _score(view, WAITING, memory, weights, first)
     if ending != PASS:
         view.hand[seat, pop_discard(view, seat, pile)] += 1
         view.hand_size[seat] += 1
@@ -201,34 +197,32 @@ def _score_node(
     node: int,
     final: bool,
     missed: int,
-    lines: Lines,
-    activations: Activations,
+    memory: SearchMemory,
     weights: Array,
 ) -> None:
+    lines, activations = memory.lines[0], memory.activations[0]
     if view.status != PLAYING:
-        score = CERTAIN
-        if plays_for_match(view, weights):
-            score = odds_after_round(view, view.viewer, activations.outlook) + _TIE_BREAK * score
+        score = aimed_at_end(memory.extended, view, view.viewer, activations, weights, CERTAIN)
         _add(lines, node, NONE, score, True)
         return
     now, gap_to = phase(view) if final else WAITING, gaps(view.top, needed_cards(view))
-    they_lack = _describe_node(view, now, missed, gap_to, activations, weights)
+    they_lack = _describe_node(view, now, missed, gap_to, memory)
     if final:
-        _describe_hand(view, now, they_lack, gap_to, activations, weights)
-        ending, score = NONE, _score(view, now, activations, weights, 0)
+        _describe_hand(view, now, they_lack, gap_to, memory)
+        ending, score = NONE, _score(view, now, memory, weights, 0)
     else:
         ending = simple_ending(view)
-        score = _after_ending(view, ending, they_lack, gap_to, activations, weights, 0)
+        score = _after_ending(view, ending, they_lack, gap_to, memory, weights, 0)
     _add(lines, node, ending, score, ending in (NONE, PASS))
 
 
 @spliced_kernel
 def _try_other_discards(
-    view: State, line: int, missed: int, lines: Lines, activations: Activations, weights: Array
+    view: State, line: int, missed: int, memory: SearchMemory, weights: Array
 ) -> None:
     seat, gap_to = view.viewer, gaps(view.top, needed_cards(view))
-    they_lack = _describe_node(view, WAITING, missed, gap_to, activations, weights)
-    first, tried_empty = 0, False
+    they_lack = _describe_node(view, WAITING, missed, gap_to, memory)
+    lines, first, tried_empty = memory.lines[0], 0, False
     for pile in range(PILES):
         empty = discard_depth(view, seat, pile) == 0
         if empty and tried_empty:
@@ -237,10 +231,10 @@ def _try_other_discards(
         for card in range(view.top + 1):
             ending = discard_action(card, pile)
             if view.hand[seat, card] > 0 and ending != lines.ending[line]:
-                score = _after_ending(view, ending, they_lack, gap_to, activations, weights, first)
+                score = _after_ending(view, ending, they_lack, gap_to, memory, weights, first)
                 _add(lines, lines.node[line], ending, score, True)
                 first = OWN_AT
-        describe_pile(view, seat, pile, activations.features)
+        describe_pile(view, seat, pile, memory.activations[0].features)
     lines.refined[line] = True
 
 
@@ -270,15 +264,10 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
     With a window, which is for cheap self-play, the final positions go first, and another is left
     out if the hope for it is that many stock cards below the best score.
     """
-    tree, views, lines, activations = (
-        memory.trees[0],
-        memory.views,
-        memory.lines[0],
-        memory.activations[0],
-    )
+    tree, views, lines = memory.trees[0], memory.views, memory.lines[0]
     explore(tree, views, view)
-    forget(activations)
-    _describe_opponent(view, activations, weights)
+    forget(memory.activations[0])
+    _describe_opponent(view, memory)
     missed, lines.count = last_lacked(view), 0
     card, window, highest = race(view, view.viewer)[1], weights[WINDOW], -np.inf
     for sweep in range(2 if window else 1):
@@ -289,7 +278,7 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
             lines.hope[node] = _hope(tree, views, lines, node, card) if sweep and node else -np.inf
             if sweep and node and lines.hope[node] + window * card < highest:
                 continue
-            _score_node(views[node], node, final, missed, lines, activations, weights)
+            _score_node(views[node], node, final, missed, memory, weights)
             lines.hope[node] = max(lines.hope[node], lines.score[lines.count - 1])
             highest = max(highest, lines.hope[node])
     best, margin = _best(lines, False), _DISCARD_GAIN * card
@@ -297,7 +286,7 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
         line = _best(lines, True)
         if line == NONE or lines.score[line] + margin < lines.score[best]:
             break
-        _try_other_discards(views[lines.node[line]], line, missed, lines, activations, weights)
+        _try_other_discards(views[lines.node[line]], line, missed, memory, weights)
         best = _best(lines, False)
     return best
 

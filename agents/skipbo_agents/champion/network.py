@@ -103,11 +103,6 @@ def is_extended(weights: Array) -> bool:
 
 
 @inline_kernel
-def plays_for_match(view: State, weights: Array) -> bool:
-    return bool(view.is_match and weights[FOR_MATCH] > 0)
-
-
-@inline_kernel
 def slot_count(weights: Array) -> int:
     return MAX_SLOTS if is_extended(weights) else features.FEATURE_SLOTS
 

@@ -18,6 +18,7 @@ from skipbo_agents.champion.choice import (
     new_memory,
     write_actions,
 )
+from skipbo_agents.champion.extension import extended_for
 from skipbo_agents.champion.lookahead import waiting_chance
 from skipbo_agents.champion.network import FOR_MATCH
 from skipbo_agents.loading import load
@@ -70,11 +71,11 @@ class Judge:
                 f"{shorten(given)} can't be the judge; give champion-v1, champion-v2 or a run of "
                 "a champion recipe, at level 1"
             )
-        self._weights = agent.network
+        self._weights, self._extended = agent.network, extended_for(agent.network)
 
     def best_lines(self, view: View, count: int) -> tuple[Line, ...]:
         """The mover's, the best first: for the match, if the judge plays for it."""
-        memory, actions = new_memory(MAX_NODES), np.empty(MAX_PLAN, np.int8)
+        memory, actions = new_memory(MAX_NODES, self._extended), np.empty(MAX_PLAN, np.int8)
         choose(states_of(view)[0], memory, self._weights, MAX_REFINED)
         scores = memory.lines[0]["score"][: memory.lines[0]["count"]]
         lines = []
@@ -115,12 +116,13 @@ class Judge:
         return self._chance(view, waits), of_match
 
     def _chance(self, view: States, waits: bool) -> float:
+        memory = new_memory(1, self._extended)
         if view["status"][0] != PLAYING:
             seat = int(view["viewer"][0])
-            return chance_at_end(view[0], seat, new_memory(1), self._weights)
+            return round(chance_at_end(view[0], seat, memory, self._weights), 9)
         if waits:
-            return waiting_chance(view[0], self._weights, _WAITING_SAMPLES)
-        return _chance(judge(view[0], new_memory(1), self._weights))
+            return waiting_chance(view[0], self._weights, _WAITING_SAMPLES, self._extended)
+        return _chance(judge(view[0], memory, self._weights))
 
 
 def _chance(score: float) -> float:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skipbo_agents.champion.extension import extended_for
 from skipbo_agents.drivers import Supervisor, driver_for
 from skipbo_agents.execution import this_site
 from skipbo_env import Game, GameBatch, Rules
@@ -43,7 +44,8 @@ class _Notes:
 
     def play(self, state: State) -> None:
         play, notes = self._play, (self._examples, self._surprises)
-        play_turns(state, self._round[0], play.weights, play.nodes, play.exploration, *notes)
+        search = play.weights, extended_for(play.weights), play.nodes, play.exploration
+        play_turns(state, self._round[0], *search, *notes)
 
     def finish(self, state: State) -> tuple[bytes, Array]:
         examples, sums = self._examples[: self._round["count"][0]], np.zeros(luck.SUMS)

@@ -11,6 +11,7 @@ from skipbo_agents.champion.choice import (
     new_memory,
     write_actions,
 )
+from skipbo_agents.champion.extension import Extended
 from skipbo_agents.champion.network import REFINED, sigmoid
 from skipbo_env.kernels.generator import derive
 from skipbo_env.kernels.jit import allocating_kernel, copy_record, inline_kernel
@@ -52,13 +53,18 @@ def play_turns(
     state: State,
     round_: State,
     weights: Array,
+    extended: Extended,
     nodes: int,
     exploration: float,
     examples: Array,
     surprises: Array,
 ) -> None:
     """Play until the round ends, or a seat that doesn't learn is to move."""
-    memory, own, planned = new_memory(nodes), np.empty(2, STATE), np.empty(MAX_PLAN, np.int8)
+    memory, own, planned = (
+        new_memory(nodes, extended),
+        np.empty(2, STATE),
+        np.empty(MAX_PLAN, np.int8),
+    )
     view, count, turn, could_draw = own[0], round_.count, -1, -1
     while state.status == PLAYING and round_.learns[state.mover]:
         if count + 2 > len(examples):
@@ -84,7 +90,7 @@ def play_turns(
         for card in range(SLOTS):
             round_.kept[seat, card] = state.hand[seat, card]
         if state.status == PLAYING:
-            describe(view, activations, weights)
+            describe(view, memory)
             note(examples[count], view, activations, weights, lines.score[line])
             examples[count].explored = line != best
             examples[count].best = sigmoid(lines.score[best])

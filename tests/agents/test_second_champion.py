@@ -1,0 +1,121 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from helpers import SAMPLES, W, position
+
+from skipbo_agents import analyse, load
+from skipbo_agents.champion import Champion
+from skipbo_env import Game, GameBatch, Match, Rules, SkipBoError
+
+TABLES = [
+    Rules(stock_size=4, target=5),
+    Rules(3, "three_decks", stock_size=3, target=4),
+    Rules(4, "two_decks", 3, partners=True, visible_discards="top", scoring="mattel", target=50),
+    Rules.preset("mattel", 6, target=1),
+]
+
+
+def after_turn(agent, game):
+    game, seat, round_ = game.copy(), game.current_player, game.round
+    while not game.is_over and (game.current_player, game.round) == (seat, round_):
+        game.step(load(agent).act(game.view(seat)))
+    return game
+
+
+def last_card_fits(totals, **rules):
+    others = {1: {"stock": [9, 9], "hand": [10, 11]}, 2: {"stock": [8] * 6, "hand": [10, 11]}}
+    table = {"hand": [7, 7, 11, 12, 12], "stock": [1], "seats": others}
+    return position(totals, players=3, stock_size=10, **table, **rules)
+
+
+def test_it_does_not_go_out_when_that_ends_the_match_for_another():
+    game = last_card_fits([50, 44, 96])
+    assert after_turn("champion-v1", game).winners == (1,)
+    assert after_turn("champion-v2(aim='round')", game).winners == (1,)
+    assert after_turn("champion-v2", game).round == 0
+
+
+def test_it_goes_out_when_that_wins_the_match():
+    assert after_turn("champion-v2", last_card_fits([45, 44, 96])).winners == (0,)
+    assert after_turn("champion-v2", last_card_fits([440, 499, 0], scoring="mattel")).winners == (
+        0,
+    )
+
+
+def test_it_sheds_stock_cards_when_only_a_narrow_loss_saves_the_match():
+    """Both wilds would close the pile that the opponent's last card fits, or play one of ours."""
+    seats = {1: {"stock": [6], "hand": [10, 10, 11, 11]}}
+    table = {"hand": [W, 9, 9, 9, 9], "stock": [3, 3, 3, 3, 3, 12], "builds": [5, 10, 6, 6]}
+    game = position([99, 94], seats=seats, **table)
+    best = analyse(game, judge="champion-v2").turns[0]
+    assert any(move.source == "stock" for move in best.moves)
+    assert best.match_chance > 0.4
+    for_round = analyse(position(seats=seats, **table), judge="champion-v2").turns[0]
+    assert not any(move.source == "stock" for move in for_round.moves)
+
+
+@pytest.mark.parametrize("scoring", ["winner_points", "penalty_points", "mattel"])
+@pytest.mark.parametrize("target", [30, 1_000_000])
+def test_the_match_chance_follows_the_totals_for_any_scoring_and_target(scoring, target):
+    def chance(own, other):
+        game = position(
+            [own, other], hand=[5, 6, 7, 8, 9], stock=10, scoring=scoring, target=target
+        )
+        return analyse(game, judge="champion-v2").match_chance
+
+    chances = [chance(0, target - 1), chance(0, 0), chance(target - 1, 0)]
+    assert chances == sorted(set(chances), reverse=scoring == "penalty_points")
+
+
+@pytest.mark.parametrize("rules", TABLES)
+def test_it_plays_matches_out_at_any_table_alike_in_and_out_of_compiled_code(rules):
+    agent, game = pickle.loads(pickle.dumps(load("champion-v2"))), Match(rules, seed=1)
+    played = agent.rollout(game)
+    while not game.is_over:
+        game.step(agent.act(game.view(game.current_player)))
+    assert game.to_dict() == played.to_dict()
+    assert game.ending == "won"
+
+
+def test_every_champion_has_a_name_of_its_own():
+    weights = SAMPLES / "value_v1.safetensors"
+    agents = [Champion(), Champion(2), Champion(weights=weights), load("champion-v2(level=2)")]
+    names = ["champion", "champion(level=2)", f"champion(weights={str(weights)!r})"]
+    assert [agent.name for agent in agents] == [*names, "champion-v2(level=2)"]
+    assert repr(agents[1]) == "champion(level=2)"
+
+
+def test_the_first_champion_refuses_to_aim_for_the_match():
+    with pytest.raises(SkipBoError, match="know only the round"):
+        load("champion(aim='match')")
+
+
+@pytest.mark.parametrize("name", ["champion-v1", "champion-v2"])
+def test_value_is_each_seats_chance_from_its_view_alone(name):
+    agent, games = load(name), GameBatch.deal(6, seed=0, players=3, stock_size=6)
+    for _ in range(25):
+        games.step(load("greedy").advise(games))
+    said = [analyse(game, judge=name).chance for game in games]
+    assert agent.value(games) == pytest.approx(said, abs=0.01)
+    by_seat = np.array([agent.value(games, seat) for seat in range(3)])
+    assert by_seat.sum(axis=0) == pytest.approx(1, abs=0.25)
+    for seat in range(3):
+        assert (agent.value(games.sample(seed=1, seats=seat), seat) == by_seat[seat]).all()
+    over = agent.rollout(games)
+    assert agent.value(over, 1).tolist() == [game.winners == (1,) for game in over]
+
+
+def test_value_refuses_what_is_no_batch_or_no_seat():
+    with pytest.raises(SkipBoError, match="takes a GameBatch"):
+        load("champion").value(Game())
+    with pytest.raises(SkipBoError, match="seats"):
+        load("champion").value(GameBatch.deal(2), 2)
+
+
+def test_one_champion_serves_several_threads():
+    agent, batches = load("champion-v2"), [GameBatch.deal(200, seed=seed) for seed in range(4)]
+    alone = [agent.value(games).tolist() for games in batches]
+    with ThreadPoolExecutor(4) as threads:
+        assert [found.tolist() for found in threads.map(agent.value, batches)] == alone
