@@ -81,7 +81,8 @@ class _Asked(NamedTuple):
 
 def _files_in(given: Path) -> list[Path]:
     """A file itself, or the records of an evaluation, a tournament or a benchmark."""
-    from skipbo_agents.arena.storage.folder import RECORDS, SETTINGS
+    from skipbo_agents.arena.storage.folder import RECORDS
+    from skipbo_agents.arena.storage.settings import SETTINGS
     from skipbo_env import SkipBoError
 
     if not given.is_dir():

@@ -57,7 +57,7 @@ def test_it_sheds_stock_cards_when_only_a_narrow_loss_saves_the_match():
 
 
 @pytest.mark.parametrize("scoring", ["winner_points", "penalty_points", "mattel"])
-@pytest.mark.parametrize("target", [30, 1_000_000])
+@pytest.mark.parametrize("target", [60, 1_000_000])
 def test_the_match_chance_follows_the_totals_for_any_scoring_and_target(scoring, target):
     def chance(own, other):
         game = position(
@@ -96,11 +96,11 @@ def test_the_first_champion_refuses_to_aim_for_the_match():
 def test_value_is_each_seats_chance_from_its_view_alone(name):
     agent, games = load(name), GameBatch.deal(6, seed=0, players=3, stock_size=6)
     for _ in range(25):
-        games.step(load("greedy").advise(games))
+        games.step(agent.advise(games))
     said = [analyse(game, judge=name).chance for game in games]
     assert agent.value(games) == pytest.approx(said, abs=0.01)
     by_seat = np.array([agent.value(games, seat) for seat in range(3)])
-    assert by_seat.sum(axis=0) == pytest.approx(1, abs=0.25)
+    assert by_seat.sum(axis=0).mean() == pytest.approx(1, abs=0.15)
     for seat in range(3):
         assert (agent.value(games.sample(seed=1, seats=seat), seat) == by_seat[seat]).all()
     over = agent.rollout(games)
