@@ -22,7 +22,7 @@ def analyse(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="A position, records, or a results folder.", show_default=False
+            metavar="FILE...", help="A position, a view, records, or a results folder.", show_default=False
         ),
     ],
     player: Annotated[
@@ -108,10 +108,9 @@ def _is_position(file: Path) -> bool:
 
 def _position(file: Path, asked: _Asked) -> None:
     import skipbo_agents
-    from skipbo_env.files import read_position
+    from skipbo_env.files import read_view
 
-    position = read_position(file)
-    view = position.view(position.current_player)
+    view = read_view(file)
     stdout.print(f"{view}\n\n{skipbo_agents.analyse(view, top=asked.top, judge=asked.judge)}")
 
 
