@@ -22,7 +22,9 @@ def analyse(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="A position, a view, records, or a results folder.", show_default=False
+            metavar="FILE...",
+            help="A position, a view, records, or a results folder.",
+            show_default=False,
         ),
     ],
     player: Annotated[
