@@ -17,6 +17,7 @@ COMMANDS: dict[str, str] = {
     "eval": "evaluate",
     "tournament": "tournament",
     "benchmark": "benchmark",
+    "exploit": "exploit",
     "agents": "agents",
     "bench": "bench",
     "play": "play",
