@@ -24,7 +24,7 @@ from skipbo_env.observations.move_table import (
     HEIGHTS,
     RIVAL_LACKS,
     RIVAL_RUNS,
-    ROW_NUMBER,
+    ROW_NUMBERS,
     RUNS,
     TARGETS,
     UNSEEN,
@@ -89,7 +89,7 @@ def write_chances(table: Array, rows: int, hidden: int) -> None:
 @kernel
 def note_other_seats(state: State, viewer: int, table: Array) -> int:
     """Fill UNSEEN, and what the other seats could do from each height. Count the unseen cards."""
-    hidden, rows, piles = 0, read(table, ROW_NUMBER), playable_piles(state)
+    hidden, rows, piles = 0, read(ROW_NUMBERS, 0), playable_piles(state)
     for card in range(CARDS):
         table[place(UNSEEN, card)] = count = unseen(state, viewer, card)
         hidden += count
@@ -100,6 +100,7 @@ def note_other_seats(state: State, viewer: int, table: Array) -> int:
         seat = seat_after(state, viewer, steps)
         lay_out(table, 0, read_piles(state, viewer, seat), piles)
         write(table, TARGETS, filled(stock_card(state, seat)))
+        write(table, f.STOCK_LACKING, filled(FAR))
         gaps, fillers, lacks, _ = climb(table, piles, state.top, 0)
         write(table, GAPS, gaps)
         write(table, FILLERS, fillers)

@@ -18,6 +18,7 @@ from skipbo_env.observations.move_table import (
     RUNS,
     TARGETS,
     TOPS,
+    cell,
     climb,
     copies,
     discard_at,
@@ -147,6 +148,16 @@ def write_holding(table: Array, piles: int, top: int, discards: int, rival_card:
     write(table, f.HOLDS_RIVAL_CARD, is_number(rivals) & (_at_hand(table, piles, rivals) > 0))
 
 
+@inline_kernel
+def _nearest_build(table: Array, top: int) -> int:
+    """The build pile that is nearest to my stock card in the first row."""
+    best = FAR * PILES
+    for build in range(PILES):
+        steps = cell(table, TARGETS, 0) - 1 - cell(table, HEIGHTS + build, 0)
+        best = min(best, (steps + top * (steps < 0)) * PILES + build)
+    return best % PILES
+
+
 @kernel
 def write_reach(table: Array, piles: int, top: int) -> None:
     """What the observer's cards can do, towards my stock card and towards the partner's.
@@ -155,7 +166,11 @@ def write_reach(table: Array, piles: int, top: int) -> None:
     """
     target, mates = read(table, TARGETS), read(table, TARGETS + 1)
     best_lacks = best_way = fewest = mate_lacks = filled(FAR)
-    for build in range(PILES):
+    likeliest = _nearest_build(table, top)  # once it is known, the other climbs end sooner
+    for turn in range(PILES):
+        build = (likeliest + turn) % PILES
+        write(table, f.STOCK_LACKING, best_lacks)
+        write(table, f.STOCK_GAPS, fewest)
         gaps, fillers, lacks, other_lacks = climb(table, piles, top, build)
         way = distance(read(table, HEIGHTS + build), target, top)
         better = (lacks < best_lacks) | ((lacks == best_lacks) & (way < best_way))

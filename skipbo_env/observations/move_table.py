@@ -3,14 +3,12 @@
 Its first columns are the observation's own fields. The rest hold the cards in each row's position.
 """
 
-from itertools import accumulate
-
 import numpy as np
 
 from skipbo_env._numba.columns import ROWS, Column, filled, in_any_row, look_up, read, where, write
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import CARDS, NO_CARD, Array, State, unsigned
-from skipbo_env.observations.move_fields import FIELDS
+from skipbo_env.observations.move_fields import FIELDS, STOCK_GAPS, STOCK_LACKING
 from skipbo_env.observations.reach import LAYERS, Piles, byte, listed
 from skipbo_env.rules import HAND_SIZE, MAX_PLAYERS, PILES, WILD
 
@@ -22,19 +20,40 @@ FAR = 127  # more than any distance or percentage
 # they lie under a new card, which pushes the deepest out of sight. A row has its own top card, and
 # its own place in that list.
 _COVERED, _BOTH = 8, 2 * PILES  # the player's piles, and the partner's
-_GROUPS = (len(FIELDS), HAND_SIZE, _BOTH, 2 * _BOTH, 2 * _BOTH, PILES, PILES, PILES, 2, MAX_PLAYERS)
-HAND, _CARDS, TOPS, _CLIMBED, HEIGHTS, FREE_RUNS, RUNS, TARGETS, CHANCES, _REST = accumulate(
-    _GROUPS
-)
 _PLACES = _BOTH  # from a pile's column in TOPS or _CLIMBED to that of its place
-# A row's move: its card, and the discard pile and the build pile that it touches, or NOTHING.
-MOVED, PILE, BUILD, GAPS, FILLERS, ROW_NUMBER = range(_REST, _REST + 6)
-# For `look_up`: UNSEEN by card. The others by height, as is CHANCES for each seat after the viewer.
-UNSEEN, RIVAL_LACKS, RIVAL_RUNS, _COLUMNS = range(_REST + 6, _REST + 10)
+
+_ends = [len(FIELDS)]
+
+
+def _columns(count: int) -> int:
+    """The first of so many new columns."""
+    _ends.append(_ends[-1] + count)
+    return _ends[-2]
+
+
+HAND = _columns(HAND_SIZE)
+_CARDS = _columns(_BOTH)
+TOPS = _columns(2 * _BOTH)
+_CLIMBED = _columns(2 * _BOTH)  # the copy of TOPS that a climb uses up
+HEIGHTS = _columns(PILES)
+TARGETS = _columns(2)  # my stock card, and the partner's
+MOVED = _columns(1)  # the card of the row's move
+PILE = _columns(1)  # the discard pile that it leaves or joins, or NOTHING
+BUILD = _columns(1)  # the build pile that it joins, or NOTHING
+FREE_RUNS = _columns(PILES)  # this and the next three come from `climb`
+RUNS = _columns(PILES)
+GAPS = _columns(1)
+FILLERS = _columns(1)
+UNSEEN = _columns(1)  # for `look_up`, by card
+CHANCES = _columns(MAX_PLAYERS)  # for `look_up`, by height: one for each seat after the viewer
+RIVAL_LACKS = _columns(1)  # likewise
+RIVAL_RUNS = _columns(1)
+TABLE_SIZE = _ends[-1] * ROWS
+
+ROW_NUMBERS = np.arange(ROWS, dtype=np.int8)
 _LISTED_LAYERS = np.full(ROWS, NOTHING, np.int8)
 _LISTED_LAYERS[:LAYERS] = range(LAYERS)
 _LISTED_LAYERS[_COVERED + 1 : _COVERED + LAYERS] = range(LAYERS - 1)
-TABLE_SIZE = _COLUMNS * ROWS
 
 
 @inline_kernel
@@ -159,8 +178,16 @@ def _take_discard(table: Array, piles: int, number: Column, top: int) -> tuple[C
     return gap, gap & (best == 0)
 
 
-@inline_kernel
-def _climb(table: Array, piles: int, top: int, build: int) -> tuple[Column, ...]:
+@kernel
+def climb(table: Array, piles: int, top: int, build: int) -> tuple[Column, ...]:
+    """Go up a build pile to both TARGETS, and on for as long as the cards last.
+
+    A gap is a step whose number is not at hand, and it is lacking if the wilds are spent. A discard
+    goes before a hand card: it uncovers another. This writes the cards that can be played before
+    the first gap to FREE_RUNS, and before the first that is lacking to RUNS. It returns the gaps on
+    the way to the first target, the unseen cards that would fill them, and what is lacking to each.
+    The count to the first may stop short once it has passed STOCK_LACKING and reached STOCK_GAPS.
+    """
     for pile in range(piles):
         write(table, _CLIMBED + pile, read(table, TOPS + pile))
         write(table, _CLIMBED + _PLACES + pile, read(table, TOPS + _PLACES + pile))
@@ -169,7 +196,8 @@ def _climb(table: Array, piles: int, top: int, build: int) -> tuple[Column, ...]
     other_way = distance(height, read(table, TARGETS + 1), top)
     gaps = fillers = lacks = other_lacks = free = run = filled(0)
     for step in range(top - 1):
-        if not in_any_row((step < way) | (step < other_way) | (run == step)):
+        may_be_best = (lacks <= read(table, STOCK_LACKING)) | (gaps < read(table, STOCK_GAPS))
+        if not in_any_row((step < way) & may_be_best | (step < other_way) | (run == step)):
             break
         gap, needs_wild = _take_discard(table, piles, height + 1, top)
         wilds -= needs_wild
@@ -183,17 +211,3 @@ def _climb(table: Array, piles: int, top: int, build: int) -> tuple[Column, ...]
     write(table, FREE_RUNS + build, free)
     write(table, RUNS + build, run)
     return gaps, fillers, lacks, other_lacks
-
-
-@kernel
-def climb(table: Array, piles: int, top: int, build: int) -> tuple[Column, ...]:
-    """Go up a build pile to both TARGETS, and on for as long as the cards last.
-
-    A gap is a step whose number is not at hand, and it is lacking if the wilds are spent. A discard
-    goes before a hand card: it uncovers another. This writes the cards that can be played before
-    the first gap to FREE_RUNS, and before the first that is lacking to RUNS. It returns the gaps on
-    the way to the first target, the unseen cards that would fill them, and what is lacking to each.
-    """
-    if piles == PILES:  # with a constant, the loops over the piles unroll
-        return _climb(table, PILES, top, build)
-    return _climb(table, piles, top, build)

@@ -56,7 +56,6 @@ from skipbo_env.observations.move_table import (
     MOVED,
     NOTHING,
     PILE,
-    ROW_NUMBER,
     TABLE_SIZE,
     TARGETS,
     cell,
@@ -277,8 +276,6 @@ def write_many(states: States, games: Array, viewers: Array, out: Array) -> None
     firsts, same_as = np.empty(_HASHED, np.int8), np.empty(ACTIONS, np.int8)
     table, across = np.zeros(TABLE_SIZE, np.int8), np.empty(WORDS * ROWS, np.int64)
     wholes, last = out.reshape(out.size).view(_WHOLE), len(games) - 1
-    for row in range(ROWS):
-        table[place(ROW_NUMBER, row)] = row
     for i in range(len(games)):
         prefetch_counters(states[games[min(i + 2, last)]])
         prefetch_table(states[games[min(i + 1, last)]])
