@@ -1,14 +1,26 @@
-"""A mistake as a player wants it shown: from the first move that the coach would change."""
+"""The coach, as the tables and the replays ask it."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from skipbo_env import Move
+import skipbo_agents
+from skipbo_agents.play_session import champion
+from skipbo_env import Move, Record, View
 
 if TYPE_CHECKING:
-    from skipbo_agents.coach import TurnAnalysis
+    from skipbo_agents.coach import GameAnalysis, PositionAnalysis, TurnAnalysis
+
+
+def advise(view: View) -> "PositionAnalysis":
+    return skipbo_agents.analyse(view, judge=champion())
+
+
+def review(record: Record) -> "GameAnalysis":
+    return skipbo_agents.analyse(record, judge=champion())
 
 
 class Fork(NamedTuple):
+    """A mistake as a player wants it shown: from the first move that the coach would change."""
+
     action: int  # how many of the record's actions come before it
     played: tuple[Move, ...]
     best: tuple[Move, ...]

@@ -21,7 +21,7 @@ from skipbo_env.render.scene import Scene, scene_of, seat_names
 from skipbo_env.words import describe_outcome
 
 PERSON = "You"
-DEFAULT_OPPONENT = "champion"
+CHAMPION = "champion"  # the default opponent, and the coach's judge
 _NAME_AND_LEVEL = re.compile(r" *([\w-]+) *(\( *((level *= *)?\d *)?\) *)?", re.ASCII)
 
 
@@ -175,7 +175,7 @@ def opponents_of(record: Record) -> list[str]:
     """A session's own. A record may come from a stranger, so it can name only shipped agents."""
     seat = seat_of(record)
     if seat is None or not record.players:
-        return default_opponents()
+        return [champion()]
     names = [*record.players[seat + 1 :], *record.players[:seat]]
     for name in names:
         if not is_shipped(name):
@@ -186,13 +186,14 @@ def opponents_of(record: Record) -> list[str]:
     return names
 
 
-def default_opponents() -> list[str]:
-    if not is_shipped(DEFAULT_OPPONENT):
+def champion() -> str:
+    """Its name, once it is certain to load the shipped agent."""
+    if not is_shipped(CHAMPION):
         raise AgentError(
-            f"a file or folder here hides the shipped agent {DEFAULT_OPPONENT}; "
-            "name the opponents, or play from another folder"
+            f"a file or folder here hides the shipped agent {CHAMPION}; "
+            "rename it, or run this from another folder"
         )
-    return [DEFAULT_OPPONENT]
+    return CHAMPION
 
 
 def is_shipped(name: str) -> bool:

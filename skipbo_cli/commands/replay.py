@@ -98,8 +98,8 @@ def _frames(record: "Record", moves: str | None, most: int) -> list["Frame"]:
 
 
 def _coached(record: "Record", last: int) -> list["TurnAnalysis"]:
-    import skipbo_agents
+    from skipbo_cli.review import review
 
     shown = replace(record, actions=record.actions[:last], forfeit=None)
     with stderr.status("The coach is going through the game (--no-coach skips this)"):
-        return list(skipbo_agents.analyse(shown).turns)
+        return list(review(shown).turns)

@@ -5,9 +5,9 @@ import re
 import sys
 from pathlib import Path
 
-import skipbo_agents
-from skipbo_agents.play_session import PlaySession
+from skipbo_agents.play_session import PlaySession, champion
 from skipbo_cli.output import stderr, stdout
+from skipbo_cli.review import advise, review
 from skipbo_cli.saving import SaveFile
 from skipbo_cli.terminal.screen import ask, describe_mistake, listed, say, show_scene
 from skipbo_env import Move, NotationError, SkipBoError
@@ -40,7 +40,8 @@ Case, spaces and the > don't matter. Several moves may share a line: 7b2, sb2
 
 def play_in_terminal(file: SaveFile) -> None:
     session = file.session
-    file.save()  # so that a place that can't be written shows before the game, not after
+    champion()  # so that a coach or a place that can't be used shows before the game, not after
+    file.save()
     goal = f" {describe_goal(session.rules)}" if session.is_match else ""
     say(f"{describe_rules(session.rules, session.is_match)}.{goal}")
     say("Type a move such as S>B1, 7>B2 or 7>D4, or: hint, help, save, quit", "dim")
@@ -120,9 +121,11 @@ class _Turn:
 
     def hint(self) -> None:
         with stderr.status("The coach is thinking"):
-            analysis = skipbo_agents.analyse(self.session.view)
-        plan = listed(analysis.turns[0].moves)
-        say(f"Hint: {plan}   (your chance of winning this round: {analysis.chance:.0%})")
+            analysis = advise(self.session.view)
+        chances = f"this round: {analysis.chance:.0%}"
+        if analysis.match_chance is not None:
+            chances += f", and the match: {analysis.match_chance:.0%}"
+        say(f"Hint: {listed(analysis.turns[0].moves)}   (your chance of winning {chances})")
 
     def moves(self) -> None:
         view = self.session.view
@@ -177,7 +180,7 @@ def _announce_end(session: PlaySession) -> None:
     if session.is_match:
         _announce_totals(session)
     with stderr.status("The coach is going through your turns"):
-        mistakes = skipbo_agents.analyse(session.record).mistakes(session.seat)
+        mistakes = review(session.record).mistakes(session.seat)
     say("Your worst mistakes:" if mistakes else "The coach found no mistakes.")
     for turn in mistakes[:MISTAKES_SHOWN]:
         say(f"  {describe_mistake(turn)}")

@@ -46,7 +46,7 @@ def listed(moves: Iterable[Move]) -> str:
 def describe_mistake(turn: "TurnAnalysis") -> str:
     fork = fork_of(turn)
     return (
-        f"after move {fork.action}: {turn.mistake}, which cost {turn.loss:.1%} in winning chance\n"
+        f"after move {fork.action}: {turn.reason}, which cost {turn.loss:.1%} in winning chance\n"
         f"    played {listed(fork.played)}\n"
         f"    better {listed(fork.best)}"
     )

@@ -11,10 +11,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-import skipbo_agents
 from skipbo_agents import AgentError
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr
+from skipbo_cli.review import advise
 from skipbo_cli.web.form import form_fields
 from skipbo_cli.web.guards import Guards
 from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame, StaleError
@@ -47,7 +47,7 @@ def make_app(lobby: Lobby, on_stop: Callable[[], None]) -> FastAPI:
             on_stop()
 
     for seat in (0, 1):  # compile the coach now, and not while a player waits for a move
-        skipbo_agents.analyse(Game(seed=0).view(seat))
+        advise(Game(seed=0).view(seat))
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.lobby = lobby
     app.include_router(_routes)
@@ -169,12 +169,13 @@ def _advise(game: _Game) -> Payload:
     with game.lock:
         view, step = game.session.view, game.step
     if view.is_over:
-        return {"step": step, "chance": None, "hint": []}
+        return {"step": step, "chance": None, "match_chance": None, "hint": []}
     with _coach:
-        analysis = skipbo_agents.analyse(view)
+        analysis = advise(view)
     moves = analysis.turns[0].moves if view.moves else ()
     hint = [move_payload(move, view.rules) for move in moves]
-    return {"step": step, "chance": float(analysis.chance), "hint": hint}
+    chances = {"chance": analysis.chance, "match_chance": analysis.match_chance}
+    return {"step": step, **chances, "hint": hint}
 
 
 @_routes.get("/api/games/{game_id}/record")

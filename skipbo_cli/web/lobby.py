@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import skipbo_agents
-from skipbo_agents.play_session import DEFAULT_OPPONENT, PlaySession, is_shipped
+from skipbo_agents.play_session import CHAMPION, PlaySession, is_shipped
 from skipbo_agents.shipped import SHIPPED
+from skipbo_cli.review import review
 from skipbo_cli.web.payloads import Payload, choices_payload, session_payload
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import MAX_SEED, one_of, seed_or_random
@@ -53,7 +53,7 @@ class OpenGame:
     @cached_property
     def analysis(self) -> "GameAnalysis":
         """For a game that is over."""
-        return skipbo_agents.analyse(self.session.record)
+        return review(self.session.record)
 
 
 class Lobby:
@@ -78,7 +78,7 @@ class Lobby:
     def _agents(self) -> dict[str, Payload]:
         """From easy to hard, and then the command line's. A path here can hide a shipped name."""
         ideas = {name: shipped.idea for name, shipped in SHIPPED.items()}
-        ideas[f"{DEFAULT_OPPONENT}(level=2)"] = "Also plays its best lines on, over many deals"
+        ideas[f"{CHAMPION}(level=2)"] = "Also plays its best lines on, over many deals"
         step = (len(_STRENGTHS) - 1) / (len(ideas) - 1)
         agents: dict[str, Payload] = {
             name: {"name": name, "about": idea, "strength": _STRENGTHS[round(rank * step)]}

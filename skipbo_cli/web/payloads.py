@@ -51,7 +51,12 @@ def move_payload(move: Move, rules: Rules) -> Payload:
 
 
 def turn_payload(turn: "TurnAnalysis") -> Payload:
-    return {"seat": turn.seat, "action": turn.first_action, "chance": round(turn.chance, 4)}
+    return {
+        "seat": turn.seat,
+        "action": turn.first_action,
+        "chance": round(turn.chance, 4),
+        "match_chance": turn.match_chance and round(turn.match_chance, 4),
+    }
 
 
 def mistake_payload(turn: "TurnAnalysis", rules: Rules, match: bool) -> Payload:
@@ -60,7 +65,7 @@ def mistake_payload(turn: "TurnAnalysis", rules: Rules, match: bool) -> Payload:
     return {
         "seat": turn.seat,
         "action": fork.action,
-        "title": f"{when} {turn.turn + 1}: {turn.mistake}",
+        "title": f"{when} {turn.turn + 1}: {turn.reason}",
         "loss": round(turn.loss, 4),
         "played": [move_payload(move, rules) for move in fork.played],
         "best": [move_payload(move, rules) for move in fork.best],

@@ -10,9 +10,9 @@ from helpers import W
 from playwright.sync_api import expect
 from sessions import RUN, SEED, finished_record, new_session, session_at, with_other_secrets
 
-import skipbo_agents
 from skipbo_agents.play_session import PlaySession
-from skipbo_cli.review import fork_of
+from skipbo_cli.review import advise, fork_of, review
+from skipbo_cli.web import app
 from skipbo_cli.web.payloads import session_payload
 from skipbo_env import Move, Rules
 from skipbo_env.records import read_records, write_records
@@ -142,8 +142,8 @@ def test_a_dragged_wild_shows_its_number_and_no_flying_card_is_left(sit):
 
 def test_the_hint_and_the_chance_are_the_coachs(sit):
     session = session_at(**{**RUN, "stock": [3]})  # the only good line wins at once
-    page, analysis = sit(session), skipbo_agents.analyse(session.view)
-    expect(page.locator("aside .chance-figure")).to_have_text(f"{analysis.chance:.0%}")
+    page, analysis = sit(session), advise(session.view)
+    expect(page.locator("aside .chance-figure:visible")).to_have_text(f"{analysis.chance:.0%}")
     page.get_by_role("button", name="Hint").click()
     for made in range(2):
         expect(page.locator(".prompt .chip")).to_have_count(len(analysis.turns[0].moves) - made)
@@ -153,11 +153,17 @@ def test_the_hint_and_the_chance_are_the_coachs(sit):
     assert session.record.actions == tuple(map(int, analysis.turns[0].moves[:2]))
 
 
+def test_the_chance_of_the_match_shows_where_the_coach_gives_one(sit, monkeypatch):
+    monkeypatch.setattr(app, "advise", lambda view: replace(advise(view), match_chance=0.37))
+    page = sit(session_at(match=True, **RUN))
+    expect(page.locator("aside [data-chance=match]")).to_have_text("Your chance in the match 37%")
+
+
 def test_the_review_leads_to_the_mistake_on_the_table(lobby, table_url, open_page):
     record = finished_record()
-    worst = skipbo_agents.analyse(record).mistakes(1)[0]
+    worst = review(record).mistakes(1)[0]
     page = open_page(f"{table_url}#{lobby.add(PlaySession(record, 1, ['greedy'])).id}")
-    expect(page.locator(".mistake").first).to_contain_text(worst.mistake)
+    expect(page.locator(".mistake").first).to_contain_text(worst.reason)
     page.goto(table_url + page.locator(".mistake").first.get_attribute("href")[1:])
     expect(page.locator("#position")).to_have_text(
         f"{fork_of(worst).action} / {len(record.actions)}"
@@ -334,7 +340,7 @@ def test_the_replay_page_shows_every_position_from_any_seat(open_replay):
 def test_the_replay_page_marks_mistakes_and_keeps_names_as_text(open_replay):
     names = ["</script><i>$data</i>", "<img src=x onerror=a()>"]
     record = finished_record(names, match=True, target=4)
-    page, mistakes = open_replay(record), skipbo_agents.analyse(record).mistakes(0)
+    page, mistakes = open_replay(record), review(record).mistakes(0)
     expect(page.locator(".name")).to_have_text(names[::-1])
     expect(page.locator("img, .name *")).to_have_count(0)
     expect(page.locator("#marks button")).to_have_count(len(mistakes))

@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 from sessions import finished_record
 
-import skipbo_agents
+from skipbo_cli.review import review
+from skipbo_env.frames import frames_of
 from skipbo_env.records import write_records
 from skipbo_env.render import render_image
 
@@ -31,7 +32,7 @@ def test_the_terminal_steps_both_ways_and_jumps(typing, record):
 
 
 def test_the_terminal_jumps_to_the_next_turn_and_the_next_mistake(typing, record):
-    turn = min(skipbo_agents.analyse(record).mistakes(1), key=lambda turn: turn.first_action)
+    turn = min(review(record).mistakes(1), key=lambda turn: turn.first_action)
     result = typing(["t", "0", "m"], "replay", "games.jsonl", "--seat", 1)
     turn_end = next(i for i, action in enumerate(record.actions, 1) if action >= 48)
     *before, stop = visited(result)
@@ -39,7 +40,7 @@ def test_the_terminal_jumps_to_the_next_turn_and_the_next_mistake(typing, record
     agreed = stop - turn.first_action
     assert turn.played[:agreed] == turn.best[:agreed]
     assert turn.played[agreed] != turn.best[agreed]
-    assert turn.mistake in result.stdout
+    assert turn.reason in result.stdout
     assert f"better {turn.best[agreed]}" in result.stdout
 
 
@@ -95,3 +96,15 @@ def test_a_mistake_on_the_command_line_gets_one_message(skipbo, arguments, messa
     result = skipbo("replay", *arguments.split())
     assert result.status == 1
     assert message in result.stderr
+
+
+def test_the_end_of_a_round_shows_the_points_that_it_brought():
+    record = finished_record(match=True, target=6)
+    match, played = record.start(), 0
+    while match.round == 0:
+        match.step(record.actions[played])
+        played += 1
+    assert not match.is_over
+    ending = next(frame for frame in frames_of(record) if frame.played == played)
+    assert ending.game.is_over
+    assert tuple(seat.total for seat in ending.scene(0).seats) == match.totals != (0, 0)

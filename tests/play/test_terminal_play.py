@@ -11,8 +11,9 @@ import pytest
 from helpers import SAMPLES, position_dict
 from sessions import RUN, finished_record, new_session
 
-from skipbo_agents import analyse
 from skipbo_agents.shipped import TRAINED
+from skipbo_cli.review import advise, review
+from skipbo_cli.terminal import playing
 from skipbo_env import Game, Move, Rules
 from skipbo_env.records import read_records, write_records
 
@@ -76,16 +77,28 @@ def test_moves_typed_after_the_discard_are_not_kept_for_the_next_turn(play_at):
 def test_the_hint_can_be_typed_as_it_is_shown(play_at):
     hint = re.search(r"Hint: (.*?) +\(your chance .*: \d+%\)", play_at(["HINT"]).stdout)[1]
     play_at([hint], "--save", "followed.jsonl")
-    best = analyse(saved().start()).turns[0].moves
+    best = advise(saved().start().view(0)).turns[0].moves
     assert saved("followed.jsonl").actions[: len(best)] == tuple(map(int, best))
+
+
+def test_the_hint_gives_the_chance_of_the_match_where_there_is_one(play_at, monkeypatch):
+    assert "the match" not in play_at(["hint"]).stdout
+    monkeypatch.setattr(playing, "advise", lambda view: replace(advise(view), match_chance=0.37))
+    assert "and the match: 37%)" in play_at(["hint"], "--match").stdout
+
+
+def test_a_path_that_hides_the_champion_is_not_played_in_its_place(typing, monkeypatch):
+    monkeypatch.setattr("skipbo_agents.play_session.CHAMPION", "champion-v1")
+    Path("champion-v1.zip").touch()
+    assert "hides the shipped agent champion-v1" in typing([], "play").stderr
 
 
 def test_a_finished_game_is_reviewed(typing):
     write_records("game.jsonl", [finished_record()])
     result = typing([], "play", "greedy", "--resume", "game.jsonl", "--seat", 1)
-    worst = analyse(finished_record()).mistakes(1)[:3]
+    worst = review(finished_record()).mistakes(1)[:3]
     assert worst
-    assert re.findall(r"after move \d+: (.*), which", result.stdout) == [t.mistake for t in worst]
+    assert re.findall(r"after move \d+: (.*), which", result.stdout) == [t.reason for t in worst]
 
 
 def test_help_moves_and_undo(play_at):

@@ -47,12 +47,14 @@ export function showScore(game) {
   if (game.match) byId("score").replaceChildren(...drawScores(game, { Points: game.match.totals }));
 }
 
-/** Null shows that there is no figure. */
-export function showChance(chance) {
-  for (const figure of document.querySelectorAll(".chance-figure")) {
-    figure.textContent = chance === null ? "\u2013" : percent(chance);
+/** Null shows that there is no figure for the round, and hides the one for the match. */
+export function showChance(round, match) {
+  for (const box of document.querySelectorAll("[data-chance]")) {
+    const chance = { round, match }[box.dataset.chance];
+    box.hidden = chance === null && box.dataset.chance === "match";
+    box.querySelector(".chance-figure").textContent = chance === null ? "\u2013" : percent(chance);
+    box.querySelector(".progress i")?.style.setProperty("width", percent(chance ?? 0));
   }
-  byId("chance-bar").style.width = percent(chance ?? 0);
 }
 
 /** Open the dialog for the end of a round or of the game. */

@@ -146,12 +146,13 @@ async function updateChance() {
   const wanted = byId("show-chance").checked;
   document.body.classList.toggle("no-chance", !wanted);
   if (!game || !wanted || askingChance) return;
-  if (game.outcome || game.ended) return showChance(game.won ? 1 : null);
+  const { mover, winners } = game.ended ?? game.table;
+  if (mover === null) return showChance(winners.includes(game.seat) ? 1 : null, null);
   const { id, step } = game;
   askingChance = true;
   const advice = await ask(`games/${id}/advice`).catch(() => null);
   askingChance = false;
-  if (game.id === id) showChance(advice?.chance ?? null);
+  if (game.id === id) showChance(advice?.chance ?? null, advice?.match_chance ?? null);
   if (game.id !== id || game.step !== step) updateChance();
 }
 

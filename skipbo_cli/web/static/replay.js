@@ -61,6 +61,8 @@ function go(wanted, animated = false) {
 function showCoach(index) {
   const turn = ofSeat(replay.turns).findLast((each) => frameOf(each.action) <= index);
   byId("chance").textContent = turn ? percent(turn.chance) : "\u2013";
+  byId("match-chance").parentElement.hidden = (turn?.match_chance ?? null) === null;
+  byId("match-chance").textContent = percent(turn?.match_chance ?? 0);
   const mistake = ofSeat(replay.mistakes).find((each) => frameOf(each.action) === index);
   for (const item of byId("mistakes").querySelectorAll(".mistake")) {
     item.ariaCurrent = `${Number(item.dataset.action) === mistake?.action}`;
