@@ -21,7 +21,7 @@ from skipbo_env.render.scene import Scene, scene_of, seat_names
 from skipbo_env.words import describe_outcome
 
 PERSON = "You"
-CHAMPION = "champion"  # the default opponent, and the coach's judge
+CHAMPION = "champion-v2"  # the default opponent, and the coach's judge
 _NAME_AND_LEVEL = re.compile(r" *([\w-]+) *(\( *((level *= *)?\d *)?\) *)?", re.ASCII)
 
 
