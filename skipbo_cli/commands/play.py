@@ -22,7 +22,7 @@ def play(
         list[str] | None,
         typer.Argument(
             metavar="AGENT",
-            help="One agent for all other seats, or one for each. The default is the champion.",
+            help="One agent for all other seats, or one for each. By default the newest champion.",
             show_default=False,
         ),
     ] = None,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from skipbo_agents.play_session import CHAMPION, PlaySession, is_shipped
+from skipbo_agents.play_session import PlaySession, is_shipped
 from skipbo_agents.shipped import SHIPPED
 from skipbo_cli.review import review
 from skipbo_cli.web.payloads import Payload, choices_payload, session_payload
@@ -19,7 +19,14 @@ if TYPE_CHECKING:
     from skipbo_agents.coach import GameAnalysis
 
 MAX_GAMES = 32
-_STRENGTHS = ("very easy", "easy", "medium", "hard", "very hard")
+_STRENGTHS = {  # any other shipped agent is stronger than these
+    "random": "very easy",
+    "greedy": "easy",
+    "blocker": "easy",
+    "planner": "medium",
+    "ppo": "medium",
+    "champion": "hard",
+}
 
 
 class LobbyFullError(SkipBoError):
@@ -77,12 +84,14 @@ class Lobby:
     @property
     def _agents(self) -> dict[str, Payload]:
         """From easy to hard, and then the command line's. A path here can hide a shipped name."""
-        ideas = {name: shipped.idea for name, shipped in SHIPPED.items()}
-        ideas[f"{CHAMPION}(level=2)"] = "Also plays its best lines on, over many deals"
-        step = (len(_STRENGTHS) - 1) / (len(ideas) - 1)
+        ideas = {}
+        for name, shipped in SHIPPED.items():
+            ideas[name] = shipped.idea
+            if name.startswith("champion"):
+                ideas[f"{name}(level=2)"] = "Also plays its best lines on, over many possible deals"
         agents: dict[str, Payload] = {
-            name: {"name": name, "about": idea, "strength": _STRENGTHS[round(rank * step)]}
-            for rank, (name, idea) in enumerate(ideas.items())
+            name: {"name": name, "about": idea, "strength": _STRENGTHS.get(name, "very hard")}
+            for name, idea in ideas.items()
             if is_shipped(name)
         }
         for name in self._model.opponents:

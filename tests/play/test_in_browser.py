@@ -12,7 +12,6 @@ from sessions import RUN, SEED, finished_record, new_session, session_at, with_o
 
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.review import advise, fork_of, review
-from skipbo_cli.web import app
 from skipbo_cli.web.payloads import session_payload
 from skipbo_env import Move, Rules
 from skipbo_env.records import read_records, write_records
@@ -153,10 +152,10 @@ def test_the_hint_and_the_chance_are_the_coachs(sit):
     assert session.record.actions == tuple(map(int, analysis.turns[0].moves[:2]))
 
 
-def test_the_chance_of_the_match_shows_where_the_coach_gives_one(sit, monkeypatch):
-    monkeypatch.setattr(app, "advise", lambda view: replace(advise(view), match_chance=0.37))
-    page = sit(session_at(match=True, **RUN))
-    expect(page.locator("aside [data-chance=match]")).to_have_text("Your chance in the match 37%")
+def test_a_match_also_shows_the_chance_of_winning_it(sit):
+    session = session_at(match=True, **RUN)
+    page, chance = sit(session), advise(session.view).match_chance
+    expect(page.locator("aside [data-chance=match] .chance-figure")).to_have_text(f"{chance:.0%}")
 
 
 def test_the_review_leads_to_the_mistake_on_the_table(lobby, table_url, open_page):
@@ -347,3 +346,4 @@ def test_the_replay_page_marks_mistakes_and_keeps_names_as_text(open_replay):
     page.locator(".mistake").first.click()
     expect(page.locator("#position")).to_contain_text(f"{fork_of(mistakes[0]).action} /")
     expect(page.locator(".hinted")).to_have_count(2)
+    expect(page.locator("#match-chance")).to_be_visible()

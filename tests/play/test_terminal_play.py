@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 from helpers import SAMPLES, position_dict
-from sessions import RUN, finished_record, new_session
+from sessions import RUN, finished_record, new_session, session_at
 
 from skipbo_agents.shipped import TRAINED
 from skipbo_cli.review import advise, review
-from skipbo_cli.terminal import playing
 from skipbo_env import Game, Move, Rules
 from skipbo_env.records import read_records, write_records
 
@@ -81,16 +80,17 @@ def test_the_hint_can_be_typed_as_it_is_shown(play_at):
     assert saved("followed.jsonl").actions[: len(best)] == tuple(map(int, best))
 
 
-def test_the_hint_gives_the_chance_of_the_match_where_there_is_one(play_at, monkeypatch):
+def test_the_hint_gives_the_chance_of_the_match_where_there_is_one(play_at):
     assert "the match" not in play_at(["hint"]).stdout
-    monkeypatch.setattr(playing, "advise", lambda view: replace(advise(view), match_chance=0.37))
-    assert "and the match: 37%)" in play_at(["hint"], "--match").stdout
+    chance = advise(session_at(match=True, **RUN).view).match_chance
+    assert f"and the match: {chance:.0%})" in play_at(["hint"], "--match").stdout
 
 
-def test_a_path_that_hides_the_champion_is_not_played_in_its_place(typing, monkeypatch):
-    monkeypatch.setattr("skipbo_agents.play_session.CHAMPION", "champion-v1")
-    Path("champion-v1.zip").touch()
-    assert "hides the shipped agent champion-v1" in typing([], "play").stderr
+def test_the_default_opponent_is_the_second_champion_and_never_a_path_of_its_name(typing):
+    typing([], "play")
+    assert saved().players == ("You", "champion-v2")
+    Path("champion-v2.zip").touch()
+    assert "hides the shipped agent champion-v2" in typing([], "play").stderr
 
 
 def test_a_finished_game_is_reviewed(typing):

@@ -14,7 +14,6 @@ from helpers import discard, play
 from sessions import RUN, SEED, new_session, record_at, session_at, with_other_secrets
 
 from skipbo_agents.play_session import PlaySession
-from skipbo_agents.shipped import SHIPPED
 from skipbo_cli.web.lobby import MAX_GAMES, Lobby
 from skipbo_env import Game, Rules
 from skipbo_env.records import Record, read_records
@@ -97,11 +96,17 @@ def test_a_request_can_name_only_the_agents_on_offer(client, name):
     assert not Path("ran").exists()
 
 
-def test_a_path_that_hides_a_newer_agents_name_is_not_on_offer(client, monkeypatch):
-    monkeypatch.setitem(SHIPPED, "greedy-v2", SHIPPED["greedy"])
-    new = {**NEW, "opponents": ["greedy-v2"]}
+def test_every_agent_on_offer_can_be_dealt_in(client):
+    names = [agent["name"] for agent in client.get("/api/lobby").json()["agents"]]
+    assert {"champion", "champion(level=2)", "champion-v2"} < set(names)
+    for name in names:
+        assert client.post("/api/games", json={**NEW, "opponents": [name]}).status_code == 200
+
+
+def test_a_path_that_hides_a_newer_agents_name_is_not_on_offer(client):
+    new = {**NEW, "opponents": ["champion-v2"]}
     assert client.post("/api/games", json=new).status_code == 200
-    Path("greedy-v2.zip").touch()
+    Path("champion-v2.zip").touch()
     assert "unknown agent" in client.post("/api/games", json=new).json()["detail"]
 
 
