@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 import skipbo_agents
-from skipbo_agents.play_session import champion
+from skipbo_agents.play_session import judge
 from skipbo_env import Move, Record, View
 
 if TYPE_CHECKING:
@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 
 
 def advise(view: View) -> "PositionAnalysis":
-    return skipbo_agents.analyse(view, judge=champion())
+    return skipbo_agents.analyse(view, judge=judge())
 
 
 def review(record: Record) -> "GameAnalysis":
-    return skipbo_agents.analyse(record, judge=champion())
+    return skipbo_agents.analyse(record, judge=judge())
 
 
 class Fork(NamedTuple):

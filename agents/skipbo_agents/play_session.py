@@ -4,13 +4,14 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from skipbo_agents import shipped
 from skipbo_agents.drivers import Supervisor, next_move
-from skipbo_agents.loading import Agent, AgentError, load
+from skipbo_agents.loading import Agent, AgentError, load, maker
 from skipbo_agents.loading.code import describe
-from skipbo_agents.loading.spec import parse
+from skipbo_agents.loading.spec import Spec, parse
 from skipbo_env import Game, IllegalMoveError, Match, Move, SkipBoError, View
 from skipbo_env.checks import whole_number
 from skipbo_env.frames import round_of
@@ -175,7 +176,7 @@ def opponents_of(record: Record) -> list[str]:
     """A session's own. A record may come from a stranger, so it can name only shipped agents."""
     seat = seat_of(record)
     if seat is None or not record.players:
-        return [champion()]
+        return [default_opponent()]
     names = [*record.players[seat + 1 :], *record.players[:seat]]
     for name in names:
         if not is_shipped(name):
@@ -186,14 +187,15 @@ def opponents_of(record: Record) -> list[str]:
     return names
 
 
-def champion() -> str:
-    """Its name, once it is certain to load the shipped agent."""
-    if not is_shipped(CHAMPION):
-        raise AgentError(
-            f"a file or folder here hides the shipped agent {CHAMPION}; "
-            "rename it, or run this from another folder"
-        )
-    return CHAMPION
+def default_opponent() -> str:
+    """The first champion stands in where a path has the newer one's name. Nothing hides it."""
+    return CHAMPION if is_shipped(CHAMPION) else "champion"
+
+
+@cache
+def judge() -> Any:
+    """The shipped agent itself, whatever a path of its name holds."""
+    return maker(Spec("shipped", shipped.names()[CHAMPION], name=CHAMPION))()
 
 
 def is_shipped(name: str) -> bool:

@@ -43,7 +43,7 @@ def play(
     browser: Annotated[bool, typer.Option(help="With --web: open a browser.")] = True,
 ) -> None:
     """Play against agents, in the terminal or in the browser."""
-    from skipbo_agents.play_session import PlaySession, champion
+    from skipbo_agents.play_session import PlaySession, default_opponent
     from skipbo_cli.saving import SaveFile, check_free
     from skipbo_env import Rules, SkipBoError
     from skipbo_env.checks import seed_or_random
@@ -67,7 +67,7 @@ def play(
     elif position:
         file = _at_position(position, opponents, seat, match)
     else:
-        opponents = opponents or [champion()]
+        opponents = opponents or [default_opponent()]
         record = Record(rules or Rules(len(opponents) + 1), (), seed_or_random(seed), match=match)
         file = SaveFile(PlaySession(record, seat or 0, opponents))
     if save and save != file.path:
@@ -88,7 +88,7 @@ def play(
 def _at_position(
     path: Path, opponents: list[str] | None, seat: int | None, match: bool
 ) -> "SaveFile":
-    from skipbo_agents.play_session import PlaySession, champion
+    from skipbo_agents.play_session import PlaySession, default_opponent
     from skipbo_cli.saving import SaveFile
     from skipbo_env import Match
     from skipbo_env.files import read_position
@@ -97,7 +97,7 @@ def _at_position(
     game = read_position(path)
     record = Record(game.rules, (), position=game.to_dict(), match=match or isinstance(game, Match))
     seat = game.current_player if seat is None else seat
-    return SaveFile(PlaySession(record, seat, opponents or [champion()]))
+    return SaveFile(PlaySession(record, seat, opponents or [default_opponent()]))
 
 
 def _resumed(path: Path, opponents: list[str] | None, seat: int | None, match: bool) -> "SaveFile":

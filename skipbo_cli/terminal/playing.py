@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from skipbo_agents.play_session import PlaySession, champion
+from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr, stdout
 from skipbo_cli.review import advise, review
 from skipbo_cli.saving import SaveFile
@@ -40,8 +40,7 @@ Case, spaces and the > don't matter. Several moves may share a line: 7b2, sb2
 
 def play_in_terminal(file: SaveFile) -> None:
     session = file.session
-    champion()  # so that a coach or a place that can't be used shows before the game, not after
-    file.save()
+    file.save()  # so that a place that can't be written shows before the game, not after
     goal = f" {describe_goal(session.rules)}" if session.is_match else ""
     say(f"{describe_rules(session.rules, session.is_match)}.{goal}")
     say("Type a move such as S>B1, 7>B2 or 7>D4, or: hint, help, save, quit", "dim")

@@ -11,6 +11,7 @@ import pytest
 from helpers import SAMPLES, position_dict
 from sessions import RUN, finished_record, new_session, session_at
 
+from skipbo_agents.play_session import judge
 from skipbo_agents.shipped import TRAINED
 from skipbo_cli.review import advise, review
 from skipbo_env import Game, Move, Rules
@@ -90,7 +91,9 @@ def test_the_default_opponent_is_the_second_champion_and_never_a_path_of_its_nam
     typing([], "play")
     assert saved().players == ("You", "champion-v2")
     Path("champion-v2.zip").touch()
-    assert "hides the shipped agent champion-v2" in typing([], "play").stderr
+    judge.cache_clear()
+    assert "Hint: " in typing(["hint"], "play", "--save", "hidden.jsonl").stdout
+    assert saved("hidden.jsonl").players == ("You", "champion")
 
 
 def test_a_finished_game_is_reviewed(typing):
