@@ -32,7 +32,7 @@ _EXIT_TIME = 10  # seconds, for a process that is ending of its own accord
 _FOR_LOKY = {
     "PYTHONSAFEPATH": "1",  # or a user's random.py in the current folder would replace Python's
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # a large network is no leak
-    "PYTHONFAULTHANDLER": "",
+    "PYTHONFAULTHANDLER": os.environ.get("PYTHONFAULTHANDLER", ""),  # loky would turn it on
 }
 _starting = threading.Lock()
 
