@@ -64,7 +64,7 @@ def test_a_run_and_its_callback_find_the_process_as_the_caller_left_it(tmp_path,
 
 
 def test_a_callbacks_draws_go_on_from_the_callers_and_leave_the_run_alone(tmp_path, alone):
-    with process.generators_kept():
+    with process.as_found():
         draw(), draw()
         expected = state()
     train("quick", tmp_path, SHORT, draw)

@@ -13,12 +13,12 @@ from skipbo_train.run.recipe import read_recipe
 
 
 @contextmanager
-def quick_and_default() -> Iterator[tuple[Callable[[], int], Callable[[], int]]]:
-    """The `quick` recipe, and MaskablePPO's defaults on one `SkipBo-v0`, on the same threads.
+def quick_and_default(name: str = "quick") -> Iterator[tuple[Callable[[], int], Callable[[], int]]]:
+    """A PPO recipe, and MaskablePPO's defaults on one `SkipBo-v0`, on the same threads.
 
     Each call plays one rollout, learns from it, and returns the learner's steps in it.
     """
-    recipe = read_recipe("quick")
+    recipe = read_recipe(name)
     assert isinstance(recipe, Settings)
     with closing(Learner(recipe)) as learner:
         with learner.working():

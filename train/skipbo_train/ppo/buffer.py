@@ -1,5 +1,7 @@
 """A rollout buffer for large observations."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,12 +11,19 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 
 from skipbo_env import SkipBoError
 from skipbo_env.kernels.state import Array
+from skipbo_train.ppo.packed import ROW, PackedTensor, Rollout
 
 
 class LeanBuffer(MaskableRolloutBuffer):
-    """SB3's buffer without its copies: it keeps its memory, laid out as the update reads it."""
+    """SB3's buffer without its copies: its memory is laid out as the update reads it.
+
+    It keeps `moves` packed, and gives SB3 observations of no width to handle in their place. If
+    anyone else asks for `observations`, they are unpacked for the rest of that rollout.
+    """
 
     _by_game: Array | None = None
+    _packed: Rollout | None = None
+    _packing = False
 
     def __init__(
         self, buffer_size: int, observation_space: Space[Any], *args: Any, **options: Any
@@ -26,22 +35,62 @@ class LeanBuffer(MaskableRolloutBuffer):
             )
         super().__init__(buffer_size, observation_space, *args, **options)
 
-    def add(self, *args: Any, **options: Any) -> None:
-        obs, kept = args[0], self.observation_space.dtype
-        cut = obs.dtype.kind == "f" and not np.issubdtype(kept, np.floating)
-        if cut and not np.array_equal(obs, obs.astype(kept)):
-            raise SkipBoError(
-                f"a wrapper returns fractions, and its space would cut them to {kept}; give it a "
-                "float32 space, as gymnasium.wrappers.DtypeObservation(env, numpy.float32) does"
-            )
-        super().add(*args, **options)
+    @property
+    def observations(self) -> Array:
+        if self._packing and self._packed is not None:
+            flat = self._packed.take(np.arange(self.n_envs * self.buffer_size)).whole()
+            by_step = flat.reshape(self.n_envs, self.buffer_size, *self.obs_shape).swapaxes(0, 1)
+            self.observations = flat if self.generator_ready else by_step
+        found: Array = self.__dict__["observations"]
+        return found
+
+    @observations.setter
+    def observations(self, array: Array) -> None:
+        self.__dict__["observations"], self._packing = array, False  # SB3 looks in __dict__
 
     def reset(self) -> None:
         super().reset()
+        shape, kind = self.obs_shape, self.observation_space.dtype
+        if kind == np.int8 and shape[1:] == (ROW,):
+            self._packed = Rollout(self.n_envs, self.buffer_size, shape[0])
+            self.observations, self._packing = np.empty((self.buffer_size, self.n_envs, 0)), True
+            return
         if self._by_game is None:
-            shape = (self.n_envs, self.buffer_size, *self.obs_shape)
-            self._by_game = np.zeros(shape, self.observation_space.dtype)
+            self._by_game = np.zeros((self.n_envs, self.buffer_size, *shape), kind)
         self.observations = self._by_game.swapaxes(0, 1)
+
+    def add(self, obs: Array, *args: Any, **options: Any) -> None:  # type: ignore[override]
+        obs = np.asarray(obs)
+        kept = np.ascontiguousarray(obs, self.observation_space.dtype)
+        if obs.dtype.kind == "f" and kept.dtype.kind != "f" and not np.array_equal(obs, kept):
+            raise SkipBoError(
+                f"a wrapper returns fractions, and its space would cut them to {kept.dtype}; give "
+                "it a float32 space, as gymnasium.wrappers.DtypeObservation(env, np.float32) does"
+            )
+        if not (self._packing and self._packed):
+            super().add(kept, *args, **options)
+            return
+        self._packed.add(kept, self.pos)
+        with self._for_sb3():
+            super().add(np.empty(0), *args, **options)
+
+    def _get_samples(self, batch_inds: Array, env: Any = None) -> Any:
+        if not (self._packing and self._packed):
+            return super()._get_samples(batch_inds, env)
+        with self._for_sb3():
+            samples = super()._get_samples(batch_inds, env)
+        packed = self._packed.take(batch_inds)
+        seen = PackedTensor(packed) if self.device.type == "cpu" else self.to_torch(packed.whole())
+        return samples._replace(observations=seen)
+
+    @contextmanager
+    def _for_sb3(self) -> Iterator[None]:
+        """Here `observations` gives the stand-in, and unpacks nothing."""
+        self._packing = False
+        try:
+            yield
+        finally:
+            self._packing = True
 
     def to_torch(self, array: Array, copy: bool = False) -> torch.Tensor:
         """Each minibatch is already a copy."""

@@ -28,9 +28,9 @@ from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
 from skipbo_env.observations import planes
 from skipbo_env.rules import MAX_PLAYERS
+from skipbo_train.ppo.actor_kernels import NEVER
 from skipbo_train.ppo.policy import refuse_unused
 
-_NEVER = -1e8  # the logit of a move that isn't scored
 _VALUE_SCALE = 0.2  # a stock card earns only a few hundredths
 
 
@@ -139,7 +139,7 @@ class PlanePolicy(MaskableActorCriticPolicy):
         at_stock = torch.bmm(numbers[:, None, :, OWN_STOCK], channels)[:, 0]
         values = self.critic(torch.cat([channels.mean(1), at_stock, table], 1)) * _VALUE_SCALE
         rows = torch.cat([channels.flatten(0, 1), channels.new_zeros(1, self.channels)])
-        logits = rows.new_full((len(observations) * ACTIONS,), _NEVER)
+        logits = rows.new_full((len(observations) * ACTIONS,), NEVER)
         for head, moves in ((self.plays, inputs.plays), (self.endings, inputs.endings)):
             moved = rows.index_select(0, self._tensor(moves.numbers.ravel()))
             joined = torch.cat([moved.view(-1, 2 * self.channels), self._tensor(moves.inputs)], 1)

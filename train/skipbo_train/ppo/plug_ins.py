@@ -17,7 +17,7 @@ from skipbo_env.kernels.actions import ACTIONS
 from skipbo_train.ppo.defaults import Annealing
 from skipbo_train.ppo.plane_policy import PlanePolicy
 from skipbo_train.ppo.policy import MovePolicy
-from skipbo_train.ppo.process import generators_kept
+from skipbo_train.ppo.process import as_found
 from skipbo_train.ppo.settings import Settings
 from skipbo_train.ppo.vec_env import Reward
 
@@ -75,5 +75,5 @@ def blank_policy(
     kind: type[MaskableActorCriticPolicy], space: Space[Any], arguments: dict[str, Any]
 ) -> MaskableActorCriticPolicy:
     """A policy to put trained weights in. Making it leaves the caller's generators alone."""
-    with generators_kept():
+    with as_found():
         return kind(space, Discrete(ACTIONS), Annealing(0.0, 0.0), **arguments)

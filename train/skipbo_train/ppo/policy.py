@@ -1,5 +1,6 @@
 """`MovePolicy`: one small network scores every legal move."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +17,10 @@ from skipbo_env.errors import shorten
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.observations import moves
 from skipbo_env.observations.move_fields import FIELDS, HAND_SIZE, SAME_AS
+from skipbo_train.ppo import compiled_actor
+from skipbo_train.ppo.actor_kernels import NEVER
+from skipbo_train.ppo.packed import still_packed
 from skipbo_train.ppo.settings import Settings
-
-_NEVER = -1e8  # the logit of a move that isn't scored
 
 
 class _Scores(NamedTuple):
@@ -64,6 +66,9 @@ class MovePolicy(MaskableActorCriticPolicy):
         self.actor = self._network(len(FIELDS), pi, last_gain=0.01)
         self.critic = self._network(len(FIELDS) - HAND_SIZE, vf, last_gain=0.1)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        usual = (self.optimizer_class, self.optimizer_kwargs) == (torch.optim.Adam, {"eps": 1e-5})
+        if usual and compiled_actor.fits(self.actor) and torch.__version__ >= "2.5":
+            options["fused"] = True  # with a network this small, Adam's time goes on its calls
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
     def _network(self, inputs: int, widths: list[int], last_gain: float) -> nn.Sequential:
@@ -83,7 +88,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         scored = ((first == actions) | unmatched).nonzero().squeeze(1)
         games, actions, rows = (one.index_select(0, scored) for one in (games, actions, rows))
         scores = self.actor(rows.float().mul_(self.scale)).squeeze(1)
-        logits = scores.new_full(masks.shape, _NEVER).index_put_((games, actions), scores)
+        logits = scores.new_full(masks.shape, NEVER).index_put_((games, actions), scores)
         return _Scores(logits, games, actions)
 
     def _score_all(self, obs: Any, masks: Any) -> Tensor:
@@ -96,7 +101,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         first = (rows[:, :, SAME_AS] - 1).clamp(0, ACTIONS - 1).long()
         is_first = first == torch.arange(ACTIONS, device=obs.device)
         scored = legal & (is_first | ~legal.gather(1, first))
-        return torch.where(scored, self.actor(rows * self.scale).squeeze(2), _NEVER)
+        return torch.where(scored, self.actor(rows * self.scale).squeeze(2), NEVER)
 
     def _choose(self, obs: Any, masks: Any, deterministic: bool) -> tuple[Tensor, Tensor]:
         """The actions, drawn by the Gumbel-max trick, and all the logits."""
@@ -113,13 +118,22 @@ class MovePolicy(MaskableActorCriticPolicy):
 
     def predict_values(self, obs: Any) -> Tensor:
         """The columns before HAND_SIZE describe a move, and the last row has none."""
-        position = obs[:, moves.POSITION, HAND_SIZE:].float()
-        values: Tensor = self.critic(position * self.scale[HAND_SIZE:])
+        if (packed := still_packed(obs)) is None:
+            position = obs[:, moves.POSITION]
+        else:
+            position = torch.from_numpy(packed.rows[packed.where[:, moves.POSITION]])
+        values: Tensor = self.critic(position[:, HAND_SIZE:].float() * self.scale[HAND_SIZE:])
         return values
 
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        if not torch.is_grad_enabled() and (scored := self._compiled(obs, action_masks)):
+            noise = (
+                None if deterministic else _gumbel(torch.rand(scored.count, dtype=torch.float32))
+            )
+            actions, log_prob = scored.choose(noise)
+            return actions, self.predict_values(obs), log_prob
         actions, logits = self._choose(obs, action_masks, deterministic)
         log_prob = logits.log_softmax(1).gather(1, actions[:, None]).squeeze(1)
         return actions, self.predict_values(obs), log_prob
@@ -132,17 +146,29 @@ class MovePolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        scores = self._score(obs, action_masks)
+        actions = actions.long().flatten()
+        in_torch = partial(self._evaluate, obs, actions, action_masks)
+        scored = self._compiled(obs, action_masks)
+        log_prob, entropy = scored.evaluate(actions, in_torch) if scored else in_torch()
+        return self.predict_values(obs), log_prob, entropy
+
+    def _compiled(self, obs: Tensor, masks: Any) -> compiled_actor.Moves | None:
+        if _exporting() or not compiled_actor.fits(self.actor):
+            return None
+        seen = compiled_actor.readable(obs)
+        return None if seen is None else compiled_actor.Moves(self.actor, self.scale, seen, masks)
+
+    def _evaluate(self, obs: Tensor, actions: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
+        scores = self._score(obs, masks)
         log_probs = scores.logits.log_softmax(1)
         of_scored = log_probs[scores.games, scores.actions]
         terms = -of_scored.exp() * of_scored
         entropy = terms.new_zeros(len(obs)).index_add_(0, scores.games, terms)
         # An action from elsewhere, as in imitation, may be one that an equal move stands for.
-        games, actions = torch.arange(len(obs), device=obs.device), actions.long().flatten()
+        games = torch.arange(len(obs), device=obs.device)
         first = obs[games, actions, SAME_AS].long() - 1
-        stood_for = (scores.logits[games, actions] == _NEVER) & (first >= 0)
-        log_prob = log_probs[games, torch.where(stood_for, first, actions)]
-        return self.predict_values(obs), log_prob, entropy
+        stood_for = (scores.logits[games, actions] == NEVER) & (first >= 0)
+        return log_probs[games, torch.where(stood_for, first, actions)], entropy
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         if _exporting():

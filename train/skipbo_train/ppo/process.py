@@ -1,5 +1,6 @@
 """The process-wide state that SB3 and torch work with. A run borrows it, and puts it back."""
 
+import os
 import random
 import threading
 import warnings
@@ -9,19 +10,22 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 import torch
 from stable_baselines3.common.utils import get_device
-from threadpoolctl import ThreadpoolController
 from torch.backends import cudnn
 
 from skipbo_env import SkipBoError
 from skipbo_env.errors import shorten
 
 _BORROWED = threading.RLock()  # runs in several threads take turns, so that each keeps its seeds
+_SET_BY_IMPORTS = ("KMP_DUPLICATE_LIB_OK", "TORCHINDUCTOR_CACHE_DIR")  # threadpoolctl's, and Adam's
 
 
 @contextmanager
-def generators_kept(device_type: str = "cpu") -> Iterator[None]:
-    """Put back the global generators of Python, NumPy and torch, and this type of device's."""
+def as_found(device_type: str = "cpu") -> Iterator[None]:
+    """Put back the global generators, those of this type of device, and the environment."""
     with _BORROWED, ExitStack() as undo:
+        for name in _SET_BY_IMPORTS:
+            if name not in os.environ:
+                undo.callback(os.environ.pop, name, None)
         undo.callback(random.setstate, random.getstate())
         undo.callback(np.random.set_state, np.random.get_state(legacy=False))
         undo.callback(torch.set_rng_state, torch.get_rng_state())
@@ -38,15 +42,17 @@ class Process:
     def __init__(self, device: str, threads: int) -> None:
         _check_device(device)
         self._device_type, self._threads = get_device(device).type, threads
-        self._pools = ThreadpoolController()
+        with as_found():
+            from threadpoolctl import ThreadpoolController
+        self._blas = ThreadpoolController().select(user_api="blas")
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
-        with generators_kept(self._device_type), torch.enable_grad(), ExitStack() as undo:
+        with as_found(self._device_type), torch.enable_grad(), ExitStack() as undo:
             undo.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(self._threads)
             # The opponents' products are too small to share out, and would fight torch for cores.
-            undo.enter_context(self._pools.select(user_api="blas").limit(limits=1))
+            undo.enter_context(self._blas.limit(limits=1))
             if self._device_type == "cuda":  # so that a seed repeats, as far as cuDNN can
                 for name, value in (("deterministic", True), ("benchmark", False)):
                     undo.callback(setattr, cudnn, name, getattr(cudnn, name))

@@ -55,9 +55,9 @@ class Lesson(NamedTuple):
 
 class Settings(Recipe):
     observation: str = "moves"
-    """`moves`, `planes`, `cards`, or `file.py:name` of an `Observation`."""
+    """A named observation, or `file.py:name` of an `Observation`."""
     pad_seats: bool = False
-    """Pad `planes` or `cards` to six seats, so that one network plays at every table."""
+    """Pad the observation to six seats, so that one network plays at every table."""
     reward: str = "progress"
     """`progress`, `win`, `points`, or `file.py:name` of a function (before, after) of views."""
     match: bool = False

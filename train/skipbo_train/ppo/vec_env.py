@@ -21,6 +21,7 @@ from skipbo_env.errors import shorten
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
 from skipbo_train.ppo import normalising
+from skipbo_train.ppo.stacking import rows_of
 
 Reward = Callable[[View, View], float]
 
@@ -189,6 +190,8 @@ class SkipBoVecEnv(Rendering, VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        if method_name == "action_masks" and indices is None and not (args or kwargs):
+            return rows_of(self.action_masks())
         return self._attributes.call(method_name, self._chosen(indices), *args, **kwargs)
 
     def has_attr(self, attr_name: str) -> bool:
