@@ -28,7 +28,7 @@ ROUND = np.dtype(
     [
         ("count", "i8"),  # of examples
         ("generator", "u8"),  # for exploration
-        ("learns", "?", (MAX_PLAYERS,)),  # by seat
+        ("learns", "u1", (MAX_PLAYERS,)),  # by seat
         ("kept", "i1", (MAX_PLAYERS, SLOTS)),  # each hand before its next draw
     ],
     align=True,
