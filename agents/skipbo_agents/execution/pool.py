@@ -83,9 +83,6 @@ class Pool:
     """How many tasks could run at once when the pool was opened."""
     notes: Notes
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self, self.workers))
-
     def in_order(self, function: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
         """Each item's result. It takes only a few items ahead, so there may be any number."""
         waiting: deque[Future[T]] = deque()
