@@ -28,7 +28,7 @@ SHIPPED = {
         "champion:Champion", "Searches the turn with a learned value; has levels", "champion-v1"
     ),
     "champion-v2": Shipped(
-        TRAINED / "champion-v2.safetensors", "The same search, trained on; it plays for the match"
+        TRAINED / "champion-v2.safetensors", "The champion, trained on; it also plays for the match"
     ),
 }
 

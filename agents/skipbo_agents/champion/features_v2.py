@@ -60,6 +60,12 @@ _SUPPLY_CLASS = np.digitize(np.arange(MAX_CARDS + 1), [1, 3, 5, 8, 12, 16, 21, 2
 
 
 @inline_kernel
+def is_crowded(view: State) -> bool:
+    """Whether the stocks leave so few cards to draw that many rounds end blocked."""
+    return bool(view.top * view.copies + view.wilds - view.players * view.stock_size < 64)
+
+
+@inline_kernel
 def _clip(value: int, most: int) -> int:
     """A value from -most to most, counted from 0."""
     return most + max(-most, min(value, most))

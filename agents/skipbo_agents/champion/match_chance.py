@@ -2,7 +2,8 @@
 
 The network says who may win this round, and with what stock the others lose it. Each ending gives
 new totals, and a formula values those as if all sides played the later rounds equally well. It has
-no table by target, so it holds for any. Sides count from the viewer's on.
+no table by target, so it holds for any. Its constants are fitted to the rounds of the
+first champion's self-play. Sides count from the viewer's on.
 """
 
 import math
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from skipbo_agents.champion.arithmetic import exp, log, logistic, softplus
+from skipbo_agents.champion.features_v2 import is_crowded
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.match import round_points
 from skipbo_env.kernels.state import MATTEL, PENALTY_POINTS, State, seat_after, side_stock
@@ -31,8 +33,8 @@ OUTLOOK = np.dtype(
 
 # By sides: how fast the chance of coming first grows with a lead, in standard deviations.
 _SHARPNESS = np.array([0, 0, 1.17, 1.32, 1.43, 1.51, 1.58])
-_SPREAD = 0.2  # of a loser's stock, as a share of the most variance that its mean allows
-_VARIATION = 0.5  # of a loser's stock in a new round: its variance over its squared mean
+_SPREAD = 0.27  # of a loser's stock, as a share of the most variance that its mean allows
+_VARIATION = 0.33  # of a loser's stock in a new round: its variance over its squared mean
 _SURE = 1e-15
 
 
@@ -40,7 +42,9 @@ _SURE = 1e-15
 def _usual_left(view: State) -> float:
     """The stock that a side loses a round with, on average."""
     stock = view.stock_size * view.players / view.sides
-    return min(stock, (1.3 + 0.04 * view.sides) * math.sqrt(stock) - 0.1)
+    left = (2.3 * math.sqrt(stock) - 2.1) * (0.93 + 0.035 * view.sides)
+    left *= (0.8 if view.sides < view.players else 1.0) * (1.3 if is_crowded(view) else 1.0)
+    return max(1.0, min(left, stock))
 
 
 @inline_kernel
@@ -58,11 +62,11 @@ def _race_to_target(view: State, outlook: Outlook) -> float:
     cards = (view.sides - 1) * _usual_left(view)
     points = 25 + 5 * cards if view.scoring == MATTEL else cards
     share = 5 * cards / points if view.scoring == MATTEL else 1.0
-    variation = _VARIATION * share**2 * view.sides / (2 * view.sides - 2)
+    variation = _VARIATION * share**2 * (0.15 + 0.85 / (view.sides - 1))
     for side in range(view.sides):
         more = (view.target - outlook.totals[side]) / points + variation / 2 - 0.5
         outlook.behind[side] = math.sqrt(1 + softplus(6 * more) / 6)
-    return _first(view, outlook, 0.5 * math.sqrt(1 + variation))
+    return _first(view, outlook, 0.475 * math.sqrt(1 + variation))
 
 
 @inline_kernel
@@ -72,8 +76,8 @@ def _rounds_to_come(view: State, outlook: Outlook) -> float:
     for side in range(view.sides):
         highest = max(highest, outlook.totals[side])
     each = left * (view.sides - 1) / view.sides
-    rounds = 1 + 0.85 * max(view.target - highest, 0.0) / each
-    return rounds * left**2 * (0.5 * _VARIATION + 1 / view.sides)
+    rounds = 1.3 + 1.05 * max(view.target - highest, 0.0) / each
+    return rounds * left**2 * (0.22 + 0.89 / view.sides)
 
 
 @inline_kernel

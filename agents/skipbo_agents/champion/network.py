@@ -51,7 +51,6 @@ MAX_UNITS = 512
 # By encoding. A head is for one kind of table, and for a viewer who waits or who is to move.
 _FEATURES, _HEADS = (features.FEATURES, features_v2.FEATURES), (4, 6)
 MAX_SLOTS = features_v2.FEATURE_SLOTS
-_FEW_TO_DRAW = 64  # with fewer cards outside the stocks, many rounds end blocked
 
 Activations = Any  # one ACTIVATIONS record
 ACTIVATIONS = np.dtype(
@@ -111,7 +110,7 @@ def slot_count(weights: Array) -> int:
 def head_of(view: State, now: int, weights: Array) -> int:
     table = int(view.players > 2)
     if table and is_extended(weights):
-        table += view.top * view.copies + view.wilds - view.players * view.stock_size < _FEW_TO_DRAW
+        table += features_v2.is_crowded(view)
     return 2 * table + (now != WAITING)
 
 
