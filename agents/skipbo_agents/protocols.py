@@ -83,7 +83,7 @@ class BatchCaller:
     """Calls a batched agent with what it takes, and keeps `rows` rows of its memory, if any."""
 
     def __init__(self, agent: Any, rows: int) -> None:
-        self.agent = agent.batched if type(agent) is BatchAgent else agent
+        self.agent: Any = agent.batched if type(agent) is BatchAgent else agent
         taken = _parameters(self.agent.act_batch)
         self.takes_seeds = "seeds" in taken
         self.memory = Memory(self.agent.initial_state, rows) if self._remembers(taken) else None
@@ -129,7 +129,8 @@ class BatchAgent:
 
     def __init__(self, batched: Any) -> None:
         self._caller, self._seed = BatchCaller(batched, MAX_PLAYERS), Seed()
-        self.batched, self.name = self._caller.agent, name_of(batched)
+        self.batched: Any = self._caller.agent
+        self.name = name_of(batched)
         self.observation = batched.observation
         self.pad_seats = getattr(batched, "pad_seats", False)
 
@@ -148,15 +149,16 @@ class BatchAgent:
         return self.batched.act_batch(observations, masks, *more, **named)
 
     def act(self, view: View) -> Any:
-        require_move(view)
-        caller, seat = self._caller, np.array([view.seat], np.int64)
+        caller, seat, mask = self._caller, np.array([view.seat], np.int64), view.action_mask
+        if not np.count_nonzero(mask):
+            require_move(view)
         if isinstance(self.observation, str):
             observations = encode(view, self.observation, self.pad_seats)[None]
         else:
             encoder = Encoder(self.observation, view.rules, self.pad_seats)
             observations = encoder.many(states_of(view), np.zeros(1, np.int64), seat)
         seeds = np.array([self._seed.for_decision(view)]) if caller.takes_seeds else None
-        actions, state = caller.ask(observations, view.action_mask[None], seat, seeds)
+        actions, state = caller.ask(observations, mask[None], seat, seeds)
         action = one_for_each(actions, 1)[0]
         caller.keep(seat, state)
         return action

@@ -10,7 +10,8 @@ from skipbo_cli.output import progress
 
 ROW_HELP = (
     "All rows by default, or some of: aec, gymnasium, batch, cards, moves, threads, copy, sample, "
-    "step, turns, memory, startup, compile, arena, arena_memory, planner, champion, training."
+    "step, turns, memory, startup, compile, arena, arena_memory, planner, champion, "
+    "training, training_planes."
 )
 
 
@@ -23,7 +24,7 @@ def bench(
     ] = 3,
     as_json: Json = False,
 ) -> None:
-    """Measure speed and memory on this machine, in about three minutes. Keep it idle meanwhile."""
+    """Measure speed and memory on this machine, in about five minutes. Keep it idle meanwhile."""
     from skipbo_cli.speed.report import write_report
     from skipbo_cli.speed.rows import ROWS, machine, measure
     from skipbo_env.checks import one_of

@@ -17,10 +17,10 @@ def milliseconds_a_game(name: str, games: int, seconds: float) -> Reading:
     return Reading(1000 / rates(seconds, work)[0])
 
 
-def training(seconds: float) -> Reading:
+def training(recipe: str, seconds: float) -> Reading:
     require("train")
     from skipbo_train.speed import quick_and_default
 
-    with quick_and_default() as works:
-        quick, default = rates(seconds, *works, rounds=3)
-    return Reading(quick, default)
+    with quick_and_default(recipe) as works:
+        ours, default = rates(seconds, *works, rounds=3)
+    return Reading(ours, default)

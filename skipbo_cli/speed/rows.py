@@ -27,6 +27,7 @@ class Row(NamedTuple):
 
 
 _planes, _cards, _moves = (partial(stepping.batch, name) for name in ("planes", "cards", "moves"))
+_quick, _on_planes = (partial(agents.training, recipe) for recipe in ("quick", "planes"))
 _planner = partial(agents.milliseconds_a_game, "planner", 200)
 _champion = partial(agents.milliseconds_a_game, "champion", 20)
 
@@ -50,7 +51,8 @@ ROWS = {
     ),
     "planner": Row("planner against greedy", _planner, "ms/game", at_most=10),
     "champion": Row("champion against greedy", _champion, "ms/game", at_most=100),
-    "training": Row("The quick recipe", agents.training, "steps/s", "default PPO", at_least=30),
+    "training": Row("The quick recipe, moves", _quick, "steps/s", "default PPO", at_least=30),
+    "training_planes": Row("The planes recipe", _on_planes, "steps/s", "default PPO"),
 }
 
 

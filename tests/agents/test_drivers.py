@@ -10,10 +10,19 @@ import pytest
 from helpers import PASS, discard, position
 from scipy.special import softmax
 
-from skipbo_agents import AgentError, as_agent, evaluate, load
+from skipbo_agents import AgentError, as_agent, evaluate, load, play_session
 from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.envs import VersusBatch
-from skipbo_env import BatchEnv, Game, GameBatch, IllegalMoveError, Match, Rules, SkipBoError
+from skipbo_env import (
+    BatchEnv,
+    Game,
+    GameBatch,
+    IllegalMoveError,
+    Match,
+    Record,
+    Rules,
+    SkipBoError,
+)
 from skipbo_env.kernels.jit import kernel
 
 RULES = Rules(stock_size=4)
@@ -123,6 +132,22 @@ def test_what_act_batch_returned_is_what_is_reported(answer, reason):
         against(started(Wrong()))
 
 
+@pytest.mark.parametrize("other", ["greedy", lowest], ids=["together", "one_by_one"])
+def test_calls_that_fail_add_nothing_to_the_time_a_move(other, monkeypatch):
+    class Slow(InNotation):
+        def act_batch(self, observations, masks):
+            now[0] += len(masks)
+            if (observations[:, 0] >= 2).any():
+                raise RuntimeError("too many wilds")
+            return np.where(observations[:, 1] >= 2, PASS, masks.argmax(1))
+
+    now = [0.0]
+    monkeypatch.setattr("time.perf_counter", lambda: now[0])
+    slow = evaluate([Slow(), other], 20).agents[0]
+    assert set(slow.forfeit_causes) == {"error", "illegal"}
+    assert slow.seconds_per_move == pytest.approx(1)
+
+
 def nth_legal(mask, count):
     legal = np.flatnonzero(mask)
     return legal[int(count) % 3 // 2 % len(legal)]
@@ -186,6 +211,17 @@ def test_through_act_a_memory_is_by_seat_and_lasts_until_reset():
             action = agent.act(view)
             assert action == plain[view.seat].act(view)
             game.step(action)
+
+
+def test_at_the_table_each_seat_has_its_own_memory(monkeypatch):
+    def played(kind):
+        monkeypatch.setattr(play_session, "load", lambda _: as_agent(kind()))
+        session = play_session.PlaySession(Record(Rules(players=3), (), seed=0), 0, ["mine"])
+        for _ in range(40):
+            session.play(lowest(session.view)) if session.is_persons_move else session.advance()
+        return session.record.actions
+
+    assert played(CountingInBatches) == played(Counting)
 
 
 def test_a_memory_may_be_a_tensor_and_keeps_no_gradients():

@@ -146,3 +146,17 @@ def test_the_encoding_never_changes():
         for view in views(rules, every=2):
             digest.update(encode(view, "moves").tobytes())
     assert digest.hexdigest()[:16] == "94b96fcfb2c93df9"
+
+
+def test_a_position_with_more_moves_than_are_tried_at_once_is_as_released():
+    game = position(
+        hand=[W, 1, 2, 4, 9],
+        stock=[8, W],
+        builds=[0, 3, 0, 10],
+        discards=[[6, 5, 4, 3, 2, 2, 1], [7, W], [1], [12, 11]],
+        seats={2: {"stock": [9, 1], "discards": [[3, W], [2, 1], [W], [5, 4]]}},
+        players=4,
+        partners=True,
+    )
+    assert len(game.legal_actions()) == 53
+    assert hashlib.sha256(encode(game.view(0), "moves")).hexdigest()[:16] == "b83ddf116e6ddd37"
