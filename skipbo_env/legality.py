@@ -33,6 +33,8 @@ def move_of(game: States, action: int) -> Move:
 
 def action_number(game: States, action: object) -> int:
     """The number of an action, a Move or a move in the notation. It may yet be illegal."""
+    if type(action) is int and 0 <= action <= PASS:
+        return action
     if isinstance(action, str) and not action.isdigit():
         action = Move.parse(action)
     number = as_integer(action)

@@ -115,7 +115,7 @@ class Referee(Supervisor):
         self.watch.new_game()
         self._seed_globals(int(self.seeds[first, 0] ^ self.seeds[first, 1]))
         self.faults: dict[int, tuple[int, Fault]] = {}
-        self._first, self.seconds, self.log.lengths[:] = first, np.zeros(len(self.drivers)), 0
+        self._first, self.seconds, self.log.lengths[:] = first, [0.0] * len(self.drivers), 0
         rows = np.arange(len(self.states), dtype=np.int64)
         many.start(self.states, rows, np.ascontiguousarray(self.deals[first : first + len(rows)]))
         return rows
@@ -134,8 +134,8 @@ class Referee(Supervisor):
             self.seconds[entry] += self.watch.seconds * made / len(rows)
 
     def _played(self) -> Played:
-        lengths = self.log.lengths.tolist()
-        return Played(self.log.joined(), lengths, self.seconds, self.faults, self.together)
+        lengths, seconds = self.log.lengths.tolist(), np.array(self.seconds)
+        return Played(self.log.joined(), lengths, seconds, self.faults, self.together)
 
     def play_one(self, game: int) -> Played:
         rows, entries = self._deal(game), self.seating[game].tolist()
