@@ -25,14 +25,14 @@ from skipbo_env import IllegalMoveError
 from skipbo_env.game_batch import blank_batch
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels import many
-from skipbo_env.kernels.state import PLAYING, Array
+from skipbo_env.kernels.state import PLAYING, Array, States
 
 _ONLY_ROW = np.zeros(1, np.int64)
 
 
 def play(task: Task, watch: Watch) -> Iterator[Played]:
     ours = all(entry.is_ours for entry in task.entries)
-    with nullcontext() if ours else _global_generators_kept():
+    with nullcontext() if ours else global_generators_kept():
         referee = Referee(task, watch, seeding=not ours)
         if not task.games:
             yield Played(b"", [], np.zeros(task.contest.agents), together=referee.together)
@@ -45,11 +45,38 @@ def play(task: Task, watch: Watch) -> Iterator[Played]:
                     return
 
 
-class Referee(Supervisor):
-    """Times the agents' calls, and has an agent that fails forfeit that game only."""
+class _Forfeits(Supervisor):
+    """Calls agents under the watch. One that fails forfeits that game only."""
+
+    def __init__(self, watch: Watch, states: States) -> None:
+        super().__init__()
+        self._watch, self._states = watch, states
+        self.faults: dict[int, tuple[int, Fault]] = {}  # by row: the seat and its fault
+        self.failed_calls = 0
+
+    def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
+        answer = self._watch.call(BATCH if seat is None else CALLING + seat, moves, function, *args)
+        if isinstance(answer, Fault):
+            self.failed_calls += 1
+            raise CallError(answer, may_be_one_game=answer.cause == "error")
+        return answer
+
+    def blame(self, agent: Any, row: int, error: Exception) -> None:
+        self.add(row, int(self._states["mover"][row]), error)
+
+    def add(self, row: int, seat: int, error: Exception) -> None:
+        if isinstance(error, CallError):
+            fault = error.cause
+        else:
+            fault = Fault.illegal(error) if isinstance(error, IllegalMoveError) else Fault.of(error)
+        self.faults[row] = (seat, fault)
+        many.forfeit(self._states, np.array([row], np.int64))  # `scoring` names the loser
+
+
+class Referee:
+    """Seats the agents, has each move in its turn, and times them."""
 
     def __init__(self, task: Task, watch: Watch, seeding: bool) -> None:
-        super().__init__()
         contest = task.contest
         self.task, self.watch, self.seeding, self.rules = task, watch, seeding, contest.rules
         self.seating = contest.seating(task.games)
@@ -61,6 +88,7 @@ class Referee(Supervisor):
         count = max(len(task.games), 1) if self.together else 1
         self.games, self.log = blank_batch(count, self.rules, contest.match), MoveLog(count)
         self.states = states_of(self.games)
+        self.forfeits = _Forfeits(watch, self.states)
         # By entry: one for all its seats, or else one for each.
         self.drivers = [
             [self._driver(agent) for agent in (own[:1] if self.together else own)] for own in agents
@@ -81,8 +109,8 @@ class Referee(Supervisor):
 
     def _driver(self, agent: Agent) -> Driver:
         if self.together or is_compiled(agent):
-            return driver_for(agent, self.games, self, self.log)
-        return SeatDriver(for_one_seat(agent), self.games, self, self.log)
+            return driver_for(agent, self.games, self.forfeits, self.log)
+        return SeatDriver(for_one_seat(agent), self.games, self.forfeits, self.log)
 
     def _seed_globals(self, seed: int) -> None:
         """An agent that draws from a global generator then plays alike on any worker."""
@@ -92,29 +120,11 @@ class Referee(Supervisor):
             if "torch" in sys.modules:
                 sys.modules["torch"].default_generator.manual_seed(seed)
 
-    def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
-        answer = self.watch.call(BATCH if seat is None else CALLING + seat, moves, function, *args)
-        if isinstance(answer, Fault):
-            self._call_failed = True
-            raise CallError(answer, may_be_one_game=answer.cause == "error")
-        return answer
-
-    def blame(self, agent: Any, row: int, error: Exception) -> None:
-        self._forfeit(row, int(self.states["mover"][row]), error)
-
-    def _forfeit(self, row: int, seat: int, error: Exception) -> None:
-        if isinstance(error, CallError):
-            fault = error.cause
-        else:
-            fault = Fault.illegal(error) if isinstance(error, IllegalMoveError) else Fault.of(error)
-        self.faults[self.task.games[self._first + row]] = (seat, fault)
-        many.forfeit(self.states, np.array([row], np.int64))  # `scoring` names the loser
-
     def _deal(self, first: int) -> Array:
         """Begin the task's games from this one, one in each row. Return the rows."""
         self.watch.new_game()
         self._seed_globals(int(self.seeds[first, 0] ^ self.seeds[first, 1]))
-        self.faults: dict[int, tuple[int, Fault]] = {}
+        self.forfeits.faults.clear()
         self._first, self.seconds, self.log.lengths[:] = first, [0.0] * len(self.drivers), 0
         rows = np.arange(len(self.states), dtype=np.int64)
         many.start(self.states, rows, np.ascontiguousarray(self.deals[first : first + len(rows)]))
@@ -127,15 +137,18 @@ class Referee(Supervisor):
             driver.move(rows)
             self.seconds[entry] += time.perf_counter() - start
             return
-        faults, self._call_failed = len(self.faults), False
+        forfeits = self.forfeits
+        faults, failed_calls = len(forfeits.faults), forfeits.failed_calls
         driver.move(rows)
-        if not self._call_failed:
-            made = len(rows) - (len(self.faults) - faults)
+        if forfeits.failed_calls == failed_calls:
+            made = len(rows) - (len(forfeits.faults) - faults)
             self.seconds[entry] += self.watch.seconds * made / len(rows)
 
     def _played(self) -> Played:
         lengths, seconds = self.log.lengths.tolist(), np.array(self.seconds)
-        return Played(self.log.joined(), lengths, seconds, self.faults, self.together)
+        games = self.task.games[self._first :]
+        faults = {games[row]: fault for row, fault in self.forfeits.faults.items()}
+        return Played(self.log.joined(), lengths, seconds, faults, self.together)
 
     def play_one(self, game: int) -> Played:
         rows, entries = self._deal(game), self.seating[game].tolist()
@@ -145,7 +158,7 @@ class Referee(Supervisor):
             try:
                 driver.sit_down(rows, seats[seat : seat + 1], self.seeds[game : game + 1])
             except CallError as failure:
-                self._forfeit(0, seat, failure)
+                self.forfeits.add(0, seat, failure)
                 break
         status, mover, log, noted = self.states["status"], self.states["mover"], self.log, 0
         while status.item(0) == PLAYING:
@@ -166,9 +179,9 @@ class Referee(Supervisor):
                 driver.restart(int(self.seeds[0, seats[0]]))
             except CallError as failure:
                 for row in np.flatnonzero(~self.games.is_over).tolist():
-                    self._forfeit(row, int(seats[row]), failure)
+                    self.forfeits.add(row, int(seats[row]), failure)
         going = True
-        while going and not (self.faults and self.task.debug):
+        while going and not (self.forfeits.faults and self.task.debug):
             going = False
             for entry, driver in enumerate(drivers):
                 if len(due := driver.due()):
@@ -178,7 +191,7 @@ class Referee(Supervisor):
 
 
 @contextmanager
-def _global_generators_kept() -> Iterator[None]:
+def global_generators_kept() -> Iterator[None]:
     torch = sys.modules.get("torch")
     python, numpy, tensor = (
         random.getstate(),
