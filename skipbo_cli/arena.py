@@ -49,6 +49,14 @@ def switch(flag: str, help: str) -> Any:
 class Flags:
     """The flags of all three commands. But for `as_json`, their functions take the same names."""
 
+    luck: Annotated[
+        bool,
+        switch(
+            "--luck",
+            "Also score with the luck of the cards taken out, which needs about a third of the "
+            "games. It takes some 40 ms a round, so it pays with slow agents.",
+        ),
+    ] = False
     workers: Workers = None
     scheduler: Scheduler = None
     move_time: _MoveTime = None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skipbo_cli import arena
-from skipbo_cli.options import Seed, whole_option, with_rules
+from skipbo_cli.options import Seed, positive_option, whole_option, with_rules
 
 if TYPE_CHECKING:
     from skipbo_env import Rules
@@ -20,8 +20,8 @@ def evaluate(
         int | None,
         whole_option(
             "--games",
-            help="Rounded up to whole rotations of the seats. 1,000 by default; with --sprt, "
-            "at most 100,000.",
+            help="Rounded up to whole rotations of the seats. 1,000 by default; with --sprt or "
+            "--precision, the most to play.",
             low=1,
         ),
     ] = None,
@@ -33,6 +33,13 @@ def evaluate(
             "--sprt",
             metavar="LOW HIGH",
             help="Stop when the evidence decides between two scores, such as 0.5 0.55.",
+        ),
+    ] = None,
+    precision: Annotated[
+        float | None,
+        positive_option(
+            "--precision",
+            help="Stop when each interval reaches at most this far to each side, such as 0.01.",
         ),
     ] = None,
     rules: "Rules | None" = None,
@@ -52,5 +59,6 @@ def evaluate(
         rules=rules,
         match=match,
         sprt=sprt,
+        precision=precision,
     )
     arena.report(result, [result], flags)

@@ -6,9 +6,9 @@ from skipbo_agents.arena.book import Pairing
 from skipbo_agents.arena.options import Options, Progress
 from skipbo_agents.arena.play.contest import MAX_GAMES
 from skipbo_agents.arena.play.entry import Entry, enter, require_distinct
-from skipbo_agents.arena.reports import text
 from skipbo_agents.arena.reports.benchmark import Benchmark, summarise
 from skipbo_agents.arena.run import know, run
+from skipbo_agents.arena.storage.formats import csv_text, json_text
 from skipbo_agents.arena.storage.series import open_series
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_env import SkipBoError
@@ -23,6 +23,7 @@ def benchmark(
     *,
     tuning: bool = False,
     games: int | None = None,
+    luck: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
     move_time: float | None = None,
@@ -39,12 +40,13 @@ def benchmark(
             A list under one name is a group of training seeds.
         tuning: Use the second set of deals, and keep the standard set for the final figure.
         games: Shorten each test to at most this many games, for a quick look.
+        luck: Also give each score with the luck of the cards taken out.
 
     The rest is as in `evaluate`.
     """
     options = Options(workers, scheduler, move_time, debug, out, resume, records, progress)
     most = MAX_GAMES if games is None else whole_number("games", games, 1, MAX_GAMES)
-    contests = [test.contest(flag("tuning", tuning), most) for test in SUITE]
+    contests = [test.contest(flag("tuning", tuning), most, luck) for test in SUITE]
     groups = _groups(agents)
     opponents = {test.opponent: enter(test.opponent) for test in SUITE}
     pairings = [
@@ -65,8 +67,8 @@ def benchmark(
         rows = [
             row | {key: csv_cell(row[key]) for key in ("group", "run")} for row in result.rows()
         ]
-        table = text.csv_text([rows[0], *(row.values() for row in rows)])
-        for name, content in zip(FILES, (text.json_text(result.to_dict()), table), strict=True):
+        table = csv_text([rows[0], *(row.values() for row in rows)])
+        for name, content in zip(FILES, (json_text(result.to_dict()), table), strict=True):
             write_atomic(options.folder / name, content)
     return result
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skipbo_agents.arena.options import Options
-from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.contest import JUDGE, Contest
 from skipbo_agents.arena.play.entry import Entry
 from skipbo_agents.arena.play.executors import Venue
-from skipbo_agents.arena.play.scoring import Chunk
+from skipbo_agents.arena.play.scoring import Chunk, row_type
 from skipbo_agents.arena.play.task import Task
 from skipbo_agents.arena.reports.evaluation import IN_WORDS, Evaluation, conclude, forfeiter
-from skipbo_agents.arena.reports.text import json_text
 from skipbo_agents.arena.stats.tally import Tally
 from skipbo_agents.arena.storage.folder import FILES, RESULT, Folder
+from skipbo_agents.arena.storage.formats import json_text
 from skipbo_agents.arena.storage.game_rows import Spool
 from skipbo_agents.arena.storage.settings import (
     KnownAgent,
@@ -58,7 +58,8 @@ class Book:
         self.pairing, self.options = pairing, options
         self._together, self._warned = together, warned
         self.names = [entry.name for entry in pairing.entries]
-        self.tally, self.spool, self.seconds = Tally(contest), Spool(), np.zeros(contest.agents)
+        self.tally, self.spool = Tally(contest), Spool(row_type(contest))
+        self.seconds = np.zeros(contest.agents)
         self.forfeits: dict[tuple[int, str], Record] = {}
         self._new_settings: Settings | None = None
         self.folder = None
@@ -116,6 +117,8 @@ class Book:
             "sprt": contest.sprt and list(contest.sprt),
             "move_time": self.options.move_time and float(self.options.move_time),
             "records": self.options.records,
+            **({"luck": JUDGE} if contest.luck else {}),
+            **({"precision": contest.precision} if contest.precision else {}),
         }
 
     def tasks(self) -> Iterator[Task]:
@@ -137,7 +140,7 @@ class Book:
         first = self.tally.games
         rows = self.tally.add(chunk.rows)
         forfeits = [one for one in chunk.forfeits if one.notes["game"] < self.tally.games]
-        # Time is shared out by actions, should the sequential test have ended within the chunk.
+        # Time is shared out by actions, should the run have stopped early, within the chunk.
         seconds = chunk.seconds * rows["actions"].sum() / max(chunk.rows["actions"].sum(), 1)
         self.spool.add(rows)
         self.seconds += seconds

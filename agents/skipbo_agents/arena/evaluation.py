@@ -1,11 +1,13 @@
 """`evaluate`: agents play the same deals from every seat."""
 
+import math
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 from skipbo_agents.arena.book import Pairing
 from skipbo_agents.arena.options import Options, Progress
-from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.contest import MAX_GAMES, Contest
 from skipbo_agents.arena.play.entry import enter_all
 from skipbo_agents.arena.reports.evaluation import Evaluation
 from skipbo_agents.arena.run import run
@@ -17,6 +19,7 @@ from skipbo_env.rules import MAX_PLAYERS, resolve_rules
 
 GAMES = 1000
 SPRT_GAMES = 100_000
+FINEST = 0.0001  # precision, which takes a hundred million games
 DEALS = ("evaluation", "periodic")
 
 
@@ -28,6 +31,8 @@ def evaluate(
     *,
     match: bool = False,
     sprt: tuple[float, float] | None = None,
+    luck: bool = False,
+    precision: float | None = None,
     deals: str = "evaluation",
     workers: int = 1,
     scheduler: str | None = None,
@@ -43,11 +48,15 @@ def evaluate(
     Args:
         agents: What `as_agent` takes, in a list or by name. Two agents at a larger table are one
             against a field of the other, or a team of each.
-        games: Rounded up to whole rotations. 1,000 by default; with `sprt`, the most to play.
+        games: Rounded up to whole rotations. 1,000 by default; with `sprt` or `precision`,
+            the most to play.
         seed: The same seed gives the same result, for any `workers` and on a cluster.
         rules: By default the usual game, with a seat for each agent.
         match: Each game is a whole match.
         sprt: Stop when the evidence decides between these two scores for the first agent.
+        luck: Also give each score with the luck of the cards taken out, which is more certain.
+            `sprt` and `precision` then use that one. It takes some 40 ms a round.
+        precision: Stop when every interval reaches no further than this to each side.
         deals: `periodic` is a second set of deals, for choosing checkpoints.
         workers: Processes to play in.
         scheduler: The address of a Dask cluster to play on.
@@ -62,12 +71,24 @@ def evaluate(
     entries = enter_all(agents)
     if rules is None:
         rules = Rules(players=min(max(len(entries), 2), MAX_PLAYERS))
-    if games is None:
-        games = GAMES if sprt is None else SPRT_GAMES
     rules, deals = resolve_rules(rules, {}), one_of("deals", deals, DEALS)
     rates = None if sprt is None else _two_rates(sprt)
-    contest = Contest(rules, len(entries), games, seed, deals, match, rates)
+    precision = None if precision is None else _precision(precision)
+    if games is None and precision is not None:  # twice the deals that tosses of a coin need
+        games = min(math.ceil(2 / precision**2 + 20 / precision) * rules.players, MAX_GAMES)
+    elif games is None:
+        games = GAMES if sprt is None else SPRT_GAMES
+    contest = Contest(rules, len(entries), games, seed, deals, match, rates, luck, precision)
     return run([Pairing(contest, tuple(entries))], options)[0]
+
+
+def _precision(given: object) -> float:
+    if not (isinstance(given, Real) and FINEST <= float(given) < 0.5):
+        raise SkipBoError(
+            f"precision is a share of the games from {FINEST} to below 0.5, such as 0.01 for one "
+            f"point to each side; not {shorten(given)}"
+        )
+    return float(given)
 
 
 def _two_rates(given: Any) -> tuple[float, float]:

@@ -71,7 +71,6 @@ def _try_out(pairings: Sequence[Pairing], venue: Venue) -> dict[tuple[Entry, ...
 
 
 def _play(books: Sequence[Book], venue: Venue, options: Options) -> None:
-    total = sum(book.pairing.contest.games for book in books)
     done = sum(book.tally.games for book in books)
     sent: deque[Book] = deque()
 
@@ -81,10 +80,12 @@ def _play(books: Sequence[Book], venue: Venue, options: Options) -> None:
                 sent.append(book)
                 yield task
 
+    others = sum(book.pairing.contest.games for book in books[:-1])
+    last = books[-1].tally  # only a lone contest can stop early
     report = options.progress or (lambda done, total: None)
-    report(done, total)
+    report(done, others + last.expected_games)
     for chunk in venue(tasks()):
         done += sent.popleft().add(chunk)
-        report(done, total)
-        if books[-1].tally.decision:  # only a lone contest has a sequential test
+        report(done, others + last.expected_games)
+        if last.may_stop:
             break

@@ -15,10 +15,10 @@ class Test(NamedTuple):
     rules: Rules
     match: bool = False
 
-    def contest(self, tuning: bool, most: int) -> Contest:
+    def contest(self, tuning: bool, most: int, luck: bool = False) -> Contest:
         """Each test has deals of its own, and other ones for tuning."""
         stream = f"{'tuning' if tuning else 'benchmark'}-{VERSION}-{self.name}"
-        return Contest(self.rules, 2, min(self.games, most), 0, stream, self.match)
+        return Contest(self.rules, 2, min(self.games, most), 0, stream, self.match, luck=luck)
 
 
 _DUEL = Rules(players=2, deck="skipbo", stock_size=30)

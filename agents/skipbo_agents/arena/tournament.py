@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,8 +12,16 @@ from skipbo_agents.arena.options import Options, Progress
 from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.play.entry import Entry, enter, require_distinct
 from skipbo_agents.arena.reports.evaluation import Evaluation
-from skipbo_agents.arena.reports.tournament import FILES, Rating, Skipped, Tournament, write_files
+from skipbo_agents.arena.reports.tournament import (
+    FILES,
+    AdjustedRating,
+    Rating,
+    Skipped,
+    Tournament,
+    write_files,
+)
 from skipbo_agents.arena.run import know, load_errors, run
+from skipbo_agents.arena.stats.intervals import Interval
 from skipbo_agents.arena.stats.ratings import rate
 from skipbo_agents.arena.storage.series import Meeting, Roster, meetings_of
 from skipbo_agents.arena.storage.settings import read_settings
@@ -21,9 +30,11 @@ from skipbo_agents.protocols import name_of
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import flag
 from skipbo_env.files import FilePath
+from skipbo_env.kernels.state import Array
 from skipbo_env.rules import resolve_rules
 
 MAX_AGENTS = 50
+_LOPSIDED = 0.4  # from an even score
 
 
 def tournament(
@@ -34,6 +45,7 @@ def tournament(
     *,
     gauntlet: bool = False,
     match: bool = False,
+    luck: bool = False,
     skip_broken: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
@@ -51,6 +63,7 @@ def tournament(
             `class/*/bot.py:act`. `greedy` is rated 0, and joins if it is absent.
         games: For each pairing. With more than two sides, a pair meets twice: each alone against a
             field of the other.
+        luck: Also give each rating with the luck of the cards taken out.
         skip_broken: List an agent that can't be loaded in `skipped`, and let the others play.
         out: It also gets JSON, CSV and a Markdown report.
         resume: A late entrant plays only its own pairings.
@@ -58,7 +71,7 @@ def tournament(
     The rest is as in `evaluate`.
     """
     options = Options(workers, scheduler, move_time, debug, out, resume, records, progress)
-    contest = Contest(resolve_rules(rules, {}), 2, games, seed, "evaluation", match)
+    contest = Contest(resolve_rules(rules, {}), 2, games, seed, "evaluation", match, luck=luck)
     gauntlet = flag("gauntlet", gauntlet)
     given = entrants(agents)
     _check_count(len(given), least=0)
@@ -130,18 +143,38 @@ def _ratings(
     entries: list[Entry], meetings: list[Meeting], played: list[Evaluation]
 ) -> list[Rating]:
     pairs = list(dict.fromkeys((min(meeting), max(meeting)) for meeting in meetings))
-    # By deal and pair: the first agent's score, over its one or two meetings with the second.
-    scores = np.transpose(
-        [one.deal_scores()[:, int(a > b)] for one, (a, b) in zip(played, meetings, strict=True)]
-    )
-    scores = scores.reshape(len(scores), len(pairs), -1).mean(axis=2)
-    games = sum(one.games for one in played) // scores.size
     anchor = list(map(_is_greedy, entries)).index(True)
-    elos, intervals = rate(len(entries), anchor, pairs, scores, games)
+
+    def by_pair(luck_adjusted: bool) -> Array:
+        """By deal and pair: the first agent's score, over their one or two meetings."""
+        both = zip(played, meetings, strict=True)
+        scores = np.transpose(
+            [one.deal_scores(luck_adjusted)[:, int(a > b)] for one, (a, b) in both]
+        )
+        means: Array = scores.reshape(len(scores), len(pairs), -1).mean(axis=2)
+        return means
+
+    def rated(scores: Array) -> list[tuple[float, Interval]]:
+        games = sum(one.games for one in played) // scores.size
+        elos, ends = rate(len(entries), anchor, pairs, scores, games)
+        return list(zip(elos.tolist(), map(tuple, ends.tolist()), strict=True))
+
+    plain = by_pair(False)
+    both = zip(entries, rated(plain), strict=True)
+    ratings = [_rating(entry.name, *estimate, played) for entry, estimate in both]
+    if played[0].luck_judge is None:
+        return ratings
+    # The judge expects an even game. In a one-sided pairing its luck is only noise.
+    adjusted = rated(np.where(abs(plain.mean(axis=0) - 0.5) > _LOPSIDED, plain, by_pair(True)))
     return [
-        _rating(entry.name, elo, interval, played)
-        for entry, elo, interval in zip(entries, elos.tolist(), intervals.tolist(), strict=True)
+        replace(rating, luck_adjusted=AdjustedRating(*estimate, _adjusted_score(rating, played)))
+        for rating, estimate in zip(ratings, adjusted, strict=True)
     ]
+
+
+def _adjusted_score(rating: Rating, played: list[Evaluation]) -> float:
+    own = [one.luck_adjusted for p in played for one in p.agents if one.name == rating.name]
+    return sum(one.score for one in own if one) / len(own)
 
 
 def _is_greedy(entry: Entry) -> bool:
@@ -150,12 +183,12 @@ def _is_greedy(entry: Entry) -> bool:
     return (entry.spec.kind, entry.spec.source) == ("shipped", "greedy")
 
 
-def _rating(name: str, elo: float, interval: list[float], played: list[Evaluation]) -> Rating:
+def _rating(name: str, elo: float, interval: Interval, played: list[Evaluation]) -> Rating:
     own = [agent for pairing in played for agent in pairing.agents if agent.name == name]
     return Rating(
         name,
         elo,
-        (interval[0], interval[1]),
+        interval,
         score=sum(agent.score for agent in own) / len(own),
         games=len(own) * played[0].games,
         forfeits=sum(agent.forfeits for agent in own),

@@ -13,6 +13,7 @@ from skipbo_env.checks import MAX_SEED, flag, whole_number
 from skipbo_env.kernels.state import Array
 
 MAX_GAMES = 10**9
+JUDGE = "champion-v1"  # of luck
 # Training draws the seeds of its deals from below this, so no evaluation ever meets one.
 _HELD_OUT = np.uint64(1 << 63)
 
@@ -28,11 +29,14 @@ class Contest:
     stream: str  # which set of deals; the same seed gives unrelated deals in each
     match: bool = False
     sprt: tuple[float, float] | None = None
+    luck: bool = False  # also measure each game's luck
+    precision: float | None = None  # stop when the intervals reach no further than this
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "wanted", whole_number("games", self.wanted, 1, MAX_GAMES))
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
         object.__setattr__(self, "match", flag("match", self.match))
+        object.__setattr__(self, "luck", flag("luck", self.luck))
         allowed = sorted({2, self.rules.sides, self.rules.players})
         if self.agents not in allowed:
             way_out = f", or set players to {self.agents}" if 2 < self.agents <= 6 else ""

@@ -33,6 +33,13 @@ ROW = np.dtype(
         ("spare", "<i4"),  # keeps each row aligned
     ]
 )
+# With `luck`, each row also holds what the cards gave each seat, in LUCK_STEPS of a game.
+LUCK_ROW = np.dtype([*ROW.descr, ("luck", "<i4", (MAX_PLAYERS,))])
+LUCK_STEPS = 1000 * WHOLE
+
+
+def row_type(contest: Contest) -> np.dtype[Any]:
+    return LUCK_ROW if contest.luck else ROW
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ def score(task: Task, pieces: Iterable[Played]) -> Chunk:
     lengths = np.array([length for piece in played for length in piece.lengths], np.int64)
     faults = {game: fault for piece in played for game, fault in piece.faults.items()}
     games = task.games[: len(lengths)]
-    rows = np.zeros(len(games), ROW)
+    rows = np.zeros(len(games), row_type(contest))
     rows["seed"], seeds = contest.seeds(games)
     rows["forfeit"] = rows["cause"] = NOBODY
     for game, (seat, fault) in faults.items():
@@ -61,6 +68,8 @@ def score(task: Task, pieces: Iterable[Played]) -> Chunk:
     table = blank_states(1, contest.rules, contest.match)
     replay(table, np.frombuffer(actions, np.int8), lengths, rows)
     ends, seating = np.cumsum(lengths), contest.seating(games)
+    if contest.luck:
+        _add_luck(contest, rows, np.split(np.frombuffer(actions, np.int8), ends[:-1]))
 
     def record(game: int) -> Record:
         at = game - games.start
@@ -87,6 +96,16 @@ def score(task: Task, pieces: Iterable[Played]) -> Chunk:
     )
 
 
+def _add_luck(contest: Contest, rows: Array, games: Sequence[Array]) -> None:
+    from skipbo_agents.arena.play.luck import Reckoner  # late, since it loads the champion
+
+    reckoner = Reckoner(contest.rules, contest.match)
+    for row, actions in zip(rows, games, strict=False):
+        luck = np.rint(LUCK_STEPS * reckoner.luck(int(row["seed"]), actions))
+        luck[-1] -= luck.sum()  # what rounding left over, so that the scores still add up to 1
+        row["luck"][: len(luck)] = luck
+
+
 class Shares(NamedTuple):
     """Each by game and agent, but for `seats`, which is by game, seat and agent."""
 
@@ -95,6 +114,7 @@ class Shares(NamedTuple):
     won: Array
     forfeited: Array
     margin: Array  # in stock cards a round
+    adjusted: Array  # the score less the luck, if that was measured; of LUCK_STEPS
 
 
 def shares(contest: Contest, first: int, rows: Array) -> Shares:
@@ -115,7 +135,9 @@ def shares(contest: Contest, first: int, rows: Array) -> Shares:
     margin = by_agent(rows["leads"][:, :players]) / seats.sum(axis=1)
     if contest.has_field:
         margin[:, 1] = -margin[:, 0]
-    return Shares(seats, score, won, forfeited, margin / rows["rounds"][:, None] + 0.0)
+    luck = by_agent(rows["luck"][:, :players]) if contest.luck else 0
+    adjusted = score * (LUCK_STEPS // WHOLE) - luck
+    return Shares(seats, score, won, forfeited, margin / rows["rounds"][:, None] + 0.0, adjusted)
 
 
 def columns(contest: Contest) -> list[str]:
@@ -124,6 +146,7 @@ def columns(contest: Contest) -> list[str]:
         *(f"seat_{seat}" for seat in range(contest.rules.players)),
         *(f"{what}_{agent}" for what in ("score", "margin") for agent in range(contest.agents)),
         *("actions", "turns", "rounds", "forfeit_seat", "forfeit_cause"),
+        *(f"luck_adjusted_{agent}" for agent in range(contest.agents * contest.luck)),
     ]
 
 
@@ -143,5 +166,6 @@ def spell_out(contest: Contest, names: Sequence[str], first: int, rows: Array) -
         rows["rounds"].tolist(),
         (None if seat == NOBODY else seat for seat in rows["forfeit"].tolist()),
         (None if cause == NOBODY else CAUSES[cause] for cause in rows["cause"].tolist()),
+        *((parts.adjusted / LUCK_STEPS).T.tolist() if contest.luck else ()),
         strict=True,
     )

@@ -1,36 +1,18 @@
 """What the standard benchmark found: by run, by group of training seeds, and between groups."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
 from skipbo_agents.arena.reports import text
-from skipbo_agents.arena.reports.evaluation import Evaluation, as_json
-from skipbo_agents.arena.stats.intervals import (
-    EXTRA_DEALS,
-    Interval,
-    Scores,
-    mean_of,
-    over_seeds,
-    student,
-    welch,
-)
+from skipbo_agents.arena.reports.evaluation import Estimate, Evaluation, as_json, with_luck_if_any
+from skipbo_agents.arena.reports.groups import LINES, OVERALL, Runs, differences, group_scores
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_env.files import printable
-from skipbo_env.kernels.state import Array
 
-OVERALL = "overall"
-# Each line of a table, and the tests that it is the mean of.
-_LINES = {test.name: [place] for place, test in enumerate(SUITE)} | {OVERALL: [*range(len(SUITE))]}
-
-
-@dataclass(frozen=True)
-class Estimate:
-    score: float
-    ci95: Interval
+_ADJUSTED = ["Without luck", "95% interval"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +23,8 @@ class Run:
     scores: dict[str, Estimate]
     """By test, and `overall`."""
     evaluations: tuple[Evaluation, ...]
+    luck_adjusted: dict[str, Estimate] | None = None
+    """With `luck`: as `scores`, with the luck of the cards taken out."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +34,7 @@ class Group:
     name: str
     scores: dict[str, Estimate]
     runs: tuple[Run, ...]
+    luck_adjusted: dict[str, Estimate] | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +44,7 @@ class Difference:
     group: str
     minus: str
     scores: dict[str, Estimate]
+    luck_adjusted: dict[str, Estimate] | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,6 +82,7 @@ class Benchmark:
                         "score_high": agent.ci95[1],
                         "forfeits": agent.forfeits,
                         "trained_against": bool(agent.trained_against),
+                        **text.luck_columns(agent.luck_adjusted, "score"),
                     }
 
     def to_dict(self) -> dict[str, Any]:
@@ -114,11 +101,14 @@ class Benchmark:
             complete=self.is_complete,
             tests=tests,
             groups=groups,
-            differences=[asdict(difference) for difference in self.differences],
+            differences=[with_luck_if_any(difference) for difference in self.differences],
+            **({"luck_judge": judge} if (judge := self._played[0].luck_judge) else {}),
         )
 
     def __repr__(self) -> str:
         title = f"Skip-Bo benchmark {VERSION}, {'tuning' if self.tuning else 'standard'} deals"
+        if judge := self._played[0].luck_judge:
+            title += f", luck judged by {judge}"
         parts = [title if self.is_complete else f"{title}, shortened: not comparable with others"]
         parts += [self._group_in_words(group) for group in self.groups]
         parts += map(_difference_in_words, self.differences)
@@ -128,9 +118,10 @@ class Benchmark:
         seeds = group.runs if len(group.runs) > 1 else ()
         numbers = [f"({number})" for number in range(1, len(seeds) + 1)]
         ending = ["Mean", "95% over seeds"] if seeds else ["Score", "95% interval"]
+        ending += _ADJUSTED if group.luck_adjusted else []
         table = [["Test", "Opponent", "Games", "Even", *numbers, *ending]]
         familiar = {test for run in group.runs for test in _familiar(run)}
-        for line, places in _LINES.items():
+        for line, places in LINES.items():
             estimate = group.scores[line]
             table.append(
                 [
@@ -143,6 +134,7 @@ class Benchmark:
                     *(text.marked(run.scores[line].score, line in _familiar(run)) for run in seeds),
                     text.marked(estimate.score, line in familiar),
                     text.span(estimate.ci95),
+                    *_adjusted_cells(group, line),
                 ]
             )
         legend = [f"{number} {run.name}" for number, run in zip(numbers, seeds, strict=True)]
@@ -158,17 +150,30 @@ class Benchmark:
         return "\n".join([*heading, text.plain_table(table, left=2), *remarks])
 
 
-def _difference_in_words(difference: Difference) -> str:
-    table = [["Test", "Difference", "95% interval"]] + [
-        [line, f"{100 * estimate.score:+.1f}", text.span(estimate.ci95, "+.1f")]
-        for line, estimate in difference.scores.items()
+def _adjusted_cells(group: Group, line: str) -> list[str]:
+    if group.luck_adjusted is None:
+        return []
+    return [
+        text.percent(group.luck_adjusted[line].score),
+        text.span(group.luck_adjusted[line].ci95),
     ]
+
+
+def _difference_in_words(difference: Difference) -> str:
+    kinds = list(filter(None, (difference.scores, difference.luck_adjusted)))
+    table = [["Test", "Difference", "95% interval", *_ADJUSTED * (len(kinds) - 1)]]
+    for line in LINES:
+        table.append([line])
+        for estimate in (scores[line] for scores in kinds):
+            table[-1] += [f"{100 * estimate.score:+.1f}", text.span(estimate.ci95, "+.1f")]
     heading = f"{difference.group} minus {difference.minus}, in points, paired by deal"
     return f"{printable(heading)}\n{text.plain_table(table)}"
 
 
 def _named(scored: Group | Run) -> dict[str, Any]:
-    return {"name": scored.name, "scores": {k: asdict(v) for k, v in scored.scores.items()}}
+    kinds = {"scores": scored.scores, "luck_adjusted": scored.luck_adjusted}
+    lines = {key: {k: asdict(v) for k, v in kind.items()} for key, kind in kinds.items() if kind}
+    return {"name": scored.name, **lines}
 
 
 def _familiar(run: Run) -> list[str]:
@@ -184,53 +189,19 @@ def _remarks(run: Run) -> dict[str, Any]:
 
 def summarise(played: Mapping[str, Sequence[Sequence[Evaluation]]], tuning: bool) -> Benchmark:
     """`played[group][run][test]`."""
-    groups = [_group(name, [_run(tests) for tests in runs]) for name, runs in played.items()]
-    differences = [_difference(groups[0], other) for other in groups[1:]]
-    return Benchmark(tuple(groups), tuple(differences), tuning)
+    luck = next(iter(played.values()))[0][0].luck_judge is not None
 
+    def both(estimate: Callable[..., dict[str, Estimate]], *groups: Runs) -> Any:
+        return estimate(*groups, False), estimate(*groups, True) if luck else None
 
-def _run(tests: Sequence[Evaluation]) -> Run:
-    scores = _over_deals([played.deal_scores()[:, 0] for played in tests])
-    return Run(tests[0].agents[0].name, scores, tuple(tests))
+    def run(tests: Sequence[Evaluation]) -> Run:
+        plain, adjusted = both(group_scores, [tests])
+        return Run(tests[0].agents[0].name, plain, tuple(tests), adjusted)
 
-
-def _over_deals(by_test: Sequence[Array]) -> dict[str, Estimate]:
-    parts = list(map(Scores.of, by_test))
-    return {line: Estimate(*mean_of([parts[p] for p in places])) for line, places in _LINES.items()}
-
-
-def _mean_deals(runs: Sequence[Run]) -> list[Array]:
-    """By test and deal: the mean over the runs."""
-    tests = zip(*(run.evaluations for run in runs), strict=True)
-    return [np.mean([played.deal_scores()[:, 0] for played in test], axis=0) for test in tests]
-
-
-def _seeds(runs: Sequence[Run], line: str) -> list[float]:
-    return [run.scores[line].score for run in runs]
-
-
-def _group(name: str, runs: Sequence[Run]) -> Group:
-    """All runs meet the same deals, so their spread misses the deals' luck. Both errors count."""
-    scores = _over_deals(_mean_deals(runs))
-    for line, estimate in scores.items() if len(runs) > 1 else ():
-        mean, (low, high) = estimate.score, estimate.ci95
-        half = student(0, *over_seeds(_seeds(runs, line)))[1]
-        low, high = mean - math.hypot(half, mean - low), mean + math.hypot(half, high - mean)
-        scores[line] = Estimate(mean, (max(low, 0.0), min(high, 1.0)))
-    return Group(name, scores, tuple(runs))
-
-
-def _difference(one: Group, other: Group) -> Difference:
-    """Its error is that of the deals, which both groups share, and that of each group's seeds."""
-    luck: list[tuple[float, float]] = []  # by test: the deals' variance, and its freedom
-    for ours, theirs in zip(_mean_deals(one.runs), _mean_deals(other.runs), strict=True):
-        deals = len(ours)
-        luck.append(((deals * np.var(ours - theirs) + EXTRA_DEALS) / deals**2, deals - 1))
-    scores = {}
-    for line, places in _LINES.items():
-        mean = one.scores[line].score - other.scores[line].score
-        errors = [(luck[place][0] / len(places) ** 2, luck[place][1]) for place in places]
-        errors += [over_seeds(_seeds(group.runs, line)) for group in (one, other)]
-        low, high = welch(mean, errors)
-        scores[line] = Estimate(mean, (max(low, -1.0), min(high, 1.0)))
-    return Difference(one.name, other.name, scores)
+    groups = []
+    for name, runs in played.items():
+        plain, adjusted = both(group_scores, runs)
+        groups.append(Group(name, plain, tuple(map(run, runs)), adjusted))
+    (first, ours), *others = played.items()
+    minus = [Difference(first, name, *both(differences, ours, runs)) for name, runs in others]
+    return Benchmark(tuple(groups), tuple(minus), tuning)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skipbo_agents.arena.play.contest import Contest
-from skipbo_agents.arena.play.scoring import WHOLE, columns, shares, spell_out
+from skipbo_agents.arena.play.contest import JUDGE, Contest
+from skipbo_agents.arena.play.scoring import LUCK_STEPS, WHOLE, columns, shares, spell_out
 from skipbo_agents.arena.play.timed_calls import CAUSES
 from skipbo_agents.arena.reports import text
-from skipbo_agents.arena.stats.intervals import SPRT_BOUND, Interval
+from skipbo_agents.arena.stats.intervals import SPRT_BOUND, Interval, Scores
 from skipbo_agents.arena.stats.tally import Tally
 from skipbo_agents.arena.storage.game_rows import Spool
-from skipbo_env import Rules
+from skipbo_env import Rules, SkipBoError
 from skipbo_env.files import printable
 from skipbo_env.kernels.state import Array
 from skipbo_env.records import Record
@@ -31,6 +31,16 @@ IN_WORDS = {
     "timeout": "ran out of time",
     "crash": "ended its process",
 }
+
+
+@dataclass(frozen=True)
+class Estimate:
+    score: float
+    ci95: Interval
+
+    @classmethod
+    def of(cls, scores: Scores) -> "Estimate":
+        return cls(scores.mean, scores.interval())
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,8 @@ class AgentResult:
     seconds_per_move: float = field(compare=False)
     trained_against: tuple[str, ...] = field(default=(), compare=False)
     """Its opponents here that its recipe names as opponents in training."""
+    luck_adjusted: Estimate | None = None
+    """With `luck`: the same true score, estimated with the luck of the cards taken out."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +79,14 @@ class Sprt:
     decision: str | None
     """`low`, `high`, or None if the games ran out first."""
     log_likelihood_ratio: float
+
+
+@dataclass(frozen=True)
+class Precision:
+    """How far the intervals were to reach at most, and whether the games sufficed."""
+
+    wanted: float
+    reached: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,6 +110,9 @@ class Evaluation:
     _spool: Spool = field(compare=False)
     cut_off_matches: int = 0
     """Those that reached `max_rounds` with no winner."""
+    luck_judge: str | None = None
+    """With `luck`: the agent whose values measured it."""
+    precision: Precision | None = None
 
     @property
     def actions(self) -> int:
@@ -102,11 +125,15 @@ class Evaluation:
             for values in spell_out(self._contest, names, first, rows):
                 yield dict(zip(keys, values, strict=True))
 
-    def deal_scores(self) -> Array:
+    def deal_scores(self, luck_adjusted: bool = False) -> Array:
         """By deal and agent: the mean score over the deal's games."""
         contest = self._contest
-        scores = np.concatenate([shares(contest, *block).score for block in self._spool])
-        means: Array = scores.reshape(self.deals, -1, contest.agents).mean(axis=1) / WHOLE
+        if luck_adjusted and not contest.luck:
+            raise SkipBoError("these games' luck was not measured; evaluate with luck=True")
+        blocks = (shares(contest, *block) for block in self._spool)
+        scores = np.concatenate([one.adjusted if luck_adjusted else one.score for one in blocks])
+        unit = LUCK_STEPS if luck_adjusted else WHOLE
+        means: Array = scores.reshape(self.deals, -1, contest.agents).mean(axis=1) / unit
         return means
 
     def plot(self) -> "Figure":
@@ -120,7 +147,7 @@ class Evaluation:
         """What `skipbo eval --json` prints."""
         return as_json(
             games=self.games,
-            agents=[asdict(agent) for agent in self.agents],
+            agents=[with_luck_if_any(agent) for agent in self.agents],
             deals=self.deals,
             seed=self.seed,
             rules=self.rules.to_dict(),
@@ -133,6 +160,8 @@ class Evaluation:
             cut_off_matches=self.cut_off_matches,
             sprt=self.sprt and asdict(self.sprt),
             forfeit_records=[json.loads(record.to_json()) for record in self.forfeit_records],
+            **({"luck_judge": self.luck_judge} if self.luck_judge else {}),
+            **({"precision": asdict(self.precision)} if self.precision else {}),
         )
 
     def __repr__(self) -> str:
@@ -150,12 +179,14 @@ class Evaluation:
             "",
             text.plain_table(self._scores()),
             "",
+            *([text.plain_table(self._adjusted()), ""] if self.luck_judge else ()),
             text.plain_table(self._details()),
             "",
             f"A {'match' if self.match else 'game'} took {length}. {stopped}",
             *self.cut_off_in_words(),
             *self._familiar(),
             *self._verdict(),
+            *self._precision_in_words(),
             *self.forfeits_in_words(),
         ]
         return "\n".join(lines)
@@ -172,6 +203,22 @@ class Evaluation:
             + [f"{count:,}" for count in (a.wins, a.losses, a.draws, a.forfeits)]
             for a in self.agents
         ]
+
+    def _adjusted(self) -> text.Table:
+        return [["Agent", f"Without luck, judged by {self.luck_judge}", "95% interval"]] + [
+            [agent.name, text.percent(one.score), text.span(one.ci95)]
+            for agent in self.agents
+            if (one := agent.luck_adjusted)
+        ]
+
+    def _precision_in_words(self) -> Iterator[str]:
+        if (precision := self.precision) is not None:
+            scores = "scores without luck" if self.luck_judge else "scores"
+            points = f"{100 * precision.wanted:g} point{'s' * (precision.wanted != 0.01)}"
+            if precision.reached:
+                yield f"Precision: the {scores} are known to within {points}."
+            elif self.sprt is None or self.sprt.decision is None:
+                yield f"Precision: the games ran out before {points}; allow more games."
 
     def _details(self) -> text.Table:
         header = ["Agent", "Stock margin", "95% interval", "Score by seat, %", "Time a move"]
@@ -196,7 +243,8 @@ class Evaluation:
             None: f"undecided between {low} and {high}; allow more games",
         }[test.decision]
         ratio = f"{test.log_likelihood_ratio:+.2f} of +-{SPRT_BOUND:.2f}"
-        yield f"SPRT: {finding} (log-likelihood ratio {ratio})."
+        title = "SPRT without luck" if self.luck_judge else "SPRT"
+        yield f"{title}: {finding} (log-likelihood ratio {ratio})."
 
     def _familiar(self) -> Iterator[str]:
         for agent in self.agents:
@@ -232,6 +280,11 @@ def as_json(**values: Any) -> dict[str, Any]:
     return dict(json.loads(json.dumps(stamped)))
 
 
+def with_luck_if_any(result: Any) -> dict[str, Any]:
+    """A dataclass as a dict, which has no `luck_adjusted` unless that was measured."""
+    return {k: v for k, v in asdict(result).items() if k != "luck_adjusted" or v is not None}
+
+
 def forfeiter(contest: Contest, record: Record) -> int:
     game = record.notes["game"]
     return int(contest.seating(range(game, game + 1))[0, record.forfeit])
@@ -265,6 +318,7 @@ def conclude(
                 int(tally.actions[index]),
                 float(seconds[index] / max(tally.actions[index], 1)),
                 trained_against[index],
+                Estimate.of(tally.adjusted(index)) if contest.luck else None,
             )
         )
     return Evaluation(
@@ -283,4 +337,6 @@ def conclude(
         _contest=contest,
         _spool=spool,
         cut_off_matches=tally.totals["cut_off_matches"],
+        luck_judge=JUDGE if contest.luck else None,
+        precision=Precision(contest.precision, tally.is_precise) if contest.precision else None,
     )

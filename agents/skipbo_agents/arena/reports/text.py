@@ -1,10 +1,8 @@
 """Results in words and tables. Agents' names stay text in a terminal and in Markdown."""
 
-import csv
-import io
-import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 from rich.cells import cell_len
 
@@ -64,12 +62,9 @@ def markdown_table(table: Table, left: int = 1) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
-def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """A user's text must have been through `csv_cell`."""
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
-
-
-def json_text(values: object) -> str:
-    return json.dumps(values, indent=2, allow_nan=False) + "\n"
+def luck_columns(adjusted: Any, figure: str) -> dict[str, float]:
+    """A row's further columns, if luck was measured."""
+    if adjusted is None:
+        return {}
+    name, (low, high) = f"luck_adjusted_{figure}", adjusted.ci95
+    return {name: getattr(adjusted, figure), f"{name}_low": low, f"{name}_high": high}

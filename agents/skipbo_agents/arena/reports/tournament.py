@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skipbo_agents.arena.reports import text
-from skipbo_agents.arena.reports.evaluation import Evaluation, as_json
+from skipbo_agents.arena.reports.evaluation import Evaluation, as_json, with_luck_if_any
 from skipbo_agents.arena.stats.intervals import Interval
+from skipbo_agents.arena.storage.formats import csv_text, json_text
 from skipbo_env.files import csv_cell, printable, write_atomic
 from skipbo_env.rule_words import rules_in_words
 
@@ -26,6 +27,15 @@ FILES = (
 
 
 @dataclass(frozen=True)
+class AdjustedRating:
+    """With the luck of the cards taken out."""
+
+    elo: float
+    ci95: Interval
+    score: float
+
+
+@dataclass(frozen=True)
 class Rating:
     name: str
     elo: float
@@ -34,6 +44,7 @@ class Rating:
     """The mean over its opponents."""
     games: int
     forfeits: int
+    luck_adjusted: AdjustedRating | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,7 @@ class Tournament:
                 "score": rating.score,
                 "games": rating.games,
                 "forfeits": rating.forfeits,
+                **text.luck_columns(rating.luck_adjusted, "elo"),
             }
 
     def plot(self) -> "Figure":
@@ -92,10 +104,11 @@ class Tournament:
     def to_dict(self) -> dict[str, Any]:
         """What `skipbo tournament --json` prints."""
         return as_json(
-            ratings=[asdict(rating) for rating in self.ratings],
+            ratings=[with_luck_if_any(rating) for rating in self.ratings],
             gauntlet=self.gauntlet,
             pairings=[pairing.to_dict() for pairing in self.pairings],
             skipped=[asdict(entrant) for entrant in self.skipped],
+            **({"luck_judge": judge} if (judge := self.pairings[0].luck_judge) else {}),
         )
 
     def __repr__(self) -> str:
@@ -110,14 +123,16 @@ class Tournament:
             f"{'Gauntlet' if self.gauntlet else 'Round robin'}, "
             f"{text.counted(first.games, 'match' if first.match else 'game')} a pairing, "
             f"seed {first.seed}: {rules_in_words(first.rules, first.match)}"
+            + (f"; luck judged by {first.luck_judge}" if first.luck_judge else "")
         )
 
     def _ratings(self) -> text.Table:
-        return [["Agent", "Elo", "95% interval", "Score", "Games", "Forfeits"]] + [
+        adjusted = ["Elo without luck", "95% interval"] if self.pairings[0].luck_judge else []
+        return [["Agent", "Elo", "95% interval", *adjusted, "Score", "Games", "Forfeits"]] + [
             [
                 rating.name,
-                f"{rating.elo:+.0f}",
-                text.span(rating.ci95, "+.0f", 1) if any(rating.ci95) else "fixed",
+                *_elo_cells(rating),
+                *(_elo_cells(rating.luck_adjusted) if rating.luck_adjusted else ()),
                 text.percent(rating.score),
                 f"{rating.games:,}",
                 f"{rating.forfeits:,}",
@@ -148,15 +163,19 @@ class Tournament:
         return zip(self._folders or count(1), self.pairings, strict=False)
 
 
+def _elo_cells(rating: Rating | AdjustedRating) -> tuple[str, str]:
+    return f"{rating.elo:+.0f}", text.span(rating.ci95, "+.0f", 1) if any(rating.ci95) else "fixed"
+
+
 def write_files(result: Tournament, folder: Path) -> None:
     from skipbo_agents.arena.reports.plots import plot_head_to_head, png
 
     names = [rating.name for rating in result.ratings]
     ratings = [{**row, "name": csv_cell(row["name"])} for row in result.rows()]
     contents: tuple[str | bytes, ...] = (
-        text.json_text(result.to_dict()),
-        text.csv_text([ratings[0], *(row.values() for row in ratings)]),
-        text.csv_text(_pairings(result)),
+        json_text(result.to_dict()),
+        csv_text([ratings[0], *(row.values() for row in ratings)]),
+        csv_text(_pairings(result)),
         _report(result),
         png(result.plot()),
         png(plot_head_to_head(names, [[result.score(a, b) for b in names] for a in names])),
@@ -167,11 +186,14 @@ def write_files(result: Tournament, folder: Path) -> None:
 
 def _pairings(result: Tournament) -> Iterator[tuple[object, ...]]:
     counts = ("wins", "losses", "draws", "forfeits", "stock_margin")
-    yield "pairing", "agent", "opponent", "games", "score", "score_low", "score_high", *counts
+    scores = ("score", "score_low", "score_high")
+    adjusted = text.luck_columns(result.pairings[0].agents[0].luck_adjusted, "score")
+    yield "pairing", "agent", "opponent", "games", *scores, *counts, *adjusted
     for number, pairing in result._numbered():
         agent, opponent = pairing.agents
         names, values = map(csv_cell, (agent.name, opponent.name)), asdict(agent)
-        yield number, *names, pairing.games, agent.score, *agent.ci95, *map(values.get, counts)
+        rest = *map(values.get, counts), *text.luck_columns(agent.luck_adjusted, "score").values()
+        yield number, *names, pairing.games, agent.score, *agent.ci95, *rest
 
 
 def _report(result: Tournament) -> str:

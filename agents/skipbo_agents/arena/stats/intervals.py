@@ -12,6 +12,7 @@ SPRT_BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
 # A spread is estimated as if there were also this many deals won and this many lost. Else deals
 # that all came out alike would claim certainty.
 EXTRA_DEALS = 2
+_EXTRA_DEVIATION = 0.5**2  # of adjusted scores: one more game of a deal of two went the other way
 TAIL = (1 - LEVEL) / 2
 
 Interval = tuple[float, float]
@@ -49,19 +50,60 @@ class Scores(NamedTuple):
     def interval(self) -> Interval:
         return clopper_pearson(self.mean, self.tosses)
 
+    def reach(self) -> Any:
+        """How far the interval goes from the mean, on its longer side."""
+        low, high = _clopper_pearson(self.mean, self.tosses)
+        return np.maximum(self.mean - low, high - self.mean)
+
     def log_likelihood_ratio(self, low: float, high: float) -> Any:
         """Wald's, of the rate `high` against the rate `low`, for that many tosses."""
         won, lost = math.log(high / low), math.log((1 - high) / (1 - low))
         return self.tosses * (self.mean * won + (1 - self.mean) * lost)
 
 
+class AdjustedScores(Scores):
+    """The deals' scores less their luck. They are no longer tosses, nor held between 0 and 1."""
+
+    def _variance_of_mean(self, doubt: float) -> Any:
+        """`doubt` joins the squared deviations: a few deals alike don't prove a small spread."""
+        spread = np.maximum(self.squares - self.total * self.mean, 0) + doubt
+        return spread / np.maximum(self.deals - 1, 1) / self.deals
+
+    @property
+    def variance_of_mean(self) -> Any:
+        return self._variance_of_mean(_EXTRA_DEVIATION)
+
+    def interval(self) -> Interval:
+        return around(self.mean, float(self.reach()))
+
+    def reach(self) -> Any:
+        from scipy.special import stdtrit
+
+        return stdtrit(np.maximum(self.deals - 1, 1), 1 - TAIL) * np.sqrt(self.variance_of_mean)
+
+    def log_likelihood_ratio(self, low: float, high: float) -> Any:
+        """For a normal mean. It is tried after every deal, so it has more doubt, as tosses do."""
+        variance = self._variance_of_mean(2 * EXTRA_DEALS * _EXTRA_DEVIATION)
+        return (high - low) * (self.mean - (low + high) / 2) / variance
+
+
+def around(mean: float, reach: float) -> Interval:
+    """No true score lies outside 0 to 1, though an adjusted one may."""
+    return max(mean - reach, min(mean, 0.0)), min(mean + reach, max(mean, 1.0))
+
+
 def clopper_pearson(rate: float, tosses: float) -> Interval:
+    low, high = _clopper_pearson(rate, tosses)
+    return float(low), float(high)
+
+
+def _clopper_pearson(rate: Any, tosses: Any) -> tuple[Any, Any]:
     from scipy.special import betaincinv
 
     won, lost = rate * tosses, (1 - rate) * tosses
     return (
-        float(betaincinv(won, lost + 1, TAIL)) if won > 0 else 0.0,
-        float(betaincinv(won + 1, lost, 1 - TAIL)) if lost > 0 else 1.0,
+        np.where(won > 0, betaincinv(won, lost + 1, TAIL), 0.0),
+        np.where(lost > 0, betaincinv(won + 1, lost, 1 - TAIL), 1.0),
     )
 
 
@@ -75,6 +117,9 @@ def student(mean: float, variance_of_mean: float, freedom: float) -> Interval:
 def mean_of(parts: Sequence[Scores]) -> tuple[float, Interval]:
     """The plain mean of scores from separate deals, with its interval."""
     mean = sum(part.mean for part in parts) / len(parts)
+    if isinstance(parts[0], AdjustedScores):
+        errors = [(part.variance_of_mean / len(parts) ** 2, part.deals - 1) for part in parts]
+        return mean, around(mean, welch(0, errors)[1])
     tempered = sum(part.tempered_mean for part in parts) / len(parts)
     variance = sum(part.variance_of_mean for part in parts) / len(parts) ** 2
     return mean, clopper_pearson(mean, tempered * (1 - tempered) / variance)

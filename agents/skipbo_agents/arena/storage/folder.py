@@ -10,8 +10,8 @@ from typing import BinaryIO
 import numpy as np
 
 from skipbo_agents.arena.play.contest import Contest
-from skipbo_agents.arena.play.scoring import ROW, Chunk, columns, spell_out
-from skipbo_agents.arena.reports.text import csv_text, json_text
+from skipbo_agents.arena.play.scoring import Chunk, columns, row_type, spell_out
+from skipbo_agents.arena.storage.formats import csv_text, json_text
 from skipbo_agents.arena.storage.game_rows import BLOCK
 from skipbo_env import SkipBoError
 from skipbo_env.errors import FileError
@@ -67,10 +67,11 @@ class Folder:
             ) from None
 
     def saved_rows(self) -> Iterator[Array]:
-        games = self._sizes[ROWS] // ROW.itemsize
+        row = row_type(self.contest)
+        games = self._sizes[ROWS] // row.itemsize
         for first in range(0, games, BLOCK):
             count = min(BLOCK, games - first)
-            yield np.fromfile(self.path / ROWS, ROW, count, offset=first * ROW.itemsize)
+            yield np.fromfile(self.path / ROWS, row, count, offset=first * row.itemsize)
 
     def forfeits(self) -> Iterator[Record]:
         return read_records(self.path / FORFEITS) if self._sizes[FORFEITS] else iter(())

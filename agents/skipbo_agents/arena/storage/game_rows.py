@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_agents.arena.play.scoring import ROW
 from skipbo_env.errors import FileError
 from skipbo_env.kernels.state import Array
 
@@ -16,7 +15,8 @@ BLOCK = 6000  # games; whole deals at every table
 
 
 class Spool:
-    def __init__(self, content: bytes = b"") -> None:
+    def __init__(self, row: np.dtype[Any], content: bytes = b"") -> None:
+        self._row = row
         self._file = tempfile.SpooledTemporaryFile(max_size=2**20)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._file.write(content)
@@ -36,12 +36,12 @@ class Spool:
         """Blocks of rows, each with the number of its first game."""
         first = 0
         while True:
-            self._file.seek(first * ROW.itemsize)
-            rows = np.frombuffer(self._file.read(BLOCK * ROW.itemsize), ROW)
+            self._file.seek(first * self._row.itemsize)
+            rows = np.frombuffer(self._file.read(BLOCK * self._row.itemsize), self._row)
             if not len(rows):
                 return
             yield first, rows
             first += len(rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Spool, (b"".join(rows.tobytes() for _, rows in self),)
+        return Spool, (self._row, b"".join(rows.tobytes() for _, rows in self))

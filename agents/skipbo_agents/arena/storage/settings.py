@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from skipbo_agents.arena.play.entry import Entry, enter
-from skipbo_agents.arena.reports.text import json_text
 from skipbo_agents.arena.storage.first_hash import first_hash
+from skipbo_agents.arena.storage.formats import json_text
 from skipbo_agents.arena.storage.identity import PREFIX, data_hashes, identify
 from skipbo_agents.shipped import RESERVED
 from skipbo_env import Rules, SkipBoError
