@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -32,8 +33,8 @@ def _by_test(runs: Runs, adjusted: bool) -> list[Array]:
 
 
 def _by_run(by_test: Sequence[Array], places: Sequence[int]) -> Array:
-    means: Array = np.mean([by_test[place].mean(axis=1) for place in places], axis=0)
-    return means
+    runs = zip(*(by_test[place] for place in places), strict=True)
+    return np.array([fmean(map(fmean, tests)) for tests in runs])
 
 
 def group_scores(runs: Runs, adjusted: bool) -> dict[str, Estimate]:
