@@ -6,7 +6,7 @@ dates and comments don't count, so an upgrade or an edit compiles only what it c
 
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -18,7 +18,7 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 _LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}  # their versions count
-_GENERATORS = ("floats", "lanes", "memory")  # the modules here that write LLVM
+_WRITE_NO_CODE = ("__init__", "cache", "cache_key", "events")  # of the modules in this folder
 _SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
 _described: dict[Dispatcher, tuple[bytes, list[Any]]] = {}
 
@@ -30,9 +30,7 @@ class Unkeyable(Exception):
 def cache_key(kernel: Dispatcher, arguments: tuple[Any, ...]) -> str:
     processor = kernel.targetctx.codegen().magic_tuple()
     settings = [getattr(numba.config, name, None) for name in _SETTINGS]
-    fields = [
-        getattr(kind, "fields", None) for kind in arguments if hasattr(kind, "instance_class")
-    ]
+    fields = list(_field_names(arguments))
     digest = hashlib.sha256(_compiler() + repr((processor, settings, arguments, fields)).encode())
     reached: list[Any] = [kernel]
     places = {kernel: 0}
@@ -45,10 +43,20 @@ def cache_key(kernel: Dispatcher, arguments: tuple[Any, ...]) -> str:
     return digest.hexdigest()[:32]
 
 
+def _field_names(kinds: Iterable[Any]) -> Iterator[object]:
+    """A named tuple's type shows its name and its items' types, but not which field is which."""
+    for kind in kinds:
+        if isinstance(kind, numba.types.BaseTuple):
+            yield getattr(kind, "fields", None)
+            yield from _field_names(kind.types)
+
+
 @cache
 def _compiler() -> bytes:
+    """The versions, and our own additions to the compiler, whose source counts whole."""
     versions = (sys.version_info[:2], numba.__version__, llvmlite.__version__, np.__version__)
-    sources = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in _GENERATORS)
+    files = sorted(Path(__file__).parent.glob("*.py"))
+    sources = (file.read_bytes() for file in files if file.stem not in _WRITE_NO_CODE)
     return hashlib.sha256(b"".join([repr(versions).encode(), *sources])).digest()
 
 

@@ -1,5 +1,6 @@
 """The decorators that compile kernels."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
@@ -13,9 +14,19 @@ from skipbo_env._numba.cache import KernelCache
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "boundscheck": None}
+_closures: Counter[tuple[str, str]] = Counter()
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Any, **settings: Any) -> None:
+        # Machine code is linked by name. Numba tells namesakes apart only within one process, so
+        # two from one factory that were cached by different processes would stand for each other.
+        if "<locals>" in function.__qualname__:
+            name = function.__module__, function.__qualname__
+            _closures[name] += 1
+            function.__qualname__ += f"_{_closures[name]}"
+        super().__init__(function, **settings)
+
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Take every signed integer as int64, or each constant and width would compile anew."""
         wide = [numba.int64 if getattr(arg, "signed", False) else arg for arg in args]

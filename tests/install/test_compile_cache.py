@@ -2,15 +2,21 @@
 
 import errno
 import importlib
+import itertools
 import os
+import shutil
 import subprocess
 import sys
+from collections import Counter, namedtuple
+from pathlib import Path
 
 import numba
 import pytest
+from numba.core.bytecode import FunctionIdentity
 
 import skipbo_env
-from skipbo_env._numba import cache
+from skipbo_env._numba import cache, cache_key, decorators
+from skipbo_env.kernels.jit import kernel
 
 TOP = """
 from skipbo_env.kernels.jit import kernel
@@ -73,6 +79,41 @@ def test_another_folder_or_a_new_comment_needs_no_compiling(run):
 def test_an_edit_to_what_a_kernel_reaches_in_another_file_takes_effect(run, old, new, answer):
     run()
     assert run(HELPER.replace(old, new)) == (answer, True)
+
+
+def test_the_order_of_fields_counts_in_a_tuple_within_a_tuple():
+    first = kernel(lambda pairs: pairs[0].a)
+    kinds = [numba.typeof((namedtuple("Pair", names)(1, 2),)) for names in ("a b", "b a")]
+    assert len({cache_key.cache_key(first, (kind,)) for kind in kinds}) == 2
+
+
+@pytest.mark.parametrize("name", ["bits", "columns", "decorators", "floats", "lanes", "memory"])
+def test_an_edit_to_our_additions_to_the_compiler_takes_effect(name, tmp_path, monkeypatch):
+    folder = shutil.copytree(Path(cache_key.__file__).parent, tmp_path / "copy")
+    monkeypatch.setattr(cache_key, "__file__", folder / "cache_key.py")
+    before = cache_key._compiler.__wrapped__()
+    with open(folder / f"{name}.py", "a", encoding="utf-8") as file:
+        file.write("WIDTH = 64\n")
+    assert cache_key._compiler.__wrapped__() != before
+
+
+def test_kernels_from_one_factory_that_different_processes_compiled_stay_apart(
+    kernels, monkeypatch
+):
+    def new_process():
+        monkeypatch.setattr(decorators, "_closures", Counter())
+        monkeypatch.setattr(FunctionIdentity, "_unique_ids", itertools.count(1))
+        return adding(1), adding(2)
+
+    def adding(amount):
+        return kernel(lambda number: number + amount)
+
+    assert new_process()[0](0) == 1
+    assert new_process()[1](0) == 2
+    one, two = new_process()
+    assert kernel(lambda number: 10 * one(number) + two(number))(0) == 12
+    assert one.stats.cache_hits
+    assert two.stats.cache_hits
 
 
 @pytest.mark.parametrize(
