@@ -9,6 +9,7 @@ import torch
 from helpers import discard, position
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.torch_layers import NatureCNN
 from stable_baselines3.common.vec_env import (
     DummyVecEnv,
@@ -178,7 +179,10 @@ def test_a_model_trains_and_plays_on_normalised_observations(settings, tmp_path)
 
 def test_a_normaliser_that_keeps_an_integer_space_is_found_out(tmp_path):
     def normalised():
-        return VecNormalize(DummyVecEnv([lambda: gymnasium.make("SkipBo-v0")] * 4))
+        vec = VecNormalize(DummyVecEnv([lambda: Monitor(gymnasium.make("SkipBo-v0"))] * 4))
+        assert vec.observation_space.dtype == np.float32
+        vec.observation_space = vec.venv.observation_space  # as it is around other processes
+        return vec
 
     with pytest.raises(SkipBoError, match=r"cut them to int8.*DtypeObservation"):
         MaskablePPO("MlpPolicy", normalised(), **SMALL).learn(1)

@@ -5,10 +5,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from skipbo_agents.envs.normalising import widen_space_of_new_wrapper
 from skipbo_agents.envs.seeding import seed_for_deals
 from skipbo_agents.envs.versus_one import VersusOne
 from skipbo_env.checks import flag, seed_or_random
-from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display, Rendering
+from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display
 from skipbo_env.errors import IllegalMoveError
 from skipbo_env.game import Game, Match
 from skipbo_env.kernels.actions import ACTIONS
@@ -17,7 +18,7 @@ from skipbo_env.options import start_position
 from skipbo_env.rules import Rules
 
 
-class SkipBoEnv(Rendering, gymnasium.Env[Any, Any]):
+class SkipBoEnv(gymnasium.Env[Any, Any]):
     """One learner against opponents, from a random seat. The options are `VersusBatch`'s.
 
     With `steady_info`, every `info` has `is_success`, and not only an episode's last.
@@ -40,6 +41,15 @@ class SkipBoEnv(Rendering, gymnasium.Env[Any, Any]):
         self.observation_space = self._batch.observation_space
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self._over = False
+
+    @property
+    def render_mode(self) -> str | None:
+        widen_space_of_new_wrapper()
+        return self._display.mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._display.set_mode(mode)
 
     @property
     def rules(self) -> Rules:

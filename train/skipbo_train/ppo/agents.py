@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from gymnasium.spaces import Box, Space
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecEnvWrapper, VecNormalize
 
 from skipbo_agents.loading import Agent, AgentError, as_agent
 from skipbo_agents.networks import ENCODING_VERSION, sampled_actions
@@ -22,7 +22,6 @@ from skipbo_env.kernels.state import Array
 from skipbo_env.observations import OBSERVATIONS, Encoder
 from skipbo_env.rules import MAX_PLAYERS
 from skipbo_train.ppo import plug_ins, zips
-from skipbo_train.ppo.normalising import normalisers
 from skipbo_train.ppo.plane_policy import PlanePolicy
 from skipbo_train.ppo.settings import Settings
 from skipbo_train.run.learner import ALGORITHMS, algorithm
@@ -96,13 +95,23 @@ def from_model(model: Any) -> Agent:
     policy = model.policy
     if not isinstance(policy, MaskableActorCriticPolicy):
         raise AgentError(f"{type(model).__name__} knows no action masks; train a MaskablePPO")
-    if wrappers := normalisers(getattr(model, "env", None)):
+    if wrappers := _normalisers(getattr(model, "env", None)):
         found = _recognise(wrappers[0].venv.observation_space, None)
         if policy.observation_space.shape != wrappers[0].observation_space.shape:
             raise AgentError(_NOT_OURS)
     else:
         found = _recognise(policy.observation_space, getattr(model, "_last_obs", None))
     return as_agent(PolicyAgent(policy, *found, normalisers=wrappers))
+
+
+def _normalisers(env: Any) -> list[VecNormalize]:
+    """The wrappers of `env` that normalise its observations, innermost first."""
+    found = []
+    while isinstance(env, VecEnvWrapper):
+        if isinstance(env, VecNormalize) and env.norm_obs:
+            found.append(env)
+        env = env.venv
+    return found[::-1]
 
 
 def from_zip(path: Path, *, sample: bool = False) -> Agent:

@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, tile_im
 
 from skipbo_agents.envs import VersusBatch
 from skipbo_agents.envs.attributes import RowAttributes
+from skipbo_agents.envs.normalising import widen_space_of_new_wrapper
 from skipbo_agents.envs.rows import Rows
 from skipbo_env import Observation, Rules, SkipBoError, View
 from skipbo_env.checks import seed_or_random
@@ -20,7 +21,6 @@ from skipbo_env.display import RENDER_FPS, RENDER_MODES, Rendering
 from skipbo_env.errors import shorten
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
-from skipbo_train.ppo import normalising
 from skipbo_train.ppo.stacking import rows_of
 
 Reward = Callable[[View, View], float]
@@ -198,8 +198,8 @@ class SkipBoVecEnv(Rendering, VecEnv):
         return all(self._attributes.call("has_wrapper_attr", self._rows.all, attr_name))
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        if attr_name == "render_mode":  # which every wrapper asks for as it is made
-            normalising.widen_space_of_new_wrapper()
+        if attr_name == "render_mode":
+            widen_space_of_new_wrapper()
         return self._attributes.get(attr_name, self._chosen(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
