@@ -37,8 +37,10 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """The compiled kernel, or None if it falls to this process to compile it."""
         target_context.refresh()
-        path = self._path(sig)
-        if path and (found := _read(path, sig, target_context)):
+        path = self._path(sig, cache_folder())
+        # An image's cache may be read-only. What it lacks is then kept in another place.
+        found = _read(path, sig, target_context)
+        if found := found or _read(self._path(sig, _own_folder()), sig, target_context):
             return found
         _say_once("Compiling Skip-Bo for this machine, once (up to a minute)...")
         if path and self._wait_for_others(path):
@@ -46,7 +48,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, sig: Any, compiled: Any) -> None:
-        path = self._path(sig)
+        path = self._path(sig, cache_folder())
         if path is None or compiled.library.has_dynamic_globals:  # those are addresses
             return
         content = dumps(compiled._reduce())
@@ -66,8 +68,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         with suppress(OSError):
             self._held.close()
 
-    def _path(self, sig: Any) -> Path | None:
-        folder = cache_folder()
+    def _path(self, sig: Any, folder: Path | None) -> Path | None:
         try:
             key = cache_key(self._kernel, tuple(normalize_signature(sig)[0]))
         except Unkeyable:
@@ -86,7 +87,9 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return True
 
 
-def _read(path: Path, sig: Any, target_context: Any) -> Any:
+def _read(path: Path | None, sig: Any, target_context: Any) -> Any:
+    if path is None:
+        return None
     with suppress(Exception):
         content = path.read_bytes()
         if hashlib.sha256(content[_CHECKSUM:]).digest() == content[:_CHECKSUM]:
@@ -100,21 +103,24 @@ def _read(path: Path, sig: Any, target_context: Any) -> Any:
 def cache_folder() -> Path | None:
     """The first folder that we can write to. With none, each process compiles for itself."""
     user = os.getuid() if hasattr(os, "getuid") else None
-    chosen = os.environ.get("SKIPBO_CACHE_DIR") or os.environ.get("NUMBA_CACHE_DIR")
-    own = Path(chosen or platformdirs.user_cache_dir("skipbo"))
-    if _usable(own):
-        return own
+    if _usable(_own_folder(), 0o755):  # an image is often run by another user than built it
+        return _own_folder()
     with suppress(OSError):
         shared = Path(tempfile.gettempdir(), f"skipbo-cache-{user}")
         # The cache holds code: in a shared place, trust only a folder of our own.
-        if _usable(shared) and user in (None, shared.lstat().st_uid):
+        if _usable(shared, 0o700) and user in (None, shared.lstat().st_uid):
             return shared
     return None
 
 
-def _usable(folder: Path) -> bool:
+def _own_folder() -> Path:
+    chosen = os.environ.get("SKIPBO_CACHE_DIR") or os.environ.get("NUMBA_CACHE_DIR")
+    return Path(chosen or platformdirs.user_cache_dir("skipbo"))
+
+
+def _usable(folder: Path, mode: int) -> bool:
     with suppress(OSError):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=mode, parents=True, exist_ok=True)
     return can_write_in(folder)
 
 

@@ -144,6 +144,17 @@ def test_a_full_disk_is_named_and_the_run_goes_on(run, kernels, monkeypatch, cap
     assert list(kernels.iterdir()) == []
 
 
+@pytest.mark.parametrize("has_another_folder", [True, False])
+def test_an_images_cache_is_used_though_it_is_read_only(
+    run, kernels, tmp_path, monkeypatch, has_another_folder
+):
+    run()
+    monkeypatch.setenv("SKIPBO_CACHE_DIR", str(kernels))
+    writable = tmp_path / "elsewhere" if has_another_folder else None
+    monkeypatch.setattr(cache, "cache_folder", lambda: writable)
+    assert run() == (27, False)
+
+
 def test_code_for_another_processor_is_not_used(run, monkeypatch):
     run()
     codegen = type(numba.core.registry.cpu_target.target_context.codegen())
