@@ -218,3 +218,10 @@ def test_where_the_first_releases_hash_is_of_no_use_the_saved_games_decide(folde
     with pytest.raises(SkipBoError, match="mine has changed"):
         resume(lambda view: planner.act(view))
     assert resume(lambda view: greedy.act(view)).games == 64
+
+
+def test_the_hashes_that_folders_hold_stay_the_same(folder):
+    (folder / "bot.py").write_text("x = 1")
+    agents = SAMPLES / "run_v1", SAMPLES / "value_v1.safetensors", "bot.py:Bot(risk=0.5)"
+    hashes = [known_as(agent).removeprefix("sha256:")[:16] for agent in agents]
+    assert hashes == ["eb80aceab5983d1f", "1a8dd08aea39483e", "6b0c0fc4bb6c3c18"]

@@ -2,9 +2,11 @@
 
 import csv
 import json
+import shutil
 
 import numpy as np
 import pytest
+from helpers import SAMPLES
 
 from skipbo_agents import benchmark, evaluate, load, tournament
 from skipbo_agents.arena.play import luck
@@ -210,6 +212,24 @@ def test_it_resumes_and_runs_in_workers_to_the_same_result(tmp_path):
     with open(tmp_path / "games.csv", newline="", encoding="utf-8") as file:
         saved = [float(row["luck_adjusted_0"]) for row in csv.DictReader(file)]
     assert np.mean(saved) == pytest.approx(whole.agents[0].luck_adjusted.score)
+
+
+def test_a_stored_folder_resumes_under_the_same_judge(tmp_path):
+    """The sample stopped after 32 games. A judge whose values change needs a new name."""
+    shutil.copytree(SAMPLES / "evaluation_luck_v1", tmp_path / "old")
+    agents, reports = ["planner", "greedy"], []
+    resumed = evaluate(
+        agents,
+        36,
+        rules=TINY,
+        luck=True,
+        out=tmp_path / "old",
+        resume=True,
+        progress=lambda done, total: reports.append(done),
+    )
+    whole = evaluate(agents, 36, rules=TINY, luck=True)
+    assert reports == [32, 36]
+    assert resumed.deal_scores(True) == pytest.approx(whole.deal_scores(True), abs=1e-3)
 
 
 @pytest.mark.parametrize("scoring", ["winner_points", "penalty_points", "mattel"])

@@ -61,8 +61,8 @@ def test_files_are_sent_along_and_a_killed_worker_changes_nothing(cluster, files
 
 def test_a_tournament_and_the_benchmark_equal_the_local_ones(cluster):
     agents = {"first": lambda view: view.moves[0], "blocker": "blocker"}
-    remote = tournament(agents, 10, rules=RULES, scheduler=cluster.address)
-    assert remote == tournament(agents, 10, rules=RULES)
+    remote = tournament(agents, 10, rules=RULES, luck=True, scheduler=cluster.address)
+    assert remote == tournament(agents, 10, rules=RULES, luck=True)
     assert benchmark("greedy", games=2, scheduler=cluster.address) == benchmark("greedy", games=2)
 
 
