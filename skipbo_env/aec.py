@@ -59,7 +59,7 @@ class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         super().__init__()
-        self.rules = resolve_rules(rules, options)
+        self._rules = resolve_rules(rules, options)
         self._encoder = Encoder(observation, self.rules, pad_seats)
         self._reward = REWARDS.index(one_of("reward", reward, REWARDS))
         self._forfeits = one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
@@ -96,6 +96,10 @@ class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
 
     def _known(self, agent: str) -> str:
         return agent if agent in self._seats else one_of("agent", agent, self._seats)
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
 
     @cached_property
     def state_space(self) -> spaces.Box:

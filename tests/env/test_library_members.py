@@ -110,6 +110,14 @@ def test_assigned_opponents_play_from_the_next_deal():
         vector.set_attr("stock_size", 5)
 
 
+def test_the_rules_of_one_game_cannot_be_assigned():
+    for gym in (make(), make(max_episode_steps=9)):
+        with pytest.raises(SkipBoError, match="fixed once the environment is made"):
+            gym.set_wrapper_attr("stock_size", 5)
+    with pytest.raises(AttributeError, match="rules"):
+        env().rules = env(players=3).rules
+
+
 @pytest.mark.parametrize("maker", [make, partial(make_vec, 2)])
 def test_an_assigned_generator_decides_the_deals(maker):
     def dealt(seed):

@@ -26,6 +26,21 @@ _METHODS = ("action_masks", "render", "get_wrapper_attr", "has_wrapper_attr", "s
 _OF_ALL_ROWS = ("reset", "step", "seed", "close")
 
 
+def refuse_if_fixed(name: str) -> None:
+    """Raise for an attribute that is meant for us, and that setting would not change."""
+    if name == "opponents":
+        return
+    if name == "position":
+        raise SkipBoError("a position is an option of reset: pass {'position': ...} there")
+    if name in (*CONSTRUCTOR_OPTIONS, *_VALUES, *_METHODS, *_OF_ALL_ROWS):
+        raise SkipBoError(
+            f"{name} is fixed once the environment is made, and only opponents can change; "
+            "make another and call model.set_env, or give a recipe `stages`"
+        )
+    if get_close_matches(name, ["opponents"], cutoff=0.8):
+        raise SkipBoError(unknown("attribute", name, ["opponents"]))
+
+
 class RowAttributes:
     """A name that no row has is looked up on `owner`, the vector environment."""
 
@@ -43,17 +58,9 @@ class RowAttributes:
 
     def set(self, name: str, value: Any, rows: Array) -> None:
         everywhere = len(np.unique(rows)) == len(self._rows)
+        refuse_if_fixed(name)
         if name == "opponents":
             self._rows.set_opponents(value, rows)
-        elif name == "position":
-            raise SkipBoError("a position is an option of reset: pass {'position': ...} there")
-        elif name in (*CONSTRUCTOR_OPTIONS, *_VALUES, *_METHODS, *_OF_ALL_ROWS):
-            raise SkipBoError(
-                f"{name} is fixed once the environment is made, and only opponents can change; "
-                "make another and call model.set_env, or give a recipe `stages`"
-            )
-        elif get_close_matches(name, ["opponents"], cutoff=0.8):
-            raise SkipBoError(unknown("attribute", name, ["opponents"]))
         elif everywhere:
             setattr(self._owner, name, value)
             self._added.pop(name, None)

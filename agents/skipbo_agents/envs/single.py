@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from skipbo_agents.envs.attributes import refuse_if_fixed
 from skipbo_agents.envs.normalising import widen_space_of_new_wrapper
 from skipbo_agents.envs.seeding import seed_for_deals
 from skipbo_agents.envs.versus_one import VersusOne
@@ -74,6 +75,11 @@ class SkipBoEnv(gymnasium.Env[Any, Any]):
     def game(self) -> Game | Match:
         """The round in play, or the match. Read it freely, but step only a `copy()`."""
         return self._batch.live_game(0)
+
+    def set_wrapper_attr(self, name: str, value: Any, **options: Any) -> bool:
+        if name not in vars(self):  # a subclass's own attribute stays settable
+            refuse_if_fixed(name)
+        return super().set_wrapper_attr(name, value, **options)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
