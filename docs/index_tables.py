@@ -5,7 +5,7 @@ from pathlib import Path
 
 from skipbo_env import Move
 from skipbo_env.kernels import actions
-from skipbo_env.observations import all_seeing, cards, moves, planes
+from skipbo_env.observations import all_seeing, cards, history, moves, planes
 from skipbo_env.observations.layout import offsets
 
 PAGE = Path(__file__).with_name("environment.md")
@@ -31,7 +31,8 @@ def fields(listed, heading="Index"):
 
 
 def shapes():
-    spaces = {"`planes`": planes, "`cards`": cards, "`moves`": moves, "`state()`": all_seeing}
+    named = {"planes": planes, "cards": cards, "history": history, "moves": moves}
+    spaces = {f"`{name}`": module for name, module in (named | {"state()": all_seeing}).items()}
     rows = [
         (name, module.space(2).dtype, *(module.space(seats).shape for seats in range(2, 7)))
         for name, module in spaces.items()
