@@ -52,8 +52,7 @@ def dump_position(rules: Rules, game: States) -> dict[str, Any]:
     if state["recycled"]:
         position["stock_pool"] = state["stock_pool"][: rules.players, : rules.top + 1].tolist()
     reshuffle = {
-        "old": state["old_pool"][: rules.players, : rules.top + 1].tolist(),
-        "fresh": state["fresh_pool"][: rules.players, : rules.top + 1].tolist(),
+        **parts.write_pools(rules, state, slice(rules.players)),
         "drawn": state["drawn"][: rules.players].tolist(),
         "kept": state["kept"][: rules.players].tolist(),
     }
@@ -134,14 +133,11 @@ def _check_deck(found: Counter[int], rules: Rules) -> None:
 
 def _read_reshuffle(reshuffle: Any, rules: Rules, state: State) -> None:
     table = parts.table("reshuffle", reshuffle, ("old", "fresh", "drawn", "kept"))
-    for key in ("old", "fresh"):
-        name = f"reshuffle.{key}"
-        for seat, counts in enumerate(parts.exactly(name, table[key], rules.players, "seats")):
-            state[f"{key}_pool"][seat, : rules.top + 1] = parts.counts(
-                f"{name}[{seat}]", counts, rules
-            )
+    old = parts.exactly("reshuffle.old", table["old"], rules.players, "seats")
+    fresh = parts.exactly("reshuffle.fresh", table["fresh"], rules.players, "seats")
+    for seat in range(rules.players):
+        parts.read_pools(f"[{seat}]", old[seat], fresh[seat], rules, state, seat)
     parts.read_draws(table, rules, state)
-    state["stock_pool"] = state["old_pool"]
 
 
 def _read_stock_pool(pool: Any, rules: Rules, state: State) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from skipbo_env.checks import MAX_SEED, flag, whole_number
 from skipbo_env.errors import NotationError, PositionError, shorten
 from skipbo_env.kernels import piles, single
+from skipbo_env.kernels.reshuffles import FIRST_PAIR, POOLS
 from skipbo_env.kernels.state import (
     CARDS,
     FORFEITED,
@@ -20,7 +21,7 @@ from skipbo_env.kernels.state import (
     States,
 )
 from skipbo_env.lenient import tidy_flag, tidy_keys, tidy_name, tidy_number
-from skipbo_env.move import Move
+from skipbo_env.move import Move, card_label
 from skipbo_env.rules import HAND_SIZE, WILD, Rules
 
 _HEX = re.compile(r" *0x[0-9a-f]{1,16} *", re.IGNORECASE)
@@ -65,6 +66,24 @@ def _read_history(history: Any, rules: Rules, game: States) -> None:
         if "partner" in str(move.source) and not rules.partners:
             raise PositionError(f"history[{i}] is {move}, but this game has no partners")
         piles.write_move(game, seat, move.action, NO_CARD if move.card is None else move.card)
+
+
+def write_pools(rules: Rules, state: State, seats: int | slice) -> dict[str, Any]:
+    pairs = POOLS[state["pools"][seats, : rules.top + 1]]
+    return {"old": pairs[..., 0].tolist(), "fresh": pairs[..., 1].tolist()}
+
+
+def read_pools(place: str, old: Any, fresh: Any, rules: Rules, state: State, seat: int) -> None:
+    olds = counts(f"reshuffle.old{place}", old, rules)
+    freshes = counts(f"reshuffle.fresh{place}", fresh, rules)
+    for one, most in enumerate(rules.card_counts):
+        if olds[one] + freshes[one] > most:
+            raise PositionError(
+                f"reshuffle.old{place} and reshuffle.fresh{place} have {olds[one] + freshes[one]} "
+                f"of card {card_label(one)}, and the deck has {most}; remove 'reshuffle'"
+            )
+    state["pools"][seat, : len(olds)] = FIRST_PAIR[olds] + freshes
+    state["stock_pool"][seat, : len(olds)] = olds
 
 
 def read_draws(reshuffle: Mapping[str, Any], rules: Rules, state: State) -> None:

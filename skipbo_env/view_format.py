@@ -19,7 +19,6 @@ _OPTIONAL = (
     *("version", "rules", "seat", "current_player", "builds", "completed", "draw_size"),
     *("turn", "passes", "history", "reshuffle", "forfeit", "match"),
 )
-_POOLS = {"stock": "stock_pool", "old": "old_pool", "fresh": "fresh_pool"}
 _NUMBER = -1  # a card of a pile that was given by its size: its number if possible, else a wild
 
 
@@ -46,8 +45,9 @@ def dump_view(view: Sight, states: States) -> dict[str, Any]:
         **parts.write_progress(states),
     }
     if state["recycled"]:
-        pools = {key: state[field][view.seat, : rules.top + 1] for key, field in _POOLS.items()}
-        table["reshuffle"] = {key: pool.tolist() for key, pool in pools.items()} | {
+        table["reshuffle"] = {
+            "stock": state["stock_pool"][view.seat, : rules.top + 1].tolist(),
+            **parts.write_pools(rules, state, view.seat),
             "drawn": state["drawn"][: rules.players].tolist(),
             "kept": list(map(min, state["kept"].tolist(), view.hand_sizes)),
         }
@@ -259,7 +259,8 @@ def _name_cards(sized: Sequence[list[int]], unseen: Counter[int], rules: Rules) 
 
 
 def _read_reshuffle(given: Any, rules: Rules, state: State, viewer: int) -> None:
-    table = parts.table("reshuffle", given, (*_POOLS, "drawn", "kept"))
-    for key, field in _POOLS.items():
-        state[field][viewer, : rules.top + 1] = parts.counts(f"reshuffle.{key}", table[key], rules)
+    table = parts.table("reshuffle", given, ("stock", "old", "fresh", "drawn", "kept"))
+    parts.read_pools("", table["old"], table["fresh"], rules, state, viewer)
+    stock = parts.counts("reshuffle.stock", table["stock"], rules)
+    state["stock_pool"][viewer, : len(stock)] = stock
     parts.read_draws(table, rules, state)

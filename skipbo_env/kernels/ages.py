@@ -12,10 +12,9 @@ import numpy as np
 
 from skipbo_env.kernels.generator import below, fraction, next_word
 from skipbo_env.kernels.jit import inline_kernel, kernel
+from skipbo_env.kernels.reshuffles import MOST_COPIES
 from skipbo_env.kernels.state import CARDS, MAX_CARDS, SLOTS, State, unsigned
 from skipbo_env.rules import HAND_SIZE, MAX_PLAYERS
-
-_MOST_COPIES = 18
 
 Dealer = Any  # one DEALER record: the memory of one deal
 DEALER = np.dtype(
@@ -32,8 +31,11 @@ DEALER = np.dtype(
         ("least_fresh", "i8", (MAX_PLAYERS,)),
         ("most_fresh", "i8", (MAX_PLAYERS,)),
         ("fresh", "i8", (MAX_PLAYERS,)),
+        # By seat and card: how its counts in the new world differ from the viewer's.
+        ("more_old", "i1", (MAX_PLAYERS, SLOTS)),
+        ("more_fresh", "i1", (MAX_PLAYERS, SLOTS)),
         # [c, k]: the ways for k more cards than need be to be fresh, of c and of all below c.
-        ("own_ways", "f8", (CARDS, _MOST_COPIES + 1)),
+        ("own_ways", "f8", (CARDS, MOST_COPIES + 1)),
         ("ways", "f8", (CARDS + 1, MAX_CARDS + 1)),
         ("cards", "i1", (MAX_CARDS + 2 * SLOTS,)),
         ("seat_cards", "i1", (MAX_CARDS,)),
@@ -41,7 +43,7 @@ DEALER = np.dtype(
     align=True,
 )
 
-_COUNTS = range(_MOST_COPIES + HAND_SIZE + 1)
+_COUNTS = range(MOST_COPIES + HAND_SIZE + 1)
 _CHOOSE = np.array([[comb(count, chosen) for chosen in _COUNTS] for count in _COUNTS], float)
 
 

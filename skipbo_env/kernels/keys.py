@@ -89,7 +89,7 @@ def view_key(state: State, viewer: int) -> Word:
         key = _fold(key, _packed(state.pack, start, min(start + _CARDS_IN_A_WORD, end), 4))
     if state.recycled:
         key = _fold_counts(key, state.stock_pool[viewer])
-        key = _fold_counts(_fold_counts(key, state.old_pool[viewer]), state.fresh_pool[viewer])
+        key = _fold_counts(key, state.pools[viewer])
     return key
 
 

@@ -3,12 +3,18 @@
 Everyone saw which cards were shuffled. They are the *fresh* cards: only they are in the draw pile,
 and they reach a hand only by a draw. The cards that were hidden already are the *old* ones: only
 they are in the stocks.
+
+A seat has two counts for each card: the old copies, less the stock cards shown since, and the fresh
+copies, less its own draws.
 """
+
+import numpy as np
 
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import (
     CARDS,
     MAX_CARDS,
+    UNKNOWN,
     State,
     completed_place,
     counts_place,
@@ -18,13 +24,30 @@ from skipbo_env.kernels.state import (
 )
 from skipbo_env.rules import PILES
 
+MOST_COPIES = 18
+# The two counts share a byte, which numbers the pairs that can be. That keeps large batches small.
+_COUNTS = range(MOST_COPIES + 1)
+POOLS = np.array([(old, fresh) for old in _COUNTS for fresh in _COUNTS[: len(_COUNTS) - old]])
+FIRST_PAIR = np.searchsorted(POOLS[:, 0], _COUNTS)  # by old count
+
+
+@inline_kernel
+def pools(state: State, seat: int, card: int) -> tuple[int, int]:
+    """A seat's old count and fresh count."""
+    pair = state.pools[unsigned(seat), unsigned(card)]
+    return POOLS[pair, 0], POOLS[pair, 1]
+
+
+@inline_kernel
+def set_pools(state: State, seat: int, card: int, old: int, fresh: int) -> None:
+    state.pools[unsigned(seat), unsigned(card)] = FIRST_PAIR[unsigned(old)] + fresh
+
 
 @inline_kernel
 def clear_knowledge(state: State) -> None:
     state.recycled = False
     state.stock_pool.fill(0)
-    state.old_pool.fill(0)
-    state.fresh_pool.fill(0)
+    state.pools.fill(0)
     state.drawn.fill(0)
     state.kept.fill(0)
 
@@ -42,6 +65,7 @@ def discarded(state: State, seat: int, card: int) -> int:
 def note_reshuffle(state: State) -> None:
     """Call it while the completed cards are still set aside."""
     for seat in range(state.players):
+        state.drawn[seat], state.kept[seat] = 0, state.hand_size[seat]
         for card in range(CARDS):
             known = state.stock_pool[seat, card] if state.recycled else MAX_CARDS
             state.stock_pool[seat, card] = min(known, unseen(state, seat, card))
@@ -49,10 +73,11 @@ def note_reshuffle(state: State) -> None:
             for other in range(state.players):
                 if not sees_buried(state, seat, other):  # a top card too, as it may get buried
                     old += discarded(state, other, card)
-            state.old_pool[seat, card], state.fresh_pool[seat, card] = old, 0
+            set_pools(state, seat, card, old, 0)
         for index in range(state.completed_size):
-            state.fresh_pool[seat, state.pack[completed_place(index)]] += 1
-        state.drawn[seat], state.kept[seat] = 0, state.hand_size[seat]
+            card = state.pack[completed_place(index)]
+            old, fresh = pools(state, seat, card)
+            set_pools(state, seat, card, old, fresh + 1)
     state.recycled = True
 
 
@@ -60,15 +85,17 @@ def note_reshuffle(state: State) -> None:
 def note_draw(state: State, seat: int, card: int) -> None:
     """Call it before the card is in the hand."""
     if state.recycled:
-        at, kind = unsigned(seat), unsigned(card)
-        state.fresh_pool[at, kind] = max(state.fresh_pool[at, kind] - 1, 0)
-        state.drawn[at] += 1
-        state.kept[at] = min(state.kept[at], state.hand_size[at])
+        state.drawn[seat] += 1
+        state.kept[seat] = min(state.kept[seat], state.hand_size[seat])
+        if card != UNKNOWN:
+            old, fresh = pools(state, seat, card)
+            set_pools(state, seat, card, old, max(fresh - 1, 0))
 
 
 @inline_kernel
 def note_stock_card(state: State, card: int) -> None:
-    if state.recycled:
+    if state.recycled and card != UNKNOWN:
         for seat in range(state.players):
             state.stock_pool[seat, card] = max(state.stock_pool[seat, card] - 1, 0)
-            state.old_pool[seat, card] = max(state.old_pool[seat, card] - 1, 0)
+            old, fresh = pools(state, seat, card)
+            set_pools(state, seat, card, max(old - 1, 0), fresh)

@@ -7,7 +7,7 @@ from skipbo_env._numba.memory import copy_bytes
 from skipbo_env.kernels.ages import Dealer, choose_ages
 from skipbo_env.kernels.generator import Word, derive, next_word, quick_shuffle
 from skipbo_env.kernels.jit import inline_kernel, kernel
-from skipbo_env.kernels.reshuffles import discarded, note_stock_card
+from skipbo_env.kernels.reshuffles import discarded, note_stock_card, pools, set_pools
 from skipbo_env.kernels.state import (
     BOTTOM,
     CARDS,
@@ -43,9 +43,11 @@ def _count_hidden(dealer: Dealer, view: State) -> None:
     viewer, dealer.face_down = view.viewer, 0
     for card in range(CARDS):
         dealer.unseen[card] = unseen(view, viewer, card)
-        dealer.old_pool[card] = view.old_pool[viewer, card]
-        dealer.fresh_pool[card] = view.fresh_pool[viewer, card]
+    for card in range(CARDS if view.recycled else 0):
+        dealer.old_pool[card], dealer.fresh_pool[card] = pools(view, viewer, card)
     for seat in range(view.players):
+        store(dealer.more_old[seat], 0, cycle(0, 0, 0, 0))
+        store(dealer.more_fresh[seat], 0, cycle(0, 0, 0, 0))
         dealer.face_down += max(view.stock_left[seat] - 1, 0) + (view.stock_top[seat] == UNKNOWN)
         dealer.buried[seat] = _buried(view, seat) if view.tops_only else 0
         view.kept[seat] = min(view.kept[seat], view.hand_size[seat])
@@ -78,20 +80,21 @@ def _refusal(dealer: Dealer, view: State, hands: Array) -> int:
 
 
 @inline_kernel
-def _give_hand(dealer: Dealer, view: State, seat: int, hands: Array, aged: bool) -> bool:
+def _give_hand(dealer: Dealer, view: State, seat: int, hands: Array) -> bool:
     """Take a proposed hand out of the deal. Return whether the seat can have come by it."""
     viewer, least, most = view.viewer, dealer.least_fresh[seat], dealer.most_fresh[seat]
     size, old, fresh = view.hand_size[seat], 0, 0
     for card in range(CARDS):
         count = view.hand[seat, card] = hands[seat, card]
         dealer.unseen[card] -= count
-        surely_old = count if most == 0 else max(count - view.fresh_pool[viewer, card], 0)
-        surely_fresh = count if least == size else max(count - view.old_pool[viewer, card], 0)
+        old_pool, fresh_pool = pools(view, viewer, card)
+        surely_old = count if most == 0 else max(count - fresh_pool, 0)
+        surely_fresh = count if least == size else max(count - old_pool, 0)
         old, fresh = old + surely_old, fresh + surely_fresh
         dealer.old_pool[card] -= surely_old
         dealer.fresh_pool[card] -= surely_fresh
-        view.old_pool[seat, card] -= surely_old * aged
-        view.fresh_pool[seat, card] -= surely_fresh * aged
+        dealer.more_old[seat, card] -= surely_old
+        dealer.more_fresh[seat, card] -= surely_fresh
     view.hand[seat, UNKNOWN] = dealer.least_fresh[seat] = 0
     dealer.most_fresh[seat] = min(most - max(least, fresh), dealer.buried[seat])
     return old <= size - least and fresh <= most
@@ -111,7 +114,7 @@ def _give_hands(dealer: Dealer, view: State, hands: Array, aged: bool) -> bool:
     had_room, possible = view.recycled and _stocks_can_be_filled(dealer, view), True
     for seat in range(view.players):
         if seat != view.viewer:
-            possible &= _give_hand(dealer, view, seat, hands, aged)
+            possible &= _give_hand(dealer, view, seat, hands)
     if not aged:
         return not had_room or _stocks_can_be_filled(dealer, view)
     return possible and choose_ages(dealer, view)
@@ -185,26 +188,30 @@ def _deal_seat(dealer: Dealer, state: State, seat: int) -> None:
 
 
 @inline_kernel
-def _hide_viewers_cards(state: State, seat: int) -> None:
+def _hide_viewers_cards(dealer: Dealer, state: State, seat: int) -> None:
     """Another seat starts from the viewer's knowledge, but doesn't see the viewer's cards."""
-    viewer = state.viewer
+    viewer, tops_only = state.viewer, state.tops_only
+    hand, stock_pool = state.hand[viewer], state.stock_pool[seat]
+    more_old, more_fresh = dealer.more_old[seat], dealer.more_fresh[seat]
     old_left = max(state.hand_size[viewer] - np.int64(state.drawn[viewer]), 0)
     for card in range(CARDS):
-        old = min(state.hand[viewer, card], old_left)
+        old = min(hand[card], old_left)
         old_left -= old
-        state.fresh_pool[seat, card] += state.hand[viewer, card] - old
-        old += discarded(state, viewer, card) if state.tops_only else 0
-        state.old_pool[seat, card] += old
-        state.stock_pool[seat, card] += old
+        more_fresh[card] += hand[card] - old
+        old += discarded(state, viewer, card) if tops_only else 0
+        more_old[card] += old
+        stock_pool[card] += old
 
 
 @inline_kernel
-def _settle_knowledge(state: State, seat: int) -> None:
+def _settle_knowledge(dealer: Dealer, state: State, seat: int) -> None:
+    stock_pool, wilds, copies = state.stock_pool[seat], state.wilds, state.copies
+    more_old, more_fresh = dealer.more_old[seat], dealer.more_fresh[seat]
     for card in range(CARDS):
-        copies = state.wilds if card == WILD else state.copies
-        state.fresh_pool[seat, card] = max(min(state.fresh_pool[seat, card], copies), 0)
-        state.old_pool[seat, card] = old = min(state.old_pool[seat, card], copies)
-        state.stock_pool[seat, card] = min(state.stock_pool[seat, card], old)
+        most, (old, fresh) = wilds if card == WILD else copies, pools(state, seat, card)
+        old = max(min(old + more_old[card], most), 0)
+        set_pools(state, seat, card, old, max(min(fresh + more_fresh[card], most - old), 0))
+        stock_pool[card] = min(stock_pool[card], old)
 
 
 @inline_kernel
@@ -214,19 +221,18 @@ def _deal(dealer: Dealer, state: State, aged: bool) -> None:
     _deal_stocks(dealer, state)
     for seat in range(state.players):
         if aged and seat != viewer:
-            _hide_viewers_cards(state, seat)
+            _hide_viewers_cards(dealer, state, seat)
     for seat in range(state.players):
-        for index in range(state.hand[seat, UNKNOWN] + dealer.buried[seat]):
-            if index < dealer.fresh[seat]:
-                card, fresh = dealer.cards[fresh], fresh + 1
-                state.fresh_pool[seat, card] -= 1
-            else:
-                card, old = dealer.cards[old], old + 1
-                state.old_pool[seat, card] -= aged
-            dealer.seat_cards[index] = card
+        count = state.hand[seat, UNKNOWN] + dealer.buried[seat]
+        for index in range(count):
+            is_fresh = index < dealer.fresh[seat]
+            card = dealer.seat_cards[index] = dealer.cards[unsigned(fresh if is_fresh else old)]
+            dealer.more_fresh[unsigned(seat), unsigned(card)] -= is_fresh
+            dealer.more_old[unsigned(seat), unsigned(card)] -= not is_fresh
+            fresh, old = fresh + is_fresh, old + (not is_fresh)
         _deal_seat(dealer, state, seat)
-        if aged and seat != viewer:
-            _settle_knowledge(state, seat)
+        if aged and (seat != viewer or count > 0):
+            _settle_knowledge(dealer, state, seat)
     copy_bytes(state.pack, 0, dealer.cards, end - state.draw_size, state.draw_size)
 
 

@@ -87,9 +87,7 @@ STATE = np.dtype(
         # Since the last reshuffle; see `reshuffles`. New fields go last, for `states_from_bytes`.
         ("drawn", "u1", (MAX_PLAYERS,)),  # how many cards each seat has drawn
         ("kept", "i1", (MAX_PLAYERS,)),  # the fewest that it held before any of those
-        # By seat and card: the fresh cards less its own draws, and the old less stock cards shown.
-        ("fresh_pool", "i1", (MAX_PLAYERS, SLOTS)),
-        ("old_pool", "i1", (MAX_PLAYERS, SLOTS)),
+        ("pools", "u1", (MAX_PLAYERS, CARDS)),  # by seat and card: its old and fresh counts
     ],
     align=True,
 )

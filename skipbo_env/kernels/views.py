@@ -7,7 +7,7 @@ search can look ahead in a view and has nothing to cheat with.
 import numpy as np
 
 from skipbo_env._numba.lanes import cycle, load, store
-from skipbo_env._numba.memory import copy_record
+from skipbo_env._numba.memory import copy_bytes, copy_record
 from skipbo_env.kernels.generator import Word, derive, shuffle
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
 from skipbo_env.kernels.state import (
@@ -52,8 +52,7 @@ def redact(view: State, state: State, viewer: int) -> None:
             view.hand[seat, UNKNOWN] = view.hand_size[seat]
             # Its pools would tell what it held and drew.
             store(view.stock_pool[seat], 0, load(view.stock_pool[viewer], 0))
-            store(view.fresh_pool[seat], 0, load(view.fresh_pool[viewer], 0))
-            store(view.old_pool[seat], 0, load(view.old_pool[viewer], 0))
+            copy_bytes(view.pools[seat], 0, view.pools[viewer], 0, CARDS)
     if view.tops_only:
         _hide_buried_discards(view)
         _forget_old_moves(view)

@@ -33,7 +33,7 @@ def rearranged(game, viewer, chance):
         if seat != viewer:  # it tells what that seat held
             pool[:] = game.rules.card_counts
             for name in ("old", "fresh"):
-                values["reshuffle"][name][seat] = [chance.randint(0, most) for most in pool]
+                values["reshuffle"][name][seat] = [chance.randint(0, most // 2) for most in pool]
     return Game.from_dict(values)
 
 

@@ -4,27 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_agents.search.turn import (
-    _THRIFTY_ORDER,
-    MAX_NODES,
-    NONE,
-    Tree,
-    _could_wait,
-    _follow,
-    _is_stock,
-    toward_stock,
-    write_line,
-)
+from skipbo_agents.search.turn import MAX_NODES, NONE, Tree, explore_widely, write_line
 from skipbo_env.kernels.actions import (
     FIRST_DISCARD,
-    HAND,
-    HAND_WILD,
-    PARTNER_STOCK,
     PASS,
     discard_action,
-    fits,
-    offered_card,
-    split_play,
 )
 from skipbo_env.kernels.jit import copy_record, inline_kernel, kernel
 from skipbo_env.kernels.match import advance, finish_round
@@ -32,7 +16,6 @@ from skipbo_env.kernels.rewards import earned
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import (
     MAX_CARDS,
-    NO_CARD,
     PLAYING,
     Array,
     State,
@@ -58,46 +41,6 @@ OPTION = np.dtype(
 )
 # The most that one row can have.
 MAX_OPTIONS, MAX_PLAYS = MAX_NODES * HAND_SIZE * PILES, MAX_NODES * MAX_CARDS
-
-
-@kernel
-def _expand(tree: Tree, views: States, node: int) -> None:
-    view = views[node]
-    shared = view.sides != view.players
-    for source in _THRIFTY_ORDER:
-        if source >= PARTNER_STOCK and not shared:
-            continue
-        card, heights = offered_card(view, source, 0), 0
-        for build in range(PILES):
-            height = view.height[build]
-            if source == HAND:
-                card = offered_card(view, HAND, build)
-            if not fits(card, height) or heights >> height & 1:
-                continue
-            heights |= 1 << height
-            if source == HAND_WILD and offered_card(view, HAND, build) != NO_CARD:
-                continue
-            if not (_is_stock(source) and _could_wait(tree, node, build)):
-                _follow(tree, views, node, source, build)
-
-
-@kernel
-def explore_widely(tree: Tree, views: States, view: State) -> None:
-    copy_record(views[0], view)
-    tree.size, tree.key[0], tree.final[0] = 1, 0, False
-    tree.bucket.fill(0)
-    node = 0
-    while node != NONE and not tree.final[node]:
-        action = toward_stock(views[node])
-        if action == NONE:
-            break
-        source, build = split_play(action)
-        node = _follow(tree, views, node, source, build)
-    node = 0
-    while node < tree.size < len(views):
-        if not tree.final[node]:
-            _expand(tree, views, node)
-        node += 1
 
 
 @kernel

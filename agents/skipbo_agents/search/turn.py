@@ -24,7 +24,7 @@ from skipbo_env.kernels.actions import (
     split_play,
 )
 from skipbo_env.kernels.generator import derive
-from skipbo_env.kernels.jit import copy_record, inline_kernel, kernel
+from skipbo_env.kernels.jit import copy_record, inline_kernel, kernel, spliced_kernel
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import NO_CARD, PLAYING, SLOTS, Array, State, States
 from skipbo_env.kernels.views import hidden_card_shows
@@ -125,14 +125,14 @@ def _follow(tree: Tree, views: States, node: int, source: int, build: int) -> in
 
 
 @kernel
-def _expand(tree: Tree, views: States, node: int) -> None:
+def _expand(tree: Tree, views: States, node: int, eager: bool) -> None:
     view = views[node]
     shared = view.sides != view.players
     for source in _THRIFTY_ORDER:
         if source >= PARTNER_STOCK and not shared:
             continue
-        if source == DISCARDS and _stock_number_fits(view):
-            return  # nothing is gained by playing other cards first
+        if source == DISCARDS and eager and _stock_number_fits(view):
+            return  # it seldom pays to play other cards instead
         card, heights = offered_card(view, source, 0), 0
         for build in range(PILES):
             height = view.height[build]
@@ -158,6 +158,17 @@ def _stock_number_fits(view: State) -> bool:
 @kernel
 def explore(tree: Tree, views: States, view: State) -> None:
     """Find the positions of the mover's turn: at most `len(views)`, and at most MAX_NODES."""
+    _explore(tree, views, view, True)
+
+
+@kernel
+def explore_widely(tree: Tree, views: States, view: State) -> None:
+    """`explore`, and also the plays that pass over a stock card which fits."""
+    _explore(tree, views, view, False)
+
+
+@spliced_kernel
+def _explore(tree: Tree, views: States, view: State, eager: bool) -> None:
     copy_record(views[0], view)
     tree.size, tree.key[0], tree.final[0] = 1, 0, False
     tree.bucket.fill(0)
@@ -172,7 +183,7 @@ def explore(tree: Tree, views: States, view: State) -> None:
     node = 0
     while node < tree.size < len(views):
         if not tree.final[node]:
-            _expand(tree, views, node)
+            _expand(tree, views, node, eager)
         node += 1
 
 
