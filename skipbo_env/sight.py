@@ -26,7 +26,8 @@ class Sight:
     def __init__(self, rules: Rules, game: States, seat: int) -> None:
         self.rules = rules
         self.seat = seat
-        self._states = np.empty(1, STATE)
+        # np.empty would walk the record's fields, which takes longer than all the rest.
+        self._states: States = np.ndarray(1, STATE, bytearray(STATE.itemsize))
         single.redact(self._states, game, seat)
 
     @property
