@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skipbo_env._numba.columns import filled, in_any_row, look_up, read, where, write
+from skipbo_env._numba.columns import Column, filled, in_any_row, look_up, read, where, write
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import (
     CARDS,
@@ -30,13 +30,13 @@ from skipbo_env.observations.move_table import (
     UNSEEN,
     cell,
     climb,
+    cover,
     lay_out,
     least,
     most,
     nearest,
     place,
     playable_piles,
-    steps_between,
 )
 from skipbo_env.observations.reach import read_piles
 from skipbo_env.rules import HAND_SIZE, PILES, WILD
@@ -112,41 +112,39 @@ def note_other_seats(state: State, viewer: int, table: Array) -> int:
     return hidden
 
 
+@inline_kernel
+def _lowest_chances(table: Array, build: int, top: int) -> tuple[Column, Column]:
+    """The rival's lowest chance that the turn can leave on a pile: without a wild, and with."""
+    height, goes_on, step = read(table, HEIGHTS + build), read(table, f.ENDS_TURN) == 0, 0
+    lowest_free = lowest = filled(FAR)
+    while in_any_row(goes_on):
+        lowest = least(lowest, where(goes_on, look_up(read(table, CHANCES + 1), height), FAR))
+        lowest_free = where(step <= read(table, FREE_RUNS + build), lowest, lowest_free)
+        goes_on &= step < read(table, RUNS + build)
+        height, step = where(height + 1 == top, 0, height + 1), step + 1
+    return lowest_free, lowest
+
+
 @kernel
 def write_rival(table: Array, top: int, card: int) -> None:
     """What the build piles offer the rival, whose stock shows `card`, and could be made to."""
-    chances = read(table, CHANCES + 1)
-    best = second = longest = cover = block_free = block = filled(0)
+    best = second = longest = block_free = block = filled(0)
     fewest = filled(FAR)
     for build in range(PILES):
+        lowest_free, lowest = _lowest_chances(table, build, top)
+        block_free, block = most(block_free, lowest_free), most(block, lowest)
         height = read(table, HEIGHTS + build)
-        chance = look_up(chances, height)
+        chance = look_up(read(table, CHANCES + 1), height)
+        run = look_up(read(table, RIVAL_RUNS), height)
         best, second = most(best, chance), most(second, least(best, chance))
         fewest = least(fewest, look_up(read(table, RIVAL_LACKS), height))
-        longest = most(longest, look_up(read(table, RIVAL_RUNS), height))
-        lowest_free = lowest = filled(FAR)
-        for stop in range(top):
-            steps, there = (
-                steps_between(height, filled(stop), top),
-                filled(cell(table, CHANCES + 1, stop)),
-            )
-            lowest_free = least(
-                lowest_free, where(steps <= read(table, FREE_RUNS + build), there, FAR)
-            )
-            lowest = least(lowest, where(steps <= read(table, RUNS + build), there, FAR))
-        block_free, block = most(block_free, lowest_free), most(block, lowest)
-    for stop in range(top):
-        reached = filled(0)
-        for build in range(PILES):
-            height = read(table, HEIGHTS + build)
-            run = look_up(read(table, RIVAL_RUNS), height)
-            reached |= steps_between(height, filled(stop), top) <= run
-        cover += reached
+        longest = most(longest, run)
+        write(table, RUNS + build, run)  # the observer's own has had its last use
     write(table, f.RIVAL_DISTANCE, nearest(table, filled(card), top))
     write(table, f.RIVAL_GAPS, fewest)
     write(table, f.RIVAL_CHANCE, best)
     write(table, f.RIVAL_FALLBACK, second)
-    write(table, f.RIVAL_COVER, cover)
+    write(table, f.RIVAL_COVER, cover(table, RUNS, top))
     write(table, f.RIVAL_RUN, longest)
     write(table, f.BLOCK_FREE, where(read(table, f.ENDS_TURN), best, block_free))
     write(table, f.BLOCK, where(read(table, f.ENDS_TURN), best, block))

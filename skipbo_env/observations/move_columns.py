@@ -21,6 +21,7 @@ from skipbo_env.observations.move_table import (
     cell,
     climb,
     copies,
+    cover,
     discard_at,
     distance,
     is_number,
@@ -178,19 +179,11 @@ def write_reach(table: Array, piles: int, top: int) -> None:
         write(table, GAPS, where(better, gaps, read(table, GAPS)))
         write(table, FILLERS, where(better, fillers, read(table, FILLERS)))
         fewest, mate_lacks = least(fewest, gaps), least(mate_lacks, other_lacks)
-    cover_free = cover = filled(0)
-    for stop in range(top):
-        by_free_run = by_run = filled(0)
-        for build in range(PILES):
-            steps = steps_between(read(table, HEIGHTS + build), filled(stop), top)
-            by_free_run |= steps <= read(table, FREE_RUNS + build)
-            by_run |= steps <= read(table, RUNS + build)
-        cover_free, cover = cover_free + by_free_run, cover + by_run
     write(table, f.STOCK_DISTANCE, nearest(table, target, top))
     write(table, f.STOCK_GAPS, fewest)
     write(table, f.STOCK_LACKING, best_lacks)
     write(table, f.STOCK_FREE, (target < CARDS) & (fewest == 0))
     write(table, f.STOCK_IN_REACH, (target < CARDS) & (best_lacks == 0))
-    write(table, f.COVER_FREE, cover_free)
-    write(table, f.COVER, cover)
+    write(table, f.COVER_FREE, cover(table, FREE_RUNS, top))
+    write(table, f.COVER, cover(table, RUNS, top))
     write(table, f.PARTNER_LACKING, where(mates < CARDS, mate_lacks + 1, 0))

@@ -142,6 +142,23 @@ def nearest(table: Array, card: Column, top: int) -> Column:
     return steps
 
 
+@kernel
+def cover(table: Array, runs: int, top: int) -> Column:
+    """How many heights the build piles could stop at, each within its one of the four `runs`.
+
+    Each pile counts the heights from its own up to the next pile's. Of equal piles the last does.
+    """
+    heights = filled(0)
+    for build in range(PILES):
+        height, reach, room = read(table, HEIGHTS + build), filled(0), filled(top)
+        for other in range(PILES):
+            behind = steps_between(read(table, HEIGHTS + other), height, top)
+            reach = most(reach, read(table, runs + other) - behind)
+            room = least(room, where((behind == 0) & (other > build), 0, top - behind))
+        heights += least(reach + 1, room)
+    return heights
+
+
 @inline_kernel
 def pop(table: Array, tops: int, pile: int, chosen: Column) -> None:
     """Take a pile's top card in the chosen rows."""
