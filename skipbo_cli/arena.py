@@ -53,8 +53,8 @@ class Flags:
         bool,
         switch(
             "--luck",
-            "Also score with the luck of the cards taken out, which needs about a third of the "
-            "games. It takes some 40 ms a round, so it pays with slow agents.",
+            "Also score with the luck of the cards taken out, which can save over half of the "
+            "games. It takes some 30 ms a round, so it pays with slow agents.",
         ),
     ] = False
     workers: Workers = None
