@@ -16,7 +16,7 @@ from skipbo_agents.weights import read_weights, write_weights
 from skipbo_env import Game, Rules, SkipBoError
 from skipbo_train import train
 from skipbo_train.ppo import Settings
-from skipbo_train.ppo.agents import from_tensors
+from skipbo_train.ppo.agents import make_agent
 
 SHIPPED = ROOT / "agents" / "skipbo_agents" / "trained" / "ppo.safetensors"
 SAMPLE = SAMPLES / "run_v1" / "best.safetensors"
@@ -25,7 +25,7 @@ VIEW = Game(seed=0).view(0)
 
 def assert_plays_as_torch(path, **table):
     tensors, metadata = read_weights(path)
-    agent, policy = skipbo_agents.load(path), from_tensors(Settings(**metadata["recipe"]), tensors)
+    agent, policy = skipbo_agents.load(path), make_agent(Settings(**metadata["recipe"]), tensors)
     assert not isinstance(agent, torch.nn.Module)
     batch = VersusBatch(32, seed=0, observation=agent.observation, **table)
     seen, masks = batch.reset()
