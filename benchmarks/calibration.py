@@ -1,54 +1,84 @@
-"""Are the coach's chances true? Compare them with what happens in the champion's self-play."""
+"""Are the coach's chances true? Compare them with what happens in a champion's self-play."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from figures import command_line, publish
+from figures import Cell, command_line, publish
 from matplotlib.figure import Figure
 
 from skipbo_agents import analyse
 from skipbo_cli.output import progress
-from skipbo_env import Game
+from skipbo_env import Game, Match, Rules
 
 PLOT = Path(__file__).parents[1] / "docs" / "images" / "calibration.png"
 FIRST_SEED = 2**63  # training draws its deals from below this
+COLUMNS = ("Judge", "Table", "Games", "Largest gap in any tenth", "Its 95% margin")
 
 
-def tally(seed: int) -> np.ndarray:
+class Row(NamedTuple):
+    judge: str
+    rules: Rules
+    games: int
+    match: bool = False
+
+
+TABLES = {
+    "calibration": [Row("champion", Rules(), 3000)],
+    "calibration_v2": [
+        Row("champion-v2", Rules(), 1500),
+        Row("champion-v2", Rules(4), 1500),
+        Row("champion-v2", Rules(stock_size=10, target=15), 600, match=True),
+        Row("champion-v2", Rules(4, stock_size=5, target=10), 600, match=True),
+    ],
+}
+
+
+def tally(row: Row, seed: int) -> np.ndarray:
     """By tenth of the range: the turns, their summed chances, and how many the mover won."""
-    game, said, turn = Game(seed=seed), [], -1
+    game, said, begins = (Match if row.match else Game)(row.rules, seed), [], True
     while not game.is_over:
-        best = analyse(game, top=1).turns[0]
-        if game.turn != turn:
-            turn = game.turn
-            said.append((game.current_player, best.chance))
+        best = analyse(game, top=1, judge=row.judge).turns[0]
+        if begins:
+            said.append((game.current_player, best.match_chance if row.match else best.chance))
+        begins = best.moves[-1].kind != "play"
         for move in best.moves:
             game.step(move)
-    sums = np.zeros((3, 10))
+    sums, winners = np.zeros((3, 10)), game.winners or range(row.rules.players)
     for seat, chance in said:
-        won = seat in game.winners if game.winners else 0.5
-        sums[:, min(int(chance * 10), 9)] += 1, chance, won
+        sums[:, min(int(chance * 10), 9)] += 1, chance, (seat in winners) / len(winners)
     return sums
 
 
-def main(trial: bool) -> None:
-    games, tallies = 20 if trial else 3000, []
+def measure(row: Row, games: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By tenth: the mean chance, the share won, and the margin of that."""
+    tallies = []
     with progress("Games", games) as update:
         for game in range(games):
-            tallies.append(tally(FIRST_SEED + game))
+            tallies.append(tally(row, FIRST_SEED + game))
             update(game + 1)
     turns, chances, wins = np.stack(tallies, axis=1)
-    count = turns.sum(0)
+    count = np.maximum(turns.sum(0), 1)
     said, won = chances.sum(0) / count, wins.sum(0) / count
     # The turns of one game share its result, so the game is the unit.
     margin = 1.96 * np.sqrt(((wins - won * turns) ** 2).sum(0)) / count
-    for row in zip(count, said, won, margin, strict=True):
-        print("{:8,.0f} turns: said {:.1%}, won {:.1%} +/- {:.1%}".format(*row))
-    gap = f"{100 * np.abs(said - won).max():.1f} points"
-    columns = ["Judge", "Table", "Rounds", "Largest gap in any tenth"]
-    rows = [["`champion`", "2 players, stock 30", games, gap]]
-    publish("calibration", "calibration.py", columns, rows, trial=trial)
-    if not trial:
+    for line in zip(turns.sum(0), said, won, margin, strict=True):
+        print("{:8,.0f} turns: said {:.1%}, won {:.1%} +/- {:.1%}".format(*line))
+    return said, won, margin
+
+
+def main(table: str, trial: bool) -> None:
+    rows: list[list[Cell]] = []
+    for row in TABLES[table]:
+        rules, games = row.rules, 4 if trial else row.games
+        said, won, margin = measure(row, games)
+        worst = np.abs(said - won).argmax()
+        where = f"{rules.players} players, stock {rules.stock_size}"
+        where += f", matches of `{rules.scoring}` to {rules.target}" * row.match
+        points = [f"{100 * size[worst]:.1f} points" for size in (np.abs(said - won), margin)]
+        rows.append([f"`{row.judge}`", where, games, *points])
+    publish(table, f"calibration.py {table}", COLUMNS, rows, trial=trial)
+    if table == "calibration" and not trial:
         draw(said, won, margin)
 
 
@@ -63,4 +93,5 @@ def draw(said: np.ndarray, won: np.ndarray, margin: np.ndarray) -> None:
 
 
 if __name__ == "__main__":
-    main(command_line(__doc__).parse_args().trial)
+    asked = command_line(__doc__, TABLES).parse_args()
+    main(asked.table, asked.trial)

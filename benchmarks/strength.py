@@ -45,6 +45,17 @@ TABLES = {
         Row("champion", "planner", Rules(deck="three_decks")),
     ],
     "level_2": [Row("champion(level=2)", "champion", games=2000)],
+    "champion_v2": [
+        Row("champion-v2", "champion-v1"),
+        Row("champion-v2", "champion-v1", games=400, match=True),
+        Row("champion-v2", "champion-v1", Rules(3), 360, match=True),
+        Row("champion-v2", "champion-v1", Rules.preset("mattel", 4), 3000),
+        Row("champion-v2", "champion-v1", Rules.preset("mattel", 6), 3600),
+    ],
+    "for_the_round": [
+        Row("champion-v2(aim='round')", "champion-v1", games=400, match=True),
+        Row("champion-v2(aim='round')", "champion-v1", Rules(3), 360, match=True),
+    ],
 }
 
 

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from helpers import W, position, position_dict
 
 from skipbo_agents import analyse, evaluate, load, tournament
 from skipbo_env import Game, Match, Move, Rules, SkipBoError
-from skipbo_env.files import read_position
+from skipbo_env.files import read_position, read_view
 from skipbo_env.records import Record, read_records, write_records
 
 SHORT = Rules(stock_size=8)
@@ -230,3 +231,10 @@ def test_the_second_champion_finds_no_fault_in_its_own_match():
     assert review.mistakes(0) == []
     assert review.loss(1) > 0.01
     assert "Match" in review.turn_table()
+
+
+def test_the_command_takes_a_typed_table_and_a_judge(skipbo):
+    table = Path(__file__).parents[2] / "configs" / "table.json"
+    for judge in ("champion-v1", "champion-v2"):
+        said = skipbo("analyse", table, "--judge", judge).stdout
+        assert str(analyse(read_view(table), judge=judge).turns[0]) in said

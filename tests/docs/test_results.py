@@ -59,7 +59,7 @@ def test_a_new_measurement_replaces_the_rows_and_keeps_the_method(tmp_path, monk
     [
         ("strength.py other_tables", "other_tables"),
         ("training.py hunter", "hunter"),
-        ("calibration.py", "calibration"),
+        ("calibration.py calibration", "calibration"),
     ],
 )
 def test_a_trial_prints_the_stored_columns(script, table, tmp_path, monkeypatch, capsys):
