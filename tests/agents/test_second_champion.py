@@ -119,3 +119,11 @@ def test_one_champion_serves_several_threads():
     alone = [agent.value(games).tolist() for games in batches]
     with ThreadPoolExecutor(4) as threads:
         assert [found.tolist() for found in threads.map(agent.value, batches)] == alone
+
+
+def test_it_plays_the_same_round_and_match_on_every_machine():
+    agent = load("champion-v2")
+    game = agent.rollout(Game(Rules.preset("mattel", 4), seed=0))
+    match = agent.rollout(Match(Rules(3, target=30), seed=0))
+    assert (game.turn, game.view(0).stock_sizes) == (88, (8, 6, 3, 0))
+    assert (match.round, match.totals) == (4, (30, 31, 36))
