@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import sys
+from argparse import Namespace
 from collections import defaultdict
 
 import numpy as np
@@ -131,6 +132,51 @@ def test_a_change_in_a_torch_network_is_noticed_and_its_mode_is_none():
     hashes = [known_as(Holder(network)) for network in networks]
     assert len(set(hashes)) == len(layers)
     assert known_as(Holder(networks[0].eval())) == hashes[0]
+
+
+def test_a_torch_networks_own_settings_count_and_its_last_output_does_not():
+    import torch
+
+    def with_attribute(name, value):
+        network = made("import torch\nclass Net(torch.nn.Module): pass\nit = Net()")
+        setattr(network, name, value)
+        return known_as(Holder(network))
+
+    for name, form in (("config", Holder), ("args", lambda n: Namespace(n=n)), ("_scale", float)):
+        assert with_attribute(name, form(1)) != with_attribute(name, form(2))
+    assert with_attribute("last", torch.zeros(1)) == with_attribute("last", torch.ones(1))
+
+
+def test_a_module_that_a_live_function_imports_counts_before_its_first_call(folder, monkeypatch):
+    (folder / "late_pick.py").write_text("PICK = 0")
+    monkeypatch.syspath_prepend(folder)
+    agent = made("def it(view):\n import late_pick\n return view.moves[late_pick.PICK]")
+    before = known_as(agent)
+    agent(Game(seed=0).view(0))
+    assert known_as(agent) == before
+    sys.modules["late_pick"].PICK = 1
+    assert known_as(agent) != before
+
+
+@pytest.mark.parametrize(
+    ("module", "imports"),
+    [
+        ("project/nets/pick.py", "from nets.pick import PICK"),
+        ("lib/pick.py", "sys.path.append(str(Path(__file__).parents[1] / 'lib')); import pick"),
+    ],
+)
+def test_the_users_own_modules_count_in_other_folders_too(folder, monkeypatch, module, imports):
+    for name, text in (
+        (module, "PICK = 0"),
+        ("bots/bot.py", f"import numpy, skipbo_env\n{imports}"),
+    ):
+        (folder / name).parent.mkdir(parents=True)
+        (folder / name).write_text(text)
+    monkeypatch.syspath_prepend(folder / "project")
+    before = data_hashes(enter("bots/bot.py:act"))
+    (folder / module).write_text("PICK = 1")
+    assert list(before) == [module.partition("/")[2]]
+    assert data_hashes(enter("bots/bot.py:act")) != before
 
 
 def test_what_cannot_change_a_move_is_no_change():

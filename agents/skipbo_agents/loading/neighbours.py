@@ -20,7 +20,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 _STANDARD = sysconfig.get_path("stdlib") + os.sep
-_OURS = ("skipbo_env", "skipbo_agents", "skipbo_train", "skipbo_cli")
+OURS = ("skipbo_env", "skipbo_agents", "skipbo_train", "skipbo_cli")
 
 
 @dataclass
@@ -132,7 +132,7 @@ def _root_of_module(name: str) -> str | None:
 
 
 def _is_library(name: str) -> bool:
-    if name in sys.stdlib_module_names or name in _OURS or name == "__main__":
+    if name in sys.stdlib_module_names or name in OURS or name == "__main__":
         return True
     root = _root_of_module(name)
     return root is not None and is_library_file(os.path.join(root, name))

@@ -3,7 +3,7 @@
 import ast
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from importlib.machinery import PathFinder
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from skipbo_agents.loading.code import import_path
+from skipbo_agents.loading.neighbours import OURS, is_library_file, programs_path
 from skipbo_agents.loading.spec import BEST_WEIGHTS, Spec
 from skipbo_env.files import read_text
 
@@ -47,7 +48,30 @@ def data_files(spec: Spec) -> dict[str, Path]:
             found |= _named_by(text, Path.cwd()) | _named_by(text, file.parent)
     for value in (*spec.args, *spec.kwargs.values()):
         found |= _named_by(value, Path.cwd()) if isinstance(value, str) else {}
+    found |= _modules_elsewhere(files.values())
     return {name: path for name, path in found.items() if path not in files.values()}
+
+
+def _modules_elsewhere(files: Iterable[Path]) -> dict[str, Path]:
+    """The user's own modules that the code imports from other folders than its own."""
+    code, path = _Code(by_statement_only=False), list(map(Path, [*programs_path(), "."]))
+    for file in (file for file in files if file.suffix.lower() == ".py"):
+        tree = _tree(file)
+        roots = [file.parent, *_put_on_path(file, tree), *path]
+        for name in code.imports(tree, ()):
+            top = name.partition(".")[0]
+            root = next((one for one in roots if PathFinder.find_spec(top, [str(one)])), None)
+            if root and top not in OURS and not is_library_file(str(root / top)):
+                code.add_module(name, root.resolve())
+    return {place.removeprefix("code/"): file for place, file in code.files.items()}
+
+
+def _put_on_path(file: Path, tree: ast.AST) -> list[Path]:
+    """The folders that a file may mean, if it adds to `sys.path`."""
+    if "sys.path" not in ast.unparse(tree):
+        return []
+    near, texts = file.parents[:3], sorted(set(map(_path_in, ast.walk(tree))))
+    return [folder / text for folder in near for text in texts if os.path.isdir(folder / text)]
 
 
 def _named_by(text: str, folder: Path) -> dict[str, Path]:
@@ -152,11 +176,11 @@ class _Code:
     def add_neighbours(self, file: Path, root: Path) -> None:
         package = file.relative_to(root).parts[:-1]
         installed = root.name in ("site-packages", "dist-packages")
-        for name in self._imports(_tree(file), package):
+        for name in self.imports(_tree(file), package):
             if not installed or name.partition(".")[0] in package[:1]:
                 self.add_module(name, root)
 
-    def _imports(self, tree: ast.AST, package: tuple[str, ...]) -> Iterator[str]:
+    def imports(self, tree: ast.AST, package: tuple[str, ...]) -> Iterator[str]:
         nodes = list(ast.walk(tree))
         for node in nodes:
             if isinstance(node, ast.Import):

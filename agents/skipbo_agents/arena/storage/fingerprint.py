@@ -1,5 +1,6 @@
 """A hash of an object's code and state. Its pickle won't do, as that differs between runs."""
 
+import argparse
 import dis
 import hashlib
 import inspect
@@ -9,6 +10,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial, partialmethod
+from importlib import import_module
+from importlib.util import find_spec
 from io import IOBase
 from pathlib import PurePath
 from typing import Any
@@ -25,6 +28,10 @@ _OURS = ("skipbo_env", "skipbo_agents", "skipbo_train")
 # Python fills these in by itself, some only when the class is first copied or inspected.
 _NOT_THE_AUTHORS = ("_abc_impl", "_value2member_map_", "_is_protocol")
 _TRAINING = "training"  # the one plain attribute of a torch module that its callers keep changing
+_SETTINGS = (
+    *(*_PLAIN, tuple, list, set, frozenset, Mapping, type, partial, PurePath),
+    *(np.ndarray, np.generic, types.SimpleNamespace, argparse.Namespace),
+)
 
 Summary = Callable[[Any], Iterable[object] | None]
 """What stands for an object, or None to look into it as usual."""
@@ -160,13 +167,18 @@ def _torch_module_parts(module: Any) -> list[object]:
     settings = [
         (name, value)
         for name, value in attributes(module)
-        if name != _TRAINING
-        and not name.startswith("_")
-        and isinstance(value, (*_PLAIN, tuple, list, dict, type, np.ndarray, np.generic))
-        | inspect.isroutine(value)
+        if name != _TRAINING and _is_setting(module, name, value)
     ]
     weights = [*module.named_parameters(recurse=False), *module.named_buffers(recurse=False)]
     return [type(module), settings, weights, list(module.named_children())]
+
+
+def _is_setting(module: Any, name: str, value: Any) -> bool:
+    if name.startswith("_"):  # torch's own are containers or None
+        return _is_followed(type(module)) and isinstance(value, str | int | float)
+    if _package(type(value)) == "torch":
+        return False
+    return isinstance(value, _SETTINGS) or inspect.isroutine(value) or _is_followed(type(value))
 
 
 def _package(value: Any) -> str:
@@ -219,6 +231,7 @@ def _globals_used(function: types.FunctionType) -> Iterator[object]:
     read = sorted({step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
     values = [function.__globals__.get(name) for name in read]
     yield values
+    values = [*values, *_imported_by(steps)]
     for cell in function.__closure__ or ():
         with suppress(ValueError):
             values = [*values, cell.cell_contents]
@@ -230,6 +243,16 @@ def _globals_used(function: types.FunctionType) -> Iterator[object]:
             yield member
             if _is_users_module(member) and id(member) not in modules:
                 waiting.append(modules.setdefault(id(member), member))
+
+
+def _imported_by(steps: Iterable[dis.Instruction]) -> Iterator[object]:
+    """The user's modules that a function imports as it runs. It may not have run yet."""
+    for name in (step.argval for step in steps if step.opname == "IMPORT_NAME"):
+        top = name.partition(".")[0]
+        with suppress(Exception):  # the function will meet the same fault, or it may handle it
+            spec = find_spec(top)
+            if spec is not None and top not in _OURS and not is_library_file(spec.origin):
+                yield from [import_module(name), import_module(top)]
 
 
 def _is_users_module(value: object) -> bool:
