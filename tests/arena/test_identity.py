@@ -256,8 +256,8 @@ def test_where_the_first_releases_hash_is_of_no_use_the_saved_games_decide(folde
         return evaluate({"mine": agent, "random": "random"}, 64, 1, RULES, out="old", resume=True)
 
     shutil.copytree(SAMPLES / "evaluation_v1", "old")
-    with pytest.raises(SkipBoError, match="did not have that place"):
-        resume("blocker")
+    with pytest.raises(SkipBoError, match="mine has changed"):
+        resume("planner")
     settings = folder / "old/settings.json"
     settings.write_text(settings.read_text().replace('"greedy"', '"mine"'))
     planner, greedy = load("planner"), load("greedy")

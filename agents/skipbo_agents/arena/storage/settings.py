@@ -46,10 +46,9 @@ class KnownAgent:
             return saved.get("hash") == self.hash and not self.changed_file(saved)
         if saved["hash"] == self._first_hash:
             return True
-        if not self.hash.startswith(PREFIX) and (named := _shipped_by_name(saved.get("name"))):
-            # Given live, every champion was named alike.
-            unsure = named == "champion-v1" and self.hash.startswith(named)
-            return True if named == self.hash else None if unsure else False
+        if not self.hash.startswith(PREFIX):
+            # Another name proves nothing: a user chose it, or all live champions shared it.
+            return _shipped_by_name(saved.get("name")) == self.hash or None
         return None if self._first_hash is None else False
 
     def changed_file(self, saved: Settings) -> str | None:
