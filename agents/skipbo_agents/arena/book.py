@@ -10,14 +10,14 @@ import numpy as np
 from skipbo_agents.arena.options import Options
 from skipbo_agents.arena.play.contest import JUDGE, Contest
 from skipbo_agents.arena.play.entry import Entry
-from skipbo_agents.arena.play.executors import Venue
+from skipbo_agents.arena.play.executors import Executor
 from skipbo_agents.arena.play.scoring import Chunk, row_type
 from skipbo_agents.arena.play.task import Task
 from skipbo_agents.arena.reports.evaluation import IN_WORDS, Evaluation, conclude, forfeiter
 from skipbo_agents.arena.stats.tally import Tally
 from skipbo_agents.arena.storage.folder import FILES, RESULT, Folder
 from skipbo_agents.arena.storage.formats import json_text
-from skipbo_agents.arena.storage.game_rows import Spool
+from skipbo_agents.arena.storage.game_rows import GameRows
 from skipbo_agents.arena.storage.settings import (
     KnownAgent,
     Settings,
@@ -58,7 +58,7 @@ class Book:
         self.pairing, self.options = pairing, options
         self._together, self._warned = together, warned
         self.names = [entry.name for entry in pairing.entries]
-        self.tally, self.spool = Tally(contest), Spool(row_type(contest))
+        self.tally, self.game_rows = Tally(contest), GameRows(row_type(contest))
         self.seconds = np.zeros(contest.agents)
         self.forfeits: dict[tuple[int, str], Record] = {}
         self._new_settings: Settings | None = None
@@ -66,7 +66,7 @@ class Book:
         if options.folder is not None:
             self.folder = Folder(options.folder / pairing.place, contest, self.names)
 
-    def check_folder(self, known: Mapping[Entry, KnownAgent], venue: Venue) -> None:
+    def check_folder(self, known: Mapping[Entry, KnownAgent], execute: Executor) -> None:
         """Refuse a folder that holds other games. Nothing is written."""
         if self.folder is None:
             return
@@ -78,11 +78,11 @@ class Book:
             return
         unsure = check_agents(path, saved, agents)
         self.folder.read_progress()
-        if unsure and not self._plays_as_saved(self.folder, venue):
+        if unsure and not self._plays_as_saved(self.folder, execute):
             names = " or ".join(agent.name for agent in unsure)
             raise cannot_resume(path, f"the agent {names} has changed since its games were played")
 
-    def _plays_as_saved(self, folder: Folder, venue: Venue) -> bool:
+    def _plays_as_saved(self, folder: Folder, execute: Executor) -> bool:
         for saved in folder.saved_rows():
             wanted = min(len(saved), PROOF_GAMES)
             tasks = []
@@ -90,7 +90,7 @@ class Book:
                 if games.start >= wanted:
                     break
                 tasks.append(replace(self._task(games), debug=False, records=False))
-            again = np.concatenate([chunk.rows for chunk in venue(tasks)])
+            again = np.concatenate([chunk.rows for chunk in execute(tasks)])
             return bool(again[:wanted].tobytes() == saved[:wanted].tobytes())
         return True
 
@@ -100,7 +100,7 @@ class Book:
         if self._new_settings is not None:
             write_settings(self.folder.path, self._new_settings)
         for rows in self.folder.open():
-            self.spool.add(self.tally.add(rows))
+            self.game_rows.add(self.tally.add(rows))
         self.seconds += self.folder.seconds
         for record in self.folder.forfeits():
             self._note_forfeit(record)
@@ -142,7 +142,7 @@ class Book:
         forfeits = [one for one in chunk.forfeits if one.notes["game"] < self.tally.games]
         # Time is shared out by actions, should the run have stopped early, within the chunk.
         seconds = chunk.seconds * rows["actions"].sum() / max(chunk.rows["actions"].sum(), 1)
-        self.spool.add(rows)
+        self.game_rows.add(rows)
         self.seconds += seconds
         for record in forfeits:
             self._note_forfeit(record)
@@ -160,7 +160,7 @@ class Book:
 
     def close(self) -> Evaluation:
         forfeits, met = [*self.forfeits.values()], trained_against(self.pairing.entries)
-        result = conclude(self.tally, self.names, self.seconds, forfeits, self.spool, met)
+        result = conclude(self.tally, self.names, self.seconds, forfeits, self.game_rows, met)
         if self.folder is not None:
             write_atomic(self.folder.path / RESULT, json_text(result.to_dict()))
         return result

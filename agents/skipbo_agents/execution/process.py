@@ -23,7 +23,7 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
-from skipbo_agents.execution import keeper
+from skipbo_agents.execution import reaper
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ _FOR_LOKY = {
 }
 _starting = threading.Lock()
 
-cloudpickle.register_pickle_by_value(keeper)  # so that it runs before our package is imported
+cloudpickle.register_pickle_by_value(reaper)  # so that it runs before our package is imported
 
 
 class Died(Exception):
@@ -51,7 +51,7 @@ class Process:
     """It reads nothing, prints to standard error, and doesn't get the terminal's Ctrl-C.
 
     `folder` is for what a call wants to tell, even if it dies. It goes when the process does.
-    With `grace`, a call has that many seconds to notice `keeper.stop_asked` and save its work.
+    With `grace`, a call has that many seconds to notice `reaper.stop_asked` and save its work.
     """
 
     def __init__(self, environment: Mapping[str, str], grace: float = 0) -> None:
@@ -68,7 +68,7 @@ class Process:
                 1,
                 context=context,
                 env={**_FOR_LOKY, **environment},
-                initializer=keeper.settle_in,
+                initializer=reaper.settle_in,
                 initargs=(os.getpid(), self.folder, grace, sys.path, own),
             )
             self._executor.submit(int)  # loky starts it for the first call
@@ -96,16 +96,16 @@ class Process:
         except BrokenExecutor:
             self._kill()
             self._executor.shutdown()
-            raise Died(keeper.exit_code(self.folder, self._process.exitcode)) from None
+            raise Died(reaper.exit_code(self.folder, self._process.exitcode)) from None
         return result
 
     def stop(self, at_once: bool = False) -> None:
         """End the call under way: now, or when its grace is over."""
-        keeper.ask_to_stop(self.folder)
+        reaper.ask_to_stop(self.folder)
         self._deadline = min(self._deadline, time.monotonic() + (0 if at_once else self._grace))
 
     def _kill(self) -> None:
-        keeper.end(self._process.pid, self._process.is_alive())
+        reaper.end(self._process.pid, self._process.is_alive())
         connection.wait([self._process.sentinel], _EXIT_TIME)
 
     def close(self) -> None:
@@ -122,10 +122,10 @@ def _call(folder: Path, function: Callable[..., T], *args: Any) -> T:
         gc.freeze()
         gc.enable()
     try:
-        with keeper.NoForkReturns():
+        with reaper.NoForkReturns():
             return function(*args)
     finally:
-        if keeper.stop_asked(folder):  # it needs no more of its grace
+        if reaper.stop_asked(folder):  # it needs no more of its grace
             sys.stderr.flush()
             os._exit(1)
 
@@ -164,4 +164,4 @@ def _start_trackers(_caller: int) -> None:
         if sys.platform != "win32":
             pythons.ensure_running()
     finally:
-        keeper.set_environment(own)
+        reaper.set_environment(own)

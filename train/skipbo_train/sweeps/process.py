@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skipbo_agents.execution import Died, Process, this_site
-from skipbo_agents.execution.keeper import stop_asked
+from skipbo_agents.execution.reaper import stop_asked
 from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import STAND_INS, Spec
 from skipbo_env import SkipBoError

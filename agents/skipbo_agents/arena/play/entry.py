@@ -14,7 +14,7 @@ from typing import Any
 
 from skipbo_agents.arena.play.agent_files import agent_files, unpack
 from skipbo_agents.errors import AgentError
-from skipbo_agents.execution.keeper import NoForkReturns
+from skipbo_agents.execution.reaper import NoForkReturns
 from skipbo_agents.loading import as_agent, maker
 from skipbo_agents.loading.code import describe, pickled, unpickled
 from skipbo_agents.loading.spec import Spec, parse

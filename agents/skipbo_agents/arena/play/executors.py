@@ -10,18 +10,18 @@ from skipbo_agents.arena.play.entry import Entry
 from skipbo_agents.arena.play.referee import play
 from skipbo_agents.arena.play.scoring import Chunk, score
 from skipbo_agents.arena.play.task import Task
-from skipbo_agents.arena.play.timed_calls import Watch
+from skipbo_agents.arena.play.timed_calls import Timer
 from skipbo_agents.arena.play.workers import play_in_process, with_entries
 from skipbo_agents.execution import open_pool, this_site
 
-Venue = Callable[[Iterable[Task]], Iterator[Chunk]]
+Executor = Callable[[Iterable[Task]], Iterator[Chunk]]
 """Gives each task's chunk, in order."""
 
 
 @contextmanager
-def open_venue(
+def open_executor(
     entries: Iterable[Entry], workers: int, scheduler: str | None, timed: bool
-) -> Iterator[Venue]:
+) -> Iterator[Executor]:
     entries, remote = list(entries), scheduler is not None
     if not (remote or workers > 1 or timed or any(entry.runs_code for entry in entries)):
         yield partial(map, _play_here)
@@ -47,7 +47,7 @@ def _lightened(task: Task) -> Task:
 
 
 def _play_here(task: Task) -> Chunk:
-    return score(task, play(task, Watch()))
+    return score(task, play(task, Timer()))
 
 
 def _play(trust_ours: bool, hash_seed: str, light: Task) -> Chunk:

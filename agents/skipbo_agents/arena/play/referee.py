@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from skipbo_agents.arena.play.task import Played, Task
-from skipbo_agents.arena.play.timed_calls import BATCH, CALLING, IDLE, LOADING, Fault, Watch
+from skipbo_agents.arena.play.timed_calls import BATCH, CALLING, IDLE, LOADING, Fault, Timer
 from skipbo_agents.drivers import (
     CallError,
     CompiledDriver,
@@ -30,10 +30,10 @@ from skipbo_env.kernels.state import PLAYING, Array, States
 _ONLY_ROW = np.zeros(1, np.int64)
 
 
-def play(task: Task, watch: Watch) -> Iterator[Played]:
+def play(task: Task, timer: Timer) -> Iterator[Played]:
     ours = all(entry.is_ours for entry in task.entries)
     with nullcontext() if ours else global_generators_kept():
-        referee = Referee(task, watch, seeding=not ours)
+        referee = Referee(task, timer, seeding=not ours)
         if not task.games:
             yield Played(b"", [], np.zeros(task.contest.agents), together=referee.together)
         elif referee.together:
@@ -46,16 +46,16 @@ def play(task: Task, watch: Watch) -> Iterator[Played]:
 
 
 class _Forfeits(Supervisor):
-    """Calls agents under the watch. One that fails forfeits that game only."""
+    """Calls agents through the timer. One that fails forfeits that game only."""
 
-    def __init__(self, watch: Watch, states: States) -> None:
+    def __init__(self, timer: Timer, states: States) -> None:
         super().__init__()
-        self._watch, self._states = watch, states
+        self._timer, self._states = timer, states
         self.faults: dict[int, tuple[int, Fault]] = {}  # by row: the seat and its fault
         self.failed_calls = 0
 
     def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
-        answer = self._watch.call(BATCH if seat is None else CALLING + seat, moves, function, *args)
+        answer = self._timer.call(BATCH if seat is None else CALLING + seat, moves, function, *args)
         if isinstance(answer, Fault):
             self.failed_calls += 1
             raise CallError(answer, may_be_one_game=answer.cause == "error")
@@ -76,9 +76,9 @@ class _Forfeits(Supervisor):
 class Referee:
     """Seats the agents, has each move in its turn, and times them."""
 
-    def __init__(self, task: Task, watch: Watch, seeding: bool) -> None:
+    def __init__(self, task: Task, timer: Timer, seeding: bool) -> None:
         contest = task.contest
-        self.task, self.watch, self.seeding, self.rules = task, watch, seeding, contest.rules
+        self.task, self.timer, self.seeding, self.rules = task, timer, seeding, contest.rules
         self.seating = contest.seating(task.games)
         self.deals, self.seeds = contest.seeds(task.games)
         agents = self._load()
@@ -88,7 +88,7 @@ class Referee:
         count = max(len(task.games), 1) if self.together else 1
         self.games, self.log = blank_batch(count, self.rules, contest.match), MoveLog(count)
         self.states = states_of(self.games)
-        self.forfeits = _Forfeits(watch, self.states)
+        self.forfeits = _Forfeits(timer, self.states)
         # By entry: one for all its seats, or else one for each.
         self.drivers = [
             [self._driver(agent) for agent in (own[:1] if self.together else own)] for own in agents
@@ -100,11 +100,11 @@ class Referee:
         """By entry, an agent for each of its seats."""
         contest, agents = self.task.contest, list[list[Agent]]()
         for index, seats in enumerate(np.bincount(contest.seating(range(1))[0])):
-            self.watch.note(bytes([LOADING + index]))
+            self.timer.note(bytes([LOADING + index]))
             self._seed_globals(contest.seed % 2**32)
             taken = [agent for own in agents for agent in own]
             agents.append(self.task.entries[index].make(seats, taken))
-        self.watch.note(bytes([IDLE]))
+        self.timer.note(bytes([IDLE]))
         return agents
 
     def _driver(self, agent: Agent) -> Driver:
@@ -122,7 +122,7 @@ class Referee:
 
     def _deal(self, first: int) -> Array:
         """Begin the task's games from this one, one in each row. Return the rows."""
-        self.watch.new_game()
+        self.timer.new_game()
         self._seed_globals(int(self.seeds[first, 0] ^ self.seeds[first, 1]))
         self.forfeits.faults.clear()
         self._first, self.seconds, self.log.lengths[:] = first, [0.0] * len(self.drivers), 0
@@ -142,7 +142,7 @@ class Referee:
         driver.move(rows)
         if forfeits.failed_calls == failed_calls:
             made = len(rows) - (len(forfeits.faults) - faults)
-            self.seconds[entry] += self.watch.seconds * made / len(rows)
+            self.seconds[entry] += self.timer.seconds * made / len(rows)
 
     def _played(self) -> Played:
         lengths, seconds = self.log.lengths.tolist(), np.array(self.seconds)
@@ -165,7 +165,7 @@ class Referee:
             seat = mover.item(0)
             self._move(entries[seat], drivers[seat], rows)
             length = log.lengths.item(0)
-            self.watch.note(log.actions[0, noted:length].tobytes())
+            self.timer.note(log.actions[0, noted:length].tobytes())
             noted = length
         return self._played()
 

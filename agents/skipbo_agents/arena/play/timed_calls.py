@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from skipbo_agents.execution.keeper import NoForkReturns
+from skipbo_agents.execution.reaper import NoForkReturns
 from skipbo_agents.loading.code import describe
 from skipbo_env import IllegalMoveError
 from skipbo_env.kernels.jit import on_compiling
@@ -39,8 +39,8 @@ class Fault(NamedTuple):
         return cls("timeout", f"no move within {limit:g} s")
 
 
-class Watch:
-    """The watch in the caller's own process, where an agent has no time limit."""
+class Timer:
+    """The timer in the caller's own process, where an agent has no time limit."""
 
     passes: tuple[type[BaseException], ...] = (KeyboardInterrupt,)
 
@@ -68,8 +68,8 @@ class Watch:
             self.seconds = time.perf_counter() - start
 
 
-class StrictWatch(Watch):
-    """The watch in a worker process. Time that Numba spends compiling is not the agent's."""
+class WorkerTimer(Timer):
+    """The timer in a worker process. Time that Numba spends compiling is not the agent's."""
 
     passes = ()
 

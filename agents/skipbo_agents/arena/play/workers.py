@@ -29,7 +29,7 @@ from skipbo_agents.arena.play.timed_calls import (
     IDLE,
     LOADING,
     Fault,
-    StrictWatch,
+    WorkerTimer,
 )
 from skipbo_agents.errors import AgentError
 from skipbo_agents.execution import Died, Process, this_site
@@ -149,18 +149,18 @@ def _give_up(task: Task, lost: _Lost) -> AgentError:
 
 def _play(task: Task, folder: Path) -> None:
     """In the worker process."""
-    entries, watch = _move_in(folder)
-    watch.limit, watch.debug = task.move_time, task.debug
+    entries, timer = _move_in(folder)
+    timer.limit, timer.debug = task.move_time, task.debug
     if task.debug:
         faulthandler.enable()
     with open(folder / _FINISHED, "ab") as finished:
-        for played in play(with_entries(task, entries), watch):
+        for played in play(with_entries(task, entries), timer):
             pickle.dump(played, finished)
             finished.flush()
 
 
 @cache
-def _move_in(folder: Path) -> tuple[dict[str, Entry], StrictWatch]:
+def _move_in(folder: Path) -> tuple[dict[str, Entry], WorkerTimer]:
     tempfile.tempdir = tempfile.mkdtemp(dir=folder)  # an agent's files go when the process does
     entries = pickle.loads((folder / _ENTRIES).read_bytes())
-    return entries, StrictWatch(io.FileIO(folder / _TRAIL, "a"))
+    return entries, WorkerTimer(io.FileIO(folder / _TRAIL, "a"))

@@ -14,7 +14,7 @@ from skipbo_agents.arena.play.timed_calls import CAUSES
 from skipbo_agents.arena.reports import text
 from skipbo_agents.arena.stats.intervals import SPRT_BOUND, Interval, Scores
 from skipbo_agents.arena.stats.tally import Tally
-from skipbo_agents.arena.storage.game_rows import Spool
+from skipbo_agents.arena.storage.game_rows import GameRows
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.files import printable
 from skipbo_env.kernels.state import Array
@@ -107,7 +107,7 @@ class Evaluation:
     forfeit_records: tuple[Record, ...] = field(compare=False)
     """The first forfeit of each agent for each cause. Its `notes` hold the details."""
     _contest: Contest = field(compare=False)
-    _spool: Spool = field(compare=False)
+    _game_rows: GameRows = field(compare=False)
     cut_off_matches: int = 0
     """Those that reached `max_rounds` with no winner."""
     luck_judge: str | None = None
@@ -121,7 +121,7 @@ class Evaluation:
     def rows(self) -> Iterator[dict[str, Any]]:
         """A dict for each game, with the columns of `games.csv`; ready for `pandas.DataFrame`."""
         keys, names = columns(self._contest), [agent.name for agent in self.agents]
-        for first, rows in self._spool:
+        for first, rows in self._game_rows:
             for values in spell_out(self._contest, names, first, rows):
                 yield dict(zip(keys, values, strict=True))
 
@@ -130,7 +130,7 @@ class Evaluation:
         contest = self._contest
         if luck_adjusted and not contest.luck:
             raise SkipBoError("these games' luck was not measured; evaluate with luck=True")
-        blocks = (shares(contest, *block) for block in self._spool)
+        blocks = (shares(contest, *block) for block in self._game_rows)
         scores = np.concatenate([one.adjusted if luck_adjusted else one.score for one in blocks])
         unit = LUCK_STEPS if luck_adjusted else WHOLE
         means: Array = scores.reshape(self.deals, -1, contest.agents).mean(axis=1) / unit
@@ -295,7 +295,7 @@ def conclude(
     names: Sequence[str],
     seconds: Array,
     forfeits: Sequence[Record],
-    spool: Spool,
+    game_rows: GameRows,
     trained_against: Sequence[tuple[str, ...]],
 ) -> Evaluation:
     contest, agents = tally.contest, []
@@ -335,7 +335,7 @@ def conclude(
         sprt=contest.sprt and Sprt(*contest.sprt, tally.decision, tally.log_likelihood_ratio),
         forfeit_records=tuple(forfeits),
         _contest=contest,
-        _spool=spool,
+        _game_rows=game_rows,
         cut_off_matches=tally.totals["cut_off_matches"],
         luck_judge=JUDGE if contest.luck else None,
         precision=Precision(contest.precision, tally.is_precise) if contest.precision else None,

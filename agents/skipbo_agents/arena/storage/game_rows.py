@@ -14,7 +14,7 @@ from skipbo_env.kernels.state import Array
 BLOCK = 6000  # games; whole deals at every table
 
 
-class Spool:
+class GameRows:
     def __init__(self, row: np.dtype[Any], content: bytes = b"") -> None:
         self._row = row
         self._file = tempfile.SpooledTemporaryFile(max_size=2**20)  # noqa: SIM115
@@ -44,4 +44,4 @@ class Spool:
             first += len(rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Spool, (self._row, b"".join(rows.tobytes() for _, rows in self))
+        return GameRows, (self._row, b"".join(rows.tobytes() for _, rows in self))

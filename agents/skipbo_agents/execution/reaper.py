@@ -1,7 +1,7 @@
 """Sees to it that a worker process, and all that it starts, ends when it should.
 
-On Linux the process that loky starts stays behind as the keeper, and a fork of it does the work.
-The keeper adopts every orphan below it, and runs no user's code, so it can end them all however
+On Linux the process that loky starts stays behind as the reaper, and a fork of it does the work.
+The reaper adopts every orphan below it, and runs no user's code, so it can end them all however
 the worker or the caller went. Elsewhere a thread watches the caller.
 """
 
@@ -35,11 +35,11 @@ def stop_asked(folder: Path) -> bool:
     return (folder / _STOP).exists()
 
 
-def exit_code(folder: Path, keepers: int) -> int:
-    """The worker's own, if a keeper stood between it and us."""
+def exit_code(folder: Path, reapers_code: int) -> int:
+    """The worker's own, if a reaper stood between it and us."""
     with suppress(OSError, ValueError):
         return int((folder / _STATUS).read_bytes())
-    return keepers
+    return reapers_code
 
 
 def set_environment(values: Mapping[str, str | None]) -> None:
@@ -121,12 +121,12 @@ if sys.platform == "linux":
         prctl(_SET_CHILD_SUBREAPER, 1)
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
         if worker := os.fork():
-            _keep(worker, caller, folder, grace)
+            _stay_behind(worker, caller, folder, grace)
         os.setpgid(0, 0)
         prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
 
-    def _keep(worker: int, caller: int, folder: Path, grace: float) -> NoReturn:
+    def _stay_behind(worker: int, caller: int, folder: Path, grace: float) -> NoReturn:
         deadline, ended = float("inf"), dict[int, int]()
         while worker not in ended and time.monotonic() < deadline:
             caught = signal.sigtimedwait(_SIGNALS, _POLL)
