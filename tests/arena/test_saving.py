@@ -28,7 +28,7 @@ class Bot:
         pass
 
     def reset(self, seed):
-        while os.path.exists("hold") and os.path.exists("out/progress.json"):
+        while "HOLD" in os.environ and os.path.exists("out/progress.json"):
             open("held", "w").close()
             time.sleep(0.01)
 
@@ -172,11 +172,11 @@ def test_hashes_are_the_same_in_another_process():
 def test_the_command_resumes_after_ctrl_c_and_after_a_kill(bot, tmp_path, skipbo):
     command = ["eval", bot, "random", "--games", "20", "--stock-size", "5", "--move-time", "600"]
     saving = [*command, "--out", "out", "--resume"]
-    (tmp_path / "hold").touch()
     for sent, status in ((signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)):
         process = subprocess.Popen(
             [sys.executable, "-m", "skipbo_cli", *saving],
             stderr=subprocess.PIPE,
+            env={**os.environ, "HOLD": "1"},
             start_new_session=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
         )
@@ -189,7 +189,6 @@ def test_the_command_resumes_after_ctrl_c_and_after_a_kill(bot, tmp_path, skipbo
         assert ("--resume" in said) == (sent == signal.SIGINT)
         assert "Traceback" not in said
         (tmp_path / "held").unlink()
-    (tmp_path / "hold").unlink()
     assert skipbo(*saving).status == skipbo(*command, "--out", "whole").status == 0
     assert (tmp_path / "out/games.csv").read_bytes() == (tmp_path / "whole/games.csv").read_bytes()
 
