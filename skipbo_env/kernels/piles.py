@@ -34,11 +34,14 @@ from skipbo_env.rules import PILES, WILD, Rules
 Cards = Sequence[int]
 
 _COPIED = [name for name in OPTIONS if name in (STATE.names or ())]  # each has a field of its name
-LAYOUT = f"{sys.byteorder} {STATE.descr}".encode()
+
+
+def _layout(record: np.dtype[np.void]) -> bytes:
+    return f"{sys.byteorder} {record.descr}".encode()
+
+
+LAYOUT = _layout(STATE)
 """Store it beside the bytes of states."""
-_FIRST_SIZE = STATE.fields["drawn"][1]  # type: ignore[index]
-_FIRST_FIELDS = STATE.descr[: [field[0] for field in STATE.descr].index("drawn")]
-_SIZES = {LAYOUT: STATE.itemsize, f"{sys.byteorder} {_FIRST_FIELDS}".encode(): _FIRST_SIZE}
 
 
 def blank_states(count: int, rules: Rules, match: bool) -> States:
@@ -62,12 +65,15 @@ def copy_states(states: States) -> States:
 def states_from_bytes(stored: Array, layout: bytes) -> States | None:
     """States from their bytes and the LAYOUT that they had, or None if that is unknown.
 
-    The first release's lack the last fields, which no rule reads.
+    An earlier release's lack the last fields, which are then 0.
     """
-    if layout not in _SIZES:
-        return None
-    rows = stored.reshape(-1, _SIZES[layout])
-    return np.pad(rows, ((0, 0), (0, STATE.itemsize - rows.shape[1]))).ravel().view(STATE)
+    fields = [(name, STATE[name]) for name in STATE.names or ()]
+    for count in range(len(fields), 0, -1):
+        record = np.dtype(fields[:count], align=True)
+        if _layout(record) == layout:
+            rows = stored.reshape(-1, record.itemsize)
+            return np.pad(rows, ((0, 0), (0, STATE.itemsize - record.itemsize))).ravel().view(STATE)
+    return None
 
 
 def seats_in(bits: int) -> tuple[int, ...]:

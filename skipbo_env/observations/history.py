@@ -25,7 +25,7 @@ def _moves_shown(state: State, viewer: int) -> int:
     for ago in range(state.history_size if state.tops_only else 0):
         if recall(state, ago)[0] == viewer:
             return ago
-    return state.history_size
+    return int(state.history_size)
 
 
 @inline_kernel
