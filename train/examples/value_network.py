@@ -99,7 +99,7 @@ def train(rounds: int, seed: int = 0) -> ValueAgent:
     return agent
 
 
-def main(rounds: int = 6000, games: int = 1000) -> None:
+def main(rounds: int = 3000, games: int = 1000) -> None:
     torch.set_num_threads(1)
     agent = train(rounds)
     print(f"Trained in {time.process_time() / 60:.1f} CPU-minutes")
