@@ -1,5 +1,6 @@
 """What a recurrent agent remembers, in a row for each seat of each game."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -50,8 +51,7 @@ class Memory:
     def put(self, rows: Array, state: Any) -> None:
         def write(kept: Any, given: Any) -> Any:
             if given.dtype != kept.dtype:  # or zeros of integers would cut off what comes later
-                is_array = isinstance(kept, np.ndarray)
-                kept = kept.astype(np.result_type(kept, given)) if is_array else kept.to(given)
+                kept, given = _in_wider_type(kept, given)
             kept[rows] = given
             return kept
 
@@ -106,12 +106,23 @@ def _leaf(given: Any) -> Any:
     return given.detach() if hasattr(given, "detach") else np.asarray(given)
 
 
+def _in_wider_type(kept: Any, given: Any) -> tuple[Any, Any]:
+    """Never in the narrower one, which would round the memories of the other rows."""
+    if isinstance(kept, np.ndarray):
+        return kept.astype(np.result_type(kept, given), copy=False), given
+    wider = sys.modules["torch"].promote_types(kept.dtype, given.dtype)
+    return kept.to(given.device, wider), given.to(wider)
+
+
 def _on_cpu(kept: Any) -> Any:
     return kept if isinstance(kept, np.ndarray) else kept.cpu().numpy()
 
 
 def _like(kept: Any, saved: Array) -> Any:
-    return saved.copy() if isinstance(kept, np.ndarray) else kept.new_tensor(saved)
+    """In the saved type, which may be wider than the initial state's."""
+    if isinstance(kept, np.ndarray):
+        return saved.copy()
+    return sys.modules["torch"].tensor(saved, device=kept.device)
 
 
 def _unlike(expected: str, given: str) -> AgentError:

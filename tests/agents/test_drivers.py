@@ -239,6 +239,22 @@ def test_a_memory_may_be_a_tensor_and_keeps_no_gradients():
     assert lengths(InTorch()) == lengths(Counting())
 
 
+def test_a_tensor_of_integers_may_grow_into_fractions_through_restarts_and_snapshots():
+    torch = pytest.importorskip("torch")
+
+    class InHalves(CountingInBatches):
+        def initial_state(self, count):
+            return torch.zeros(count, dtype=torch.long)
+
+        def act_batch(self, observations, masks, state):
+            return list(map(nth_legal, masks, (2 * state + 1).tolist())), state + 0.5
+
+    batch, plain, resumed = started(InHalves()), started(Counting()), started(InHalves(), seed=1)
+    assert against(batch) == against(plain)
+    resumed.restore(batch.snapshot(), resumed.opponents)
+    assert against(resumed) == against(plain)
+
+
 def test_a_failed_batch_leaves_the_other_games_memories_alone():
     class Fussy(CountingInBatches):
         def act_batch(self, observations, masks, state):
