@@ -9,7 +9,7 @@ from skipbo_env.capacity import count_of_games
 from skipbo_env.checks import seed_or_random, whole_number
 from skipbo_env.errors import IllegalMoveError
 from skipbo_env.kernels import single
-from skipbo_env.kernels.piles import blank_states, copy_states, seats_in
+from skipbo_env.kernels.piles import blank_states, copy_states, seats_in, unpickled_states
 from skipbo_env.kernels.state import NOBODY, PLAYING, STATE, States
 from skipbo_env.legality import Action, make_action, mask_of
 from skipbo_env.position import dump_position, load_position
@@ -80,6 +80,9 @@ class View(Sight):
     def _samples(self, count: int, seed: int | None) -> States:
         return sample_states(self._states, np.array([self.seat], np.int64), count, seed)
 
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved, _states=unpickled_states(saved["_states"]))
+
     def __str__(self) -> str:
         return render_text(self)
 
@@ -114,6 +117,9 @@ class Game:
         return self._of(self.rules, copy_states(self._states))
 
     __copy__ = copy
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved, _states=unpickled_states(saved["_states"]))
 
     @property
     def current_player(self) -> int:

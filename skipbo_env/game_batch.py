@@ -12,7 +12,7 @@ from skipbo_env.checks import as_integer, flag, one_of, seed_or_random, whole_nu
 from skipbo_env.errors import IllegalMoveError, SkipBoError, shorten
 from skipbo_env.game import Game, Match, View
 from skipbo_env.kernels import keys, lockstep, many
-from skipbo_env.kernels.piles import blank_states, copy_states
+from skipbo_env.kernels.piles import blank_states, copy_states, unpickled_states
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.kernels.state import CARDS, CUT_OFF, PLAYING, STATE, Array, States
 from skipbo_env.observations import Encoder, Observation, all_seeing, encoder_for
@@ -120,14 +120,7 @@ class GameBatch:
     __copy__ = copy
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved)
-        if self._states.dtype != STATE:
-            raise SkipBoError(
-                "this GameBatch was pickled by another release; "
-                "to keep games for long, store each one's to_dict()"
-            )
-        if not self._states.flags.writeable:  # as Dask and joblib hand arrays over
-            self._states = copy_states(self._states)
+        vars(self).update(saved, _states=unpickled_states(saved["_states"]))
 
     def view(self, row: int, seat: int) -> View:
         row = row_number(row, len(self))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from skipbo_env.errors import SkipBoError
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.round import block, side_bits, turn_up_stock
 from skipbo_env.kernels.state import (
@@ -74,6 +75,19 @@ def states_from_bytes(stored: Array, layout: bytes) -> States | None:
             rows = stored.reshape(-1, record.itemsize)
             return np.pad(rows, ((0, 0), (0, STATE.itemsize - record.itemsize))).ravel().view(STATE)
     return None
+
+
+def unpickled_states(states: States) -> States:
+    """A pickle's states as kernels can take them: in today's layout, and writable."""
+    if states.dtype == STATE:
+        return states if states.flags.writeable else copy_states(states)  # as from Dask or joblib
+    upgraded = states_from_bytes(states.view(np.uint8), _layout(states.dtype))
+    if upgraded is None:
+        raise SkipBoError(
+            "these games were pickled by another release; "
+            "to keep games for long, store each one's to_dict()"
+        )
+    return upgraded
 
 
 def seats_in(bits: int) -> tuple[int, ...]:

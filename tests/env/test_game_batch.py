@@ -20,6 +20,8 @@ from skipbo_env import (
     SkipBoError,
     encode,
 )
+from skipbo_env.kernel_access import states_of
+from skipbo_env.kernels.state import STATE
 
 SHORT = {name: Rules(**rules.to_dict() | {"max_rounds": 2}) for name, rules in RULE_SETS.items()}
 
@@ -117,6 +119,27 @@ def test_a_batch_from_buffers_that_are_read_only_can_be_stepped():
     games = pickle.loads(data, buffers=[bytes(buffer) for buffer in buffers])
     games.step([discard(7)])
     assert games.player.tolist() == [1]
+
+
+def pickled_with(fields, holder):
+    """As a release whose states have these fields would pickle it."""
+    states = states_of(holder)
+    other = np.zeros(len(states), np.dtype([(name, STATE[name]) for name in fields], align=True))
+    for name in fields:
+        other[name] = states[name]
+    holder._states = other
+    return pickle.dumps(holder)
+
+
+@pytest.mark.parametrize(
+    "made", [Game.copy, lambda game: game.view(0), lambda game: GameBatch([game])]
+)
+def test_no_kernel_gets_the_states_of_another_release(made):
+    game = position(hand=[7])
+    earlier = pickle.loads(pickled_with(STATE.names[:-3], made(game)))
+    assert states_of(earlier).tobytes() == states_of(made(game)).tobytes()
+    with pytest.raises(SkipBoError, match="pickled by another release"):
+        pickle.loads(pickled_with(STATE.names[1:], made(game)))
 
 
 def test_a_round_of_a_match_stands_by_itself():
