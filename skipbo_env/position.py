@@ -143,12 +143,7 @@ def _read_reshuffle(reshuffle: Any, rules: Rules, state: State) -> None:
 def _read_stock_pool(pool: Any, rules: Rules, state: State) -> None:
     """A pool is not compared with the hidden cards, so that those can be rearranged freely."""
     state["recycled"] = True
-    face_down = sum(max(left - 1, 0) for left in state["stock_left"].tolist())
-    for seat, counts in enumerate(parts.exactly("stock_pool", pool, rules.players, "seats")):
-        name = f"stock_pool[{seat}]"
-        state["stock_pool"][seat, : rules.top + 1] = parts.counts(name, counts, rules)
-        if (pooled := int(state["stock_pool"][seat].sum())) < face_down:
-            raise PositionError(
-                f"{name} allows {pooled} face-down stock cards, but there are {face_down}; "
-                "remove 'stock_pool'"
-            )
+    for seat, given in enumerate(parts.exactly("stock_pool", pool, rules.players, "seats")):
+        counts = parts.counts(name := f"stock_pool[{seat}]", given, rules)
+        parts.check_stock_pool(name, counts, state, "stock_pool")
+        state["stock_pool"][seat, : len(counts)] = counts

@@ -25,6 +25,7 @@ from skipbo_env.move import Move, card_label
 from skipbo_env.rules import HAND_SIZE, WILD, Rules
 
 _HEX = re.compile(r" *0x[0-9a-f]{1,16} *", re.IGNORECASE)
+_WILD_NAMES = ("w", "wild", "sb", "skip_bo", "skipbo", "joker")
 
 
 def has_key(given: Any, *names: str) -> bool:
@@ -162,9 +163,12 @@ def number(name: str, value: Any, high: int) -> int:
 def card(pile: str, value: Any, top: int) -> int:
     if type(value) is int and 0 <= value <= top:
         return value
-    if isinstance(value, str) and tidy_name(value) == "w":
+    if isinstance(value, str) and tidy_name(value) in _WILD_NAMES:
         return WILD
-    return number(f"a card in {pile}", value, top)
+    try:
+        return number(f"a card in {pile}", value, top)
+    except PositionError as error:
+        raise PositionError(f'{error}; a wild is 0 or "W"') from None
 
 
 def listed(name: str, value: Any, most: int, items: str) -> Sequence[Any]:
@@ -212,3 +216,12 @@ def check_build(name: str, build: Sequence[int], other_way: str = "") -> None:
 def check_stocks(stocks: Sequence[Sequence[int]], rules: Rules) -> None:
     if sum(not any(stocks[side :: rules.sides]) for side in range(rules.sides)) > 1:
         raise PositionError("two sides have empty stocks, but the first to empty ends the round")
+
+
+def check_stock_pool(name: str, pool: Sequence[int], state: State, key: str) -> None:
+    face_down = sum(max(left - 1, 0) for left in state["stock_left"].tolist())
+    if sum(pool) < face_down:
+        raise PositionError(
+            f"{name} allows {sum(pool)} face-down stock cards, but there are {face_down}; "
+            f"remove {key!r}"
+        )

@@ -230,6 +230,8 @@ def _share_rest(
         return completed or [_NUMBER] * left, draw or 0
     deck, hands = sum(rules.card_counts), sum(seat.hand_size or 0 for seat in seats)
     guessed = "".join(f" seats[{n}].hand_size was taken as {seats[n].hand_size}." for n in missing)
+    if completed is None and left > 0:
+        guessed += f" The other {left} can't all be in completed piles of {rules.top}."
     advice = "Count again" if draw is None else "Count again, or leave out draw_size"
     raise PositionError(
         f"the table has {deck - left} cards, and the {rules.deck} deck has {deck}: "
@@ -262,5 +264,6 @@ def _read_reshuffle(given: Any, rules: Rules, state: State, viewer: int) -> None
     table = parts.table("reshuffle", given, ("stock", "old", "fresh", "drawn", "kept"))
     parts.read_pools("", table["old"], table["fresh"], rules, state, viewer)
     stock = parts.counts("reshuffle.stock", table["stock"], rules)
+    parts.check_stock_pool("reshuffle.stock", stock, state, "reshuffle")
     state["stock_pool"][viewer, : len(stock)] = stock
     parts.read_draws(table, rules, state)

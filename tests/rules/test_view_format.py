@@ -92,6 +92,12 @@ def test_keys_and_values_are_read_as_people_type_them():
     assert (view.hand, view.discards[1][0], view.build_heights[0]) == ((W, 2), (None, 9), 3)
 
 
+@pytest.mark.parametrize("wild", ["Wild", "SB", "Skip-Bo", "joker"])
+def test_a_wild_may_have_the_name_that_it_has_at_the_table(wild):
+    assert View.from_dict(typed(hand=[2, 5, wild])) == View.from_dict(typed())
+
+
+NONE_LEFT = {"stock": [0] * 13, "old": [0] * 13, "fresh": [0] * 13, "drawn": [0, 0], "kept": [0, 0]}
 TOP = {"visible_discards": "top"}
 
 
@@ -105,6 +111,9 @@ TOP = {"visible_discards": "top"}
         (typed(own={"discards": [[2] * 11, [W] * 17]}), "need one more 2 or wild"),
         (typed(draw_size=50, completed=12), "the table has 116 cards.*hand_size was taken as 4"),
         (typed(draw_size=105, other={"hand_size": 4}), "159 cards.*leave out draw_size"),
+        (typed(draw_size=10, other={"hand_size": 4}), "other 98 can't all be in completed piles"),
+        (typed(hand=["*"]), 'a wild is 0 or "W"'),
+        (typed(reshuffle=NONE_LEFT), "reshuffle.stock allows 0 face-down stock cards"),
         (typed(completed=120), "the table has 174 cards"),
         (typed(completed=2), "completed is 2 cards, but each completed pile has 12"),
         (typed(builds=[[7]]), "must rise from 1.*or be just its height"),
