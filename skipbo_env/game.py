@@ -16,7 +16,7 @@ from skipbo_env.position import dump_position, load_position
 from skipbo_env.render import render_png, render_text
 from skipbo_env.rules import Rules, resolve_rules
 from skipbo_env.sampling import sample_states
-from skipbo_env.sight import Sight
+from skipbo_env.view_fields import ViewFields
 from skipbo_env.view_format import dump_view, load_view
 
 _ENDINGS = (None, "won", "blocked", "cut_off", "forfeit")  # by status
@@ -28,7 +28,7 @@ def _deal(rules: Rules, seed: int | None, match: bool) -> States:
     return states
 
 
-class View(Sight):
+class View(ViewFields):
     """A copy of what one seat may know, from `game.view(seat)`. It holds no hidden card.
 
     Two views are equal if the seat can't tell them apart, by the table or by the history.

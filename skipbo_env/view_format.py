@@ -12,7 +12,7 @@ from skipbo_env.kernels.state import CARDS, MAX_CARDS, UNKNOWN, State, States
 from skipbo_env.lenient import check_version, tidy_options, tidy_rules
 from skipbo_env.move import card_label
 from skipbo_env.rules import HAND_SIZE, MAX_PLAYERS, PILES, WILD, Rules
-from skipbo_env.sight import Sight
+from skipbo_env.view_fields import ViewFields
 
 VERSION = 1
 _OPTIONAL = (
@@ -22,7 +22,7 @@ _OPTIONAL = (
 _NUMBER = -1  # a card of a pile that was given by its size: its number if possible, else a wild
 
 
-def dump_view(view: Sight, states: States) -> dict[str, Any]:
+def dump_view(view: ViewFields, states: States) -> dict[str, Any]:
     state, rules = states[0], view.rules
     table = {
         "version": VERSION,

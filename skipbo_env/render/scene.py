@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias
 from skipbo_env.errors import SkipBoError
 from skipbo_env.move import Move
 from skipbo_env.rules import Rules
-from skipbo_env.sight import Sight
+from skipbo_env.view_fields import ViewFields
 
 
 class Table(Protocol):
@@ -16,10 +16,10 @@ class Table(Protocol):
 
     rules: Rules
 
-    def view(self, seat: int) -> Sight: ...
+    def view(self, seat: int) -> ViewFields: ...
 
 
-Drawable: TypeAlias = Sight | Table
+Drawable: TypeAlias = ViewFields | Table
 Cards: TypeAlias = tuple[int | None, ...]  # bottom first; None lies face down
 
 _LONGEST_NAME = 24
@@ -53,7 +53,7 @@ class Scene:
 def scene_of(shown: Drawable, names: Sequence[str] | None = None) -> Scene:
     """A view's scene is made from that view alone, so it can't hold a hidden card."""
     rules = shown.rules
-    if isinstance(shown, Sight):
+    if isinstance(shown, ViewFields):
         views, viewer = [shown] * rules.players, shown.seat
     else:
         views, viewer = [shown.view(seat) for seat in range(rules.players)], None
@@ -96,7 +96,7 @@ def _shorten(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else "..." + name[3 - _LONGEST_NAME :]
 
 
-def _seat(view: Sight, seat: int, name: str) -> Seat:
+def _seat(view: ViewFields, seat: int, name: str) -> Seat:
     known = view.hand if seat == view.seat else ()
     return Seat(
         name=name,
@@ -109,7 +109,7 @@ def _seat(view: Sight, seat: int, name: str) -> Seat:
     )
 
 
-def _status(view: Sight, names: Sequence[str]) -> str:
+def _status(view: ViewFields, names: Sequence[str]) -> str:
     if not view.is_over:
         return f"Turn {view.turn + 1}: {names[view.current_player]} to move"
     if not view.winners:

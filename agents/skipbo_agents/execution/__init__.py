@@ -7,11 +7,12 @@ survive a user's code hands that code to a `Process`, on whichever machine it fi
 from contextlib import AbstractContextManager
 
 from skipbo_agents.execution import cluster
-from skipbo_agents.execution.cores import check_workers, usable_cores
-from skipbo_agents.execution.pool import Pool, local_pool, this_site
-from skipbo_agents.execution.process import Died, Process
-
-__all__ = ["Died", "Pool", "Process", "check_workers", "open_pool", "this_site", "usable_cores"]
+from skipbo_agents.execution.cores import check_workers as check_workers
+from skipbo_agents.execution.cores import usable_cores as usable_cores
+from skipbo_agents.execution.pool import Pool, local_pool
+from skipbo_agents.execution.pool import this_site as this_site
+from skipbo_agents.execution.process import Died as Died
+from skipbo_agents.execution.process import Process as Process
 
 
 def open_pool(

@@ -16,7 +16,7 @@ def _known(card: int) -> int | None:
     return card if card < CARDS else None
 
 
-class Sight:
+class ViewFields:
     """The part of a `View` that only reads, and so needs no other class. It holds no hidden card.
 
     Cards are ints, and 0 is the wild. Tuples "by seat" are indexed by the seat's own number, and
@@ -154,7 +154,7 @@ class Sight:
         return int(keys.key_with_past(self._states))
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Sight):
+        if not isinstance(other, ViewFields):
             return NotImplemented
         same_keys = self._key_with_past == other._key_with_past and self.key == other.key
         return same_keys and (self.rules is other.rules or self.rules == other.rules)
