@@ -65,7 +65,7 @@ class Judge:
         agent: object = "champion" if given is None else given
         if isinstance(agent, str | os.PathLike):
             is_shipped = agent in names() and not os.path.exists(agent)
-            agent = _shipped(agent) if is_shipped else load(agent)
+            agent = _shipped(str(agent)) if is_shipped else load(agent)
         if not isinstance(agent, Champion) or agent.level != 1:
             raise SkipBoError(
                 f"{shorten(given)} can't be the judge; give champion-v1, champion-v2 or a run of "
