@@ -17,7 +17,9 @@ UPGRADE := .venv-latest/bin/python -m pip install --quiet --no-compile --prefer-
 PYTEST_ALL := pytest --quiet --numprocesses auto --dist loadfile
 # The tests closest to the kernels. Numba checks no array bounds unless it is told to.
 KERNEL_TESTS := tests/rules tests/agents/test_bots.py tests/training/test_moves_observation.py \
-	tests/env/test_batch.py tests/env/test_observations.py tests/env/test_versus.py
+	tests/env/test_batch.py tests/env/test_observations.py tests/env/test_versus.py \
+	tests/env/test_game_batch.py tests/env/test_history_observation.py tests/agents/test_turns.py \
+	tests/agents/test_drivers.py tests/training/test_plane_policy.py
 
 # With --no-compile, only the modules in use get compiled, on first import. Let Python keep them.
 unexport PYTHONDONTWRITEBYTECODE
@@ -62,7 +64,7 @@ test-notebook: setup ## Run the example notebook
 test-install: setup ## Install from a wheel, an sdist and a git URL, and use the result
 	$(BIN)/pytest --quiet -m install tests/install
 
-test-examples: $(VENV)/examples ## Train with Tianshou and TorchRL
+test-examples: $(VENV)/examples ## Try other libraries: Tianshou, TorchRL, ONNX and more
 	PYTHONPATH=$(VENV)/examples $(BIN)/pytest --quiet -m examples tests/examples
 
 test-hosts: setup ## Run a cluster in network namespaces, and cut a worker off (Linux)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, suppress
 from functools import partial
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -29,6 +30,7 @@ from skipbo_env import (
     View,
     env,
 )
+from skipbo_env.extras import require
 from skipbo_env.kernels.actions import PASS
 from skipbo_env.kernels.jit import save_failures
 from skipbo_env.observations import OBSERVATIONS
@@ -97,29 +99,45 @@ def _agent(name: str) -> None:
     skipbo_agents.evaluate([name, lambda view: view.moves[0]], 2, rules=_RULES)
 
 
-def _coach() -> None:
-    skipbo_agents.analyse(_played())
-    skipbo_agents.analyse(Game(_RULES, 0).view(1))
+def _coach(judge: str) -> None:
+    skipbo_agents.analyse(_played(), judge=judge)
+    skipbo_agents.analyse(Game(_RULES, 0).view(1), judge=judge)
 
 
-def _value_learning() -> None:
+def _luck() -> None:
+    skipbo_agents.evaluate(["greedy", "greedy"], 2, rules=_RULES, luck=True)
+
+
+def _training(recipe: str, **changes: Any) -> None:
     from skipbo_train import train
 
     brief = {"steps": 1, "threads": 1, "rules.stock_size": 2, "evaluation.games": 1}
     with TemporaryDirectory() as folder:
-        train("champion", folder, brief, quiet=True)
+        train(recipe, folder, brief | changes, quiet=True)
 
+
+def _ppo() -> None:
+    try:
+        require("train")
+    except SkipBoError:
+        return  # without the extra, nothing can use these kernels
+    _training("quick", n_envs=2, n_steps=2)
+
+
+_CHAMPIONS = ("champion", "champion-v2")
 
 # The longest come first, so that no core is left waiting at the end.
 PARTS: dict[str, Callable[[], None]] = {
-    "champion, level 2": partial(_agent, "champion(level=2)"),
+    **{f"{name}, level 2": partial(_agent, f"{name}(level=2)") for name in _CHAMPIONS},
     **{f"the {name} observation": partial(_observation, name) for name in OBSERVATIONS},
     "the game": _game,
     "the environments": _environments,
     "search": _search,
     **{name: partial(_agent, name) for name in reversed(SHIPPED)},
-    "value learning": _value_learning,
-    "the coach": _coach,
+    **{f"the {name} recipe": partial(_training, name) for name in ("champion", "champion2")},
+    **{f"the coach, with {name}": partial(_coach, name) for name in _CHAMPIONS},
+    "luck": _luck,
+    "PPO": _ppo,
 }
 
 

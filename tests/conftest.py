@@ -2,6 +2,7 @@
 
 import errno
 import os
+import signal
 from contextlib import suppress
 
 import pytest
@@ -9,6 +10,11 @@ from hypothesis import HealthCheck, settings
 
 # The networks are small, and threads that wait for a busy core make them many times slower.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# A shell's background job ignores Ctrl-C, and so would every process that the tests interrupt.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    with suppress(ValueError):  # not the main thread
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The same examples in every run, and no clock: a first call may have to compile.
 settings.register_profile(

@@ -35,7 +35,9 @@ def _pick(builder: Any, floats: Any, lanes: range | list[int]) -> Any:
 @operation
 def load(_: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(vector_address(context, builder, array, *args, _VECTOR), align=4)
+        return builder.load(
+            vector_address(context, builder, array, args[0], args[1], _VECTOR), align=4
+        )
 
     return _FLOATS(array, types.intp), generate
 
@@ -43,7 +45,9 @@ def load(_: Any, array: Any, at: Any) -> Any:
 @operation
 def store(_: Any, array: Any, at: Any, floats: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], vector_address(context, builder, array, *args[:2], _VECTOR), align=4)
+        builder.store(
+            args[2], vector_address(context, builder, array, args[0], args[1], _VECTOR), align=4
+        )
 
     return types.void(array, types.intp, _FLOATS), generate
 

@@ -31,7 +31,9 @@ def _shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
 @operation
 def load(_: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(vector_address(context, builder, array, *args, _VECTOR), align=1)
+        return builder.load(
+            vector_address(context, builder, array, args[0], args[1], _VECTOR), align=1
+        )
 
     return _LANES(array, types.intp), generate
 
@@ -41,7 +43,9 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     """Write all sixteen lanes. For a shorter field, write the field after it later."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], vector_address(context, builder, array, *args[:2], _VECTOR), align=1)
+        builder.store(
+            args[2], vector_address(context, builder, array, args[0], args[1], _VECTOR), align=1
+        )
 
     return types.void(array, types.intp, _LANES), generate
 

@@ -18,7 +18,7 @@ def signature(result: Any, *arguments: Any) -> Any:
 
 
 def function_pointer(kernel: Any, signature: Any) -> Any:
-    pointer = CompileResultWAP(kernel.get_compile_result(signature))
+    pointer: Any = CompileResultWAP(kernel.get_compile_result(signature))
     pointer._numba_type_ = FunctionType(signature)
     return pointer
 

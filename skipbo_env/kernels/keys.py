@@ -33,7 +33,7 @@ def _fold(key: Word, value: int) -> Word:
 def _packed(values: Array, start: int, end: int, bits: int) -> int:
     word = 0
     for index in range(start, end):
-        word = word << bits | np.int64(values[unsigned(index)])
+        word = word << bits | np.int64(values[unsigned(index)])  # type: ignore[assignment]
     return word
 
 

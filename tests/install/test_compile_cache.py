@@ -180,7 +180,7 @@ from skipbo_env._numba import cache_key, decorators
 
 for name in PARTS:
     compile_part(name)
-for package in map(importlib.import_module, ("skipbo_env", "skipbo_agents", "skipbo_train.value")):
+for package in map(importlib.import_module, ("skipbo_env", "skipbo_agents", "skipbo_train")):
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
         importlib.import_module(module.name)
 for kernel in gc.get_objects():

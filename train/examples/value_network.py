@@ -15,27 +15,52 @@ from torch import nn
 import skipbo_agents
 from skipbo_env import GameBatch, View
 
-GAMES, MEMORY, MINIBATCH = 64, 256, 256  # games at once; their steps kept; examples in an update
-GAMMA, WIN, NOISE, RATE = 0.9, 5.0, 0.03, 1e-3
+GAMES, MEMORY, MINIBATCH = 32, 512, 256  # games at once; their steps kept; examples in an update
+GAMMA, WIN, NOISE, RATE = 0.9, 3.0, 0.02, 3e-3
+LIMIT = 128  # options of a turn in self-play; a few hands have many more, and would cost the most
+PLACES, WIDTH = 12, 16  # the counts that `by_card` gives for each card; units for each number
+STEPS = (torch.arange(12) - torch.arange(12)[:, None]) % 12  # from one number round to another
+
+
+def by_card(planes):
+    """By row, place and card: how many lie there. docs/environment.md has the layout of planes."""
+    seats = planes[:, 83:].reshape(len(planes), 2, -1)
+    piles = seats[:, :, 14:238].reshape(-1, 2, 4, 4, 14)  # by seat, pile, depth and card
+    counts = np.zeros((len(planes), PLACES, 14), np.int8)
+    counts[:, 0], counts[:, 1:3] = planes[:, :14], seats[:, :, :14]  # the hand and the stock cards
+    for pile in range(4):
+        counts[:, 3, 1:] |= planes[:, 28 + 13 * pile : 41 + 13 * pile]  # what a build pile needs
+        counts[:, 4:8] += piles[:, 0, pile]  # own discards: deeper, top, second and third
+        counts[:, 8:10] += piles[:, 1, pile, 1:3]  # the opponent's top two
+        top, second = piles[:, 0, pile, 1], piles[:, 0, pile, 2]
+        counts[:, 10] += top & second  # a card on its like, and on the next number
+        counts[:, 11, 1:13] += top[:, 1:13] & np.roll(second[:, 1:13], -1, axis=1)
+    return torch.from_numpy(counts).float()
 
 
 class ValueAgent(nn.Module):
+    """After 12 comes 1, so all numbers share their weights, and each table teaches twelve."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.width = GameBatch.deal(1).observe("planes").shape[1]
-        self.layers = nn.Sequential(
-            nn.Linear(self.width, 128), nn.ReLU(), nn.Linear(128, 32), nn.ReLU(), nn.Linear(32, 1)
-        )
+        self.around = nn.Parameter(torch.randn(PLACES, 12, WIDTH) * 0.1)  # by place and distance
+        self.own, self.wilds = nn.Linear(PLACES, WIDTH), nn.Linear(PLACES, WIDTH)
+        self.layers = nn.Sequential(nn.Linear(2 * WIDTH, WIDTH), nn.ReLU())
+        self.value = nn.Sequential(nn.Linear(WIDTH + PLACES, 32), nn.ReLU(), nn.Linear(32, 1))
         self.planned = []
 
     def forward(self, planes):
-        """Counts stop at 2, so that the sizes of the piles don't drown out the cards."""
-        return self.layers(planes.clamp(max=2).float()).squeeze(1)
+        counts = by_card(planes)
+        numbers, wilds = counts[:, :, 1:13].clamp(max=2), counts[:, :, 0]
+        around = numbers.flatten(1) @ self.around[:, STEPS].reshape(12 * PLACES, 12 * WIDTH)
+        around = around.view(-1, 12, WIDTH) + self.wilds(wilds)[:, None]
+        units = torch.cat([around, self.own(numbers.transpose(1, 2))], 2).relu_()
+        return self.value(torch.cat([self.layers(units).sum(1) / 4, wilds], 1)).squeeze(1)
 
     @torch.no_grad()
     def scores(self, games, turns, planes):
         """For each option: the stock cards that it plays, and what the mover may expect then."""
-        future = torch.cat([self(part) for part in planes.split(1024)]).numpy()
+        future = np.concatenate([self(planes[i : i + 1024]) for i in range(0, len(planes), 1024)])
         won = turns.returns("win")[np.arange(len(turns)), games.player[turns.row]]
         return turns.stock_cards + np.where(turns.ends_round, WIN * won, future)
 
@@ -47,7 +72,7 @@ class ValueAgent(nn.Module):
         if not self.planned:
             games = view.sample_games(1, seed=0)
             turns = skipbo_agents.turns(games)
-            scores = self.scores(games, turns, torch.from_numpy(turns.observe("planes")))
+            scores = self.scores(games, turns, turns.observe("planes"))
             self.planned = list(turns.moves(scores.argmax()))
         return self.planned.pop(0)
 
@@ -57,8 +82,8 @@ def self_play(agent, random):
     games = GameBatch.deal(GAMES, seed=int(random.integers(2**63)))
     before, mover, goes_on = None, None, None
     while True:
-        turns = skipbo_agents.turns(games)
-        planes = torch.from_numpy(turns.observe("planes"))
+        turns = skipbo_agents.turns(games, limit=LIMIT)
+        planes = turns.observe("planes")
         scores = agent.scores(games, turns, planes)
         if before is not None:
             # A table is worth the best option that follows it, or its negative if that is the
@@ -79,27 +104,27 @@ def train(rounds: int, seed: int = 0) -> ValueAgent:
     torch.manual_seed(seed)
     agent, random = ValueAgent(), np.random.default_rng(seed)
     optimizer = torch.optim.Adam(agent.parameters(), RATE)
-    tables = torch.zeros(GAMES * MEMORY, agent.width, dtype=torch.int8)
+    tables = np.zeros((GAMES * MEMORY, GameBatch.deal(1).observe("planes").shape[1]), np.int8)
     targets, stored, played = torch.zeros(len(tables)), 0, 0
     for new_tables, new_targets, ended in self_play(agent, random):
-        places = torch.arange(stored, stored + len(new_tables)) % len(tables)
+        places = np.arange(stored, stored + len(new_tables)) % len(tables)
         tables[places], targets[places] = new_tables, new_targets
         stored, played = stored + len(places), played + ended
         if played >= rounds:
             break
         optimizer.param_groups[0]["lr"] = RATE * (1 - played / rounds)
-        rows = torch.randint(min(stored, len(tables)), (MINIBATCH,))
+        rows = random.integers(min(stored, len(tables)), size=MINIBATCH)
         loss = nn.functional.smooth_l1_loss(agent(tables[rows]), targets[rows])
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
-        if ended:
+        if played // 50 > (played - ended) // 50:
             print(f"\r{played:,} of {rounds:,} rounds", end="", file=sys.stderr)
     print(file=sys.stderr)
     return agent
 
 
-def main(rounds: int = 3000, games: int = 1000) -> None:
+def main(rounds: int = 2000, games: int = 1000) -> None:
     torch.set_num_threads(1)
     agent = train(rounds)
     print(f"Trained in {time.process_time() / 60:.1f} CPU-minutes")

@@ -66,7 +66,7 @@ def split_by_top(observations: Array, masks: Array | None) -> list[Array]:
 def arrange(observations: Array, masks: Array | None) -> PlaneInputs:
     """One set of `split_by_top`'s rows. With no masks, legal moves are read from them."""
     observations, count = np.ascontiguousarray(observations, np.int8), len(observations)
-    top = 12 + observations[:, planes.TOP_IS_13].any()
+    top = 13 if observations[:, planes.TOP_IS_13].any() else 12
     numbers = np.zeros((count, top, NUMBER_INPUTS), np.float32)
     table = np.zeros((count, TABLE_INPUTS), np.float32)
     _describe_tables(observations, numbers, table)
