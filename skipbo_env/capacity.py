@@ -1,6 +1,7 @@
 """Refuses more games than the memory holds, before any of it is taken."""
 
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,8 +45,9 @@ def check_room(games: int, bytes_each: int) -> None:
 def _memory_limit() -> int | None:
     """The machine's memory or its container's, where the system tells."""
     limits = []
-    with suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    if sys.platform != "win32":
+        with suppress(ValueError, OSError):
+            limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     for path in _CONTAINER_LIMITS:
         with suppress(ValueError, OSError):
             limits.append(int(Path(path).read_text(encoding="ascii")))

@@ -107,7 +107,7 @@ def test_two_versions_of_a_bot_each_import_their_own_neighbour(folder):
         ("greedy(level=2", "brackets"),
         ("greedy(level=2)", "can't make greedy: TypeError"),
         ("ppo(level=2)", "unexpected keyword argument .level."),
-        ("champion-v9", "did you mean .champion-v1."),
+        ("ppo-v9", "did you mean .ppo-v1."),
         ("my.py", "my.py:MyBot"),
         ("my.py:Bott", "'Bott'.*Bot, last"),
         ("my.py:Bot(risk=open('x'))", "Python literal"),

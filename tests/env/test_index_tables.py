@@ -18,5 +18,5 @@ def test_the_sizes_in_the_prose_are_current():
     shape = env().observation_space("player_0")["observation"].shape
     assert f"int8 {shape}" in (DOCS / "environment.md").read_text("utf-8")
     step_bytes = sum(getattr(part, "nbytes", 0) for part in vars(BatchEnv(1).reset()).values())
-    sizes = f"{STATE.itemsize:,} bytes, and each `Step` that you hold takes {step_bytes} more"
+    sizes = f"{STATE.itemsize:,} bytes. Each `Step` that you hold takes {step_bytes} more"
     assert sizes in (DOCS / "performance.md").read_text("utf-8")
