@@ -32,6 +32,7 @@ HUNT = {"opponents": "champion", "evaluation.opponents": "champion", "learning_r
 RUNS = {
     **{f"quick-{n}": Run(f"`quick`, seed {n}", "quick", {"seed": n}) for n in SEEDS},
     **{f"top-{n}": Run(f"`quick`, seed {n}, `top`", "quick", {"seed": n, **TOP}) for n in SEEDS},
+    "planes-0": Run("`planes`, seed 0", "planes"),
     "baseline": Run("`baseline`", "baseline"),
     "selfplay": Run("`selfplay`", "selfplay", {}, None, BOTH, 4000),
     "ppo": Run("`multiplayer`, from `selfplay`", "multiplayer", {}, "selfplay", BOTH, 4000),
@@ -40,7 +41,7 @@ RUNS = {
     ),
 }
 TABLES = {
-    "recipes": [*(f"quick-{n}" for n in SEEDS), "baseline", "selfplay", "ppo"],
+    "recipes": [*(f"quick-{n}" for n in SEEDS), "planes-0", "baseline", "selfplay", "ppo"],
     "hidden_piles": [f"{kind}-{n}" for kind in ("quick", "top") for n in SEEDS],
     "hunter": ["hunter"],
 }

@@ -35,7 +35,7 @@ from skipbo_env.kernels.actions import PASS
 from skipbo_env.kernels.jit import save_failures
 from skipbo_env.observations import OBSERVATIONS
 
-_RULES = Rules(stock_size=2)
+_RULES = Rules(stock_size=2, target=2)
 
 
 def _played() -> Record:
@@ -105,7 +105,8 @@ def _coach(judge: str) -> None:
 
 
 def _luck() -> None:
-    skipbo_agents.evaluate(["greedy", "greedy"], 2, rules=_RULES, luck=True)
+    for match in (False, True):
+        skipbo_agents.evaluate(["greedy", "greedy"], 2, rules=_RULES, match=match, luck=True)
 
 
 def _training(recipe: str, **changes: Any) -> None:

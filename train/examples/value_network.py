@@ -15,8 +15,8 @@ from torch import nn
 import skipbo_agents
 from skipbo_env import GameBatch, View
 
-GAMES, MEMORY, MINIBATCH = 32, 512, 256  # games at once; their steps kept; examples in an update
-GAMMA, WIN, NOISE, RATE = 0.9, 3.0, 0.02, 3e-3
+GAMES, MEMORY, MINIBATCH = 32, 1024, 512  # games at once; their steps kept; examples in an update
+GAMMA, WIN, NOISE, RATE = 0.9, 2.0, 0.01, 4e-3
 LIMIT = 128  # options of a turn in self-play; a few hands have many more, and would cost the most
 PLACES, WIDTH = 12, 16  # the counts that `by_card` gives for each card; units for each number
 STEPS = (torch.arange(12) - torch.arange(12)[:, None]) % 12  # from one number round to another
@@ -114,7 +114,7 @@ def train(rounds: int, seed: int = 0) -> ValueAgent:
             break
         optimizer.param_groups[0]["lr"] = RATE * (1 - played / rounds)
         rows = random.integers(min(stored, len(tables)), size=MINIBATCH)
-        loss = nn.functional.smooth_l1_loss(agent(tables[rows]), targets[rows])
+        loss = nn.functional.mse_loss(agent(tables[rows]), targets[rows])
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
@@ -124,7 +124,7 @@ def train(rounds: int, seed: int = 0) -> ValueAgent:
     return agent
 
 
-def main(rounds: int = 2000, games: int = 1000) -> None:
+def main(rounds: int = 6000, games: int = 1000) -> None:
     torch.set_num_threads(1)
     agent = train(rounds)
     print(f"Trained in {time.process_time() / 60:.1f} CPU-minutes")
