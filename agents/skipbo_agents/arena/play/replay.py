@@ -1,6 +1,6 @@
 """The kernel that replays games from their actions, and counts what happened in them."""
 
-from skipbo_env.kernels.jit import kernel
+from skipbo_env.kernels.jit import kernel, spliced_kernel
 from skipbo_env.kernels.match import (
     episode_status,
     episode_winners,
@@ -13,7 +13,7 @@ from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import BLOCKED, CUT_OFF, NOBODY, PLAYING, Array, State, States
 
 
-@kernel
+@spliced_kernel  # rows differ in type with luck, and Numba warns if one compiled kernel takes both
 def _end_round(state: State, row: State) -> None:
     row.rounds += 1
     row.turns += state.turn
