@@ -249,6 +249,7 @@ def test_move_policy_is_saved_by_itself(policy_and_step, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:.*torch.jit")
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="newer torch has no tracer")
 def test_a_traced_move_policy_plays_alike_for_any_number_of_games(policy_and_step):
     policy, seen, masks = policy_and_step
     masks[range(16), policy(seen, True)[0]] = False
