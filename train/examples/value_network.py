@@ -18,6 +18,7 @@ from skipbo_env import GameBatch, View
 GAMES, MEMORY, MINIBATCH = 32, 1024, 512  # games at once; their steps kept; examples in an update
 GAMMA, WIN, NOISE, RATE = 0.9, 2.0, 0.01, 4e-3
 LIMIT = 128  # options of a turn in self-play; a few hands have many more, and would cost the most
+SIZE = GameBatch.deal(1).observe("planes").shape[1]
 PLACES, WIDTH = 12, 16  # the counts that `by_card` gives for each card; units for each number
 STEPS = (torch.arange(12) - torch.arange(12)[:, None]) % 12  # from one number round to another
 
@@ -78,34 +79,37 @@ class ValueAgent(nn.Module):
 
 
 def self_play(agent, random):
-    """Yield, for ever, tables with the values that they should have had, and the rounds ended."""
-    games = GameBatch.deal(GAMES, seed=int(random.integers(2**63)))
-    before, mover, goes_on = None, None, None
+    """Yield, for ever, tables with the values that they should have had, and the rounds ended.
+
+    Each seat learns from its own next decision. The opponent's would know nothing of its hand.
+    """
+    games, rows = GameBatch.deal(GAMES, seed=int(random.integers(2**63))), np.arange(GAMES)
+    left = np.zeros((GAMES, 2, SIZE), np.int8)  # by seat: the table as it last left it
+    lost = np.full((GAMES, 2), np.nan)  # the stock cards that the opponent has played since
     while True:
-        turns = skipbo_agents.turns(games, limit=LIMIT)
+        turns, mover = skipbo_agents.turns(games, limit=LIMIT), games.player
         planes = turns.observe("planes")
         scores = agent.scores(games, turns, planes)
-        if before is not None:
-            # A table is worth the best option that follows it, or its negative if that is the
-            # opponent's. After a stock card or a new hand, the same player goes on.
-            sign = np.where(games.player == mover, 1, -GAMMA)
-            targets = torch.tensor(sign * scores[turns.best(scores)], dtype=torch.float32)
-            yield before[goes_on], targets[goes_on], GAMES - goes_on.sum()
+        targets = GAMMA * scores[turns.best(scores)] - lost[rows, mover]
+        known = ~np.isnan(targets)
+        examples = left[rows, mover][known], targets[known]
         chosen = turns.best(scores + random.normal(0, NOISE, len(turns)))
-        before, mover = planes[chosen], games.player
+        left[rows, mover], lost[rows, mover] = planes[chosen], 0
+        lost[rows, 1 - mover] += turns.stock_cards[chosen]
         turns.play(chosen)
-        goes_on = ~games.is_over
-        if not goes_on.all():
-            seed = int(random.integers(2**63))
-            games[~goes_on] = GameBatch.deal(GAMES - goes_on.sum(), seed=seed)
+        over = games.is_over
+        if over.any():
+            games[over] = GameBatch.deal(over.sum(), seed=int(random.integers(2**63)))
+            lost[over] = np.nan
+        yield *examples, over.sum()
 
 
 def train(rounds: int, seed: int = 0) -> ValueAgent:
     torch.manual_seed(seed)
     agent, random = ValueAgent(), np.random.default_rng(seed)
     optimizer = torch.optim.Adam(agent.parameters(), RATE)
-    tables = np.zeros((GAMES * MEMORY, GameBatch.deal(1).observe("planes").shape[1]), np.int8)
-    targets, stored, played = torch.zeros(len(tables)), 0, 0
+    tables = np.zeros((GAMES * MEMORY, SIZE), np.int8)
+    targets, stored, played = np.zeros(len(tables), np.float32), 0, 0
     for new_tables, new_targets, ended in self_play(agent, random):
         places = np.arange(stored, stored + len(new_tables)) % len(tables)
         tables[places], targets[places] = new_tables, new_targets
@@ -113,8 +117,8 @@ def train(rounds: int, seed: int = 0) -> ValueAgent:
         if played >= rounds:
             break
         optimizer.param_groups[0]["lr"] = RATE * (1 - played / rounds)
-        rows = random.integers(min(stored, len(tables)), size=MINIBATCH)
-        loss = nn.functional.mse_loss(agent(tables[rows]), targets[rows])
+        rows = random.integers(np.clip(stored, 1, len(tables)), size=MINIBATCH)
+        loss = nn.functional.mse_loss(agent(tables[rows]), torch.from_numpy(targets[rows]))
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
@@ -124,7 +128,7 @@ def train(rounds: int, seed: int = 0) -> ValueAgent:
     return agent
 
 
-def main(rounds: int = 6000, games: int = 1000) -> None:
+def main(rounds: int = 2500, games: int = 1000) -> None:
     torch.set_num_threads(1)
     agent = train(rounds)
     print(f"Trained in {time.process_time() / 60:.1f} CPU-minutes")
