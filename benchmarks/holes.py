@@ -22,14 +22,21 @@ class _Holed:
 
 
 class Usual(_Holed):
-    """Two discard piles show the stock card's number, as in the champion's play now and then."""
+    """A discard pile shows a wild, as in the champion's play now and then."""
+
+    def sees_sign(self, tops: list[int | None], stock_card: int | None) -> bool:
+        return WILD in tops
+
+
+class Fleeting(_Holed):
+    """Two discard piles show the stock card's number. Each stock card that is played ends that."""
 
     def sees_sign(self, tops: list[int | None], stock_card: int | None) -> bool:
         return tops.count(stock_card) >= 2
 
 
 class Unusual(_Holed):
-    """Three discard piles show a wild, which good play all but never does."""
+    """Two discard piles show a wild, which good play all but never does."""
 
     def sees_sign(self, tops: list[int | None], stock_card: int | None) -> bool:
-        return tops.count(WILD) >= 3
+        return tops.count(WILD) >= 2

@@ -27,12 +27,18 @@ class Run(NamedTuple):
 
 BOTH = ("greedy", "planner")
 SEEDS = range(3)
-TOP = {"rules.visible_discards": "top"}
+SHORT = {"steps": 2e6, "evaluation.every": 2e6, "evaluation.games": 2}  # so no best is picked
 HUNT = {"opponents": "champion", "evaluation.opponents": "champion", "learning_rate": 1e-3}
 RUNS = {
     **{f"quick-{n}": Run(f"`quick`, seed {n}", "quick", {"seed": n}) for n in SEEDS},
-    **{f"top-{n}": Run(f"`quick`, seed {n}, `top`", "quick", {"seed": n, **TOP}) for n in SEEDS},
-    "planes-0": Run("`planes`, seed 0", "planes"),
+    **{f"planes-{n}": Run(f"`planes`, seed {n}", "planes", {"seed": n}) for n in SEEDS},
+    **{
+        f"{seen}-{n}": Run(
+            f"`{seen}`, seed {n}", "planes", {"seed": n, "rules.visible_discards": seen, **SHORT}
+        )
+        for seen in ("all", "top")
+        for n in range(5)
+    },
     "baseline": Run("`baseline`", "baseline"),
     "selfplay": Run("`selfplay`", "selfplay", {}, None, BOTH, 4000),
     "ppo": Run("`multiplayer`, from `selfplay`", "multiplayer", {}, "selfplay", BOTH, 4000),
@@ -41,8 +47,9 @@ RUNS = {
     ),
 }
 TABLES = {
-    "recipes": [*(f"quick-{n}" for n in SEEDS), "planes-0", "baseline", "selfplay", "ppo"],
-    "hidden_piles": [f"{kind}-{n}" for kind in ("quick", "top") for n in SEEDS],
+    "recipes": [*(f"quick-{n}" for n in SEEDS), "baseline", "selfplay", "ppo"],
+    "planes": [f"planes-{n}" for n in SEEDS],
+    "hidden_piles": [f"{seen}-{n}" for seen in ("all", "top") for n in range(5)],
     "hunter": ["hunter"],
 }
 

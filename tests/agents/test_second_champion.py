@@ -6,7 +6,8 @@ import pytest
 from helpers import SAMPLES, W, position
 
 from skipbo_agents import analyse, load
-from skipbo_agents.champion import Champion
+from skipbo_agents.champion import Champion, join
+from skipbo_agents.champion.network import SETTINGS
 from skipbo_env import Game, GameBatch, Match, Rules, SkipBoError
 
 TABLES = [
@@ -85,6 +86,29 @@ def test_every_champion_has_a_name_of_its_own():
     names = ["champion", "champion(level=2)", f"champion(weights={str(weights)!r})"]
     assert [agent.name for agent in agents] == [*names, "champion-v2(level=2)"]
     assert repr(agents[1]) == "champion(level=2)"
+
+
+def test_joined_champions_each_play_at_their_own_tables(tmp_path):
+    first, other = load("champion-v1"), load("champion-v1")
+    other.network(players=3)[SETTINGS:] *= 0.8
+    join(first, other, tmp_path / "both.safetensors")
+    both = load(tmp_path / "both.safetensors")
+    for players, own, unused in ((2, first, other), (3, other, first)):
+        games = GameBatch.deal(100, seed=0, players=players)
+        assert both.value(games) == pytest.approx(own.value(games), abs=0.005)
+        assert both.value(games) != pytest.approx(unused.value(games), abs=0.005)
+        assert analyse(games[0], judge=both).chance == pytest.approx(both.value(games)[0], abs=1e-3)
+        for _ in range(20):
+            games.step(own.advise(games))
+        agrees = [(both.advise(games) == one.advise(games)).mean() for one in (own, unused)]
+        assert agrees[0] > max(0.9, agrees[1])
+
+
+@pytest.mark.parametrize(("other", "cause"), [("ppo", "two champions"), ("champion-v2", "differ")])
+def test_join_refuses_what_does_not_fit(tmp_path, other, cause):
+    with pytest.raises(SkipBoError, match=cause):
+        join(load("champion-v1"), load(other), tmp_path / "both.safetensors")
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_first_champion_refuses_to_aim_for_the_match():

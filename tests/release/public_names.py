@@ -22,6 +22,7 @@ OTHER_PATHS = {
     "skipbo_env.records": ("Record", "Result", "read_records", "write_records"),
     "skipbo_env.render": ("render_image", "render_text"),
     "skipbo_agents.bots.greedy": ("Greedy",),
+    "skipbo_agents.champion": ("join",),
     "skipbo_agents.weights": ("read_weights",),
     "skipbo_train.ppo.buffer": ("LeanBuffer",),
     "skipbo_train.ppo.policy": ("MovePolicy",),

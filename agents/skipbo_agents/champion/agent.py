@@ -11,8 +11,16 @@ from skipbo_agents.champion.chances import write_round_chances
 from skipbo_agents.champion.choice import choose, new_memory, write_actions
 from skipbo_agents.champion.extension import Extended, extended_for
 from skipbo_agents.champion.lookahead import look_ahead
-from skipbo_agents.champion.network import CANDIDATES, ENCODING, FOR_MATCH, REFINED, SAMPLES
-from skipbo_agents.champion.storage import read_network
+from skipbo_agents.champion.network import (
+    CANDIDATES,
+    ENCODING,
+    FOR_MATCH,
+    REFINED,
+    SAMPLES,
+    network_at,
+    networks,
+)
+from skipbo_agents.champion.storage import read_network, write_both
 from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.search.turn import MAX_NODES
 from skipbo_env import GameBatch, SkipBoError
@@ -33,12 +41,12 @@ def _plans(extended: Extended) -> dict[int, Plan]:
 
     @allocating_kernel
     def plan(view: State, weights: Array, seed: Word, out: Array) -> int:
-        memory = new_memory(MAX_NODES, extended)
-        return write_actions(memory, choose(view, memory, weights, int(weights[REFINED])), out)
+        memory, network = new_memory(MAX_NODES, extended), network_at(view, weights)
+        return write_actions(memory, choose(view, memory, network, int(network[REFINED])), out)
 
     @allocating_kernel
     def deep_plan(view: State, weights: Array, seed: Word, out: Array) -> int:
-        return look_ahead(view, weights, seed, out, extended)
+        return look_ahead(view, network_at(view, weights), seed, out, extended)
 
     return {1: plan, 2: deep_plan}
 
@@ -71,7 +79,8 @@ class Champion(CompiledAgent):
                 "these weights know only the round; for aim='match', use champion-v2, "
                 "or train with encoding = 2"
             )
-        self._parameters[[REFINED, CANDIDATES, SAMPLES, FOR_MATCH]] = 8, 5, 48, for_match
+        for network in networks(self._parameters):
+            network[[REFINED, CANDIDATES, SAMPLES, FOR_MATCH]] = 8, 5, 48, for_match
         given = {"level": self.level, "weights": weights and os.fspath(weights), "aim": aim}
         arguments = [f"{key}={value!r}" for key, value in given.items() if value not in (1, None)]
         self.name = f"champion({', '.join(arguments)})" if arguments else "champion"
@@ -87,16 +96,15 @@ class Champion(CompiledAgent):
                 f"value takes a GameBatch, not {shorten(games)}; "
                 "make one with GameBatch([game]), view.sample_games(1) or batch.games()"
             )
-        chances, weights = np.empty(len(games)), self._parameters
+        chances, weights = np.empty(len(games)), self.network(games.rules.players)
         write_round_chances(
             states_of(games), seats_of(games, seats), weights, extended_for(weights), chances
         )
         return chances
 
-    @property
-    def network(self) -> Array:
-        """The weights as the kernels take them, for the coach and the learner."""
-        return self._parameters
+    def network(self, players: int) -> Array:
+        """The weights for a table, as the kernels take them: for the coach and the learner."""
+        return networks(self._parameters)[0 if players == 2 else -1]
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled kernel would compile anew."""
@@ -105,3 +113,14 @@ class Champion(CompiledAgent):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._plan = _PLANS[extended_for(self._parameters)][self.level]
+
+
+def join(two: Champion, more: Champion, path: FilePath) -> None:
+    """Write the weights of a champion that plays as `two` with two players, and else as `more`."""
+    for given in (two, more):
+        if not isinstance(given, Champion):
+            raise SkipBoError(
+                f"join takes two champions, not {shorten(given)}; "
+                "give each as skipbo_agents.load(a run of a champion recipe)"
+            )
+    write_both(two.network(players=2), more.network(players=3), path)

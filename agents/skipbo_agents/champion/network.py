@@ -5,7 +5,7 @@ from the first game, with stocks of any size, and when far ahead or behind.
 
 Weights are one flat array: the settings, the wide layer, and a narrow layer for each head. With
 the second encoding, each head has another narrow layer, which tells what stock each side will be
-left with.
+left with. A second network, for three players or more, may follow in the same array.
 """
 
 import math
@@ -29,7 +29,7 @@ from skipbo_env.kernels.floats import (
     times,
     total,
 )
-from skipbo_env.kernels.jit import inline_kernel, kernel
+from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
 from skipbo_env.kernels.state import (
     MAX_CARDS,
     SLOTS,
@@ -42,7 +42,7 @@ from skipbo_env.kernels.state import (
 from skipbo_env.rules import MAX_PLAYERS
 
 # The settings. They ride with the weights, since a compiled bot gets one array.
-UNITS, REFINED, CANDIDATES, SAMPLES, ENCODING, WINDOW, FOR_MATCH = range(7)
+UNITS, REFINED, CANDIDATES, SAMPLES, ENCODING, WINDOW, FOR_MATCH, SECOND_AT = range(8)
 SETTINGS = 16
 ENCODINGS = ("value-1", "value-2")  # the setting is a place in this list
 BLOCK = 2 * WIDTH  # the wide layer's units come in these
@@ -77,13 +77,25 @@ def _shapes(units: int, encoding: int) -> dict[str, tuple[int, ...]]:
     return shapes
 
 
-def blank_weights(units: int, encoding: int) -> Array:
+def blank_weights(units: int, encoding: int, both: bool = False) -> Array:
     """Zeros that start on a cache line, which makes the sums a third faster."""
     size = SETTINGS + sum(map(math.prod, _shapes(units, encoding).values()))
-    spare = np.zeros(size + SETTINGS, np.float32)
-    weights = spare[-spare.ctypes.data % 64 // 4 :][:size]
-    weights[[UNITS, ENCODING]] = units, encoding
+    spare = np.zeros(size * (1 + both) + SETTINGS, np.float32)
+    weights = spare[-spare.ctypes.data % 64 // 4 :][: size * (1 + both)]
+    weights[SECOND_AT] = size * both
+    for network in networks(weights):
+        network[[UNITS, ENCODING]] = units, encoding
     return weights
+
+
+def networks(weights: Array) -> list[Array]:
+    """As views. The first plays at a table of two, and the last at the others."""
+    return np.split(weights, 2 if weights[SECOND_AT] else 1)
+
+
+@allocating_kernel
+def network_at(view: State, weights: Array) -> Array:
+    return weights[int(weights[SECOND_AT]) * (view.players > 2) :]
 
 
 def layers(weights: Array) -> dict[str, Array]:

@@ -1,4 +1,4 @@
-"""The value network in a weights file."""
+"""Value networks in a weights file."""
 
 from typing import Any
 
@@ -11,17 +11,49 @@ from skipbo_agents.champion.network import (
     MAX_UNITS,
     blank_weights,
     layers,
+    networks,
 )
-from skipbo_agents.weights import Tensors, WeightsError, read_weights
+from skipbo_agents.weights import Tensors, WeightsError, read_weights, write_weights
 from skipbo_env.errors import shorten
 from skipbo_env.files import FilePath
 from skipbo_env.kernels.state import Array
+
+_PREFIXES = ("", "more.")  # of each network's tensors
+_SCALES = ".scales"
 
 
 def to_tensors(weights: Array) -> tuple[Tensors, dict[str, Any]]:
     """Half precision is plenty for play, and halves the file."""
     tensors = {name: layer.astype(np.float16) for name, layer in layers(weights).items()}
     return tensors, {"kind": "value", "encoding": ENCODINGS[int(weights[ENCODING])]}
+
+
+def write_both(two: Array, more: Array, path: FilePath) -> None:
+    """One file with a network for two players and one for more, no larger than either was.
+
+    A row of the wide layer is kept as bytes, with a scale.
+    """
+    if len(two) != len(more):
+        raise WeightsError("the two networks differ in their units or encoding; train them alike")
+    tensors: Tensors = {}
+    for prefix, network in zip(_PREFIXES, (two, more), strict=True):
+        own, metadata = to_tensors(network)
+        wide = layers(network)["wide"]
+        scales = own[f"wide{_SCALES}"] = np.abs(wide).max(axis=1, keepdims=True) / np.float32(127)
+        own["wide"] = np.round(wide / np.where(scales, scales, 1)).astype(np.int8)
+        tensors |= {prefix + name: tensor for name, tensor in own.items()}
+    write_weights(path, tensors, metadata)
+
+
+def _layer(tensors: Tensors, name: str, shape: tuple[int, ...]) -> Array | None:
+    given, scales = tensors.get(name), tensors.get(name + _SCALES)
+    if given is None or given.shape != shape:
+        return None
+    if given.dtype == np.int8:
+        if scales is None or scales.shape != (*shape[:-1], 1):
+            return None
+        given = given * scales
+    return given if (np.abs(given) < 1e3).all() else None
 
 
 def read_network(path: FilePath) -> Array:
@@ -36,13 +68,15 @@ def read_network(path: FilePath) -> Array:
         )
     units = (0, *np.shape(tensors.get("wide", 0)))[-1]
     units = units if units in range(BLOCK, MAX_UNITS + 1, BLOCK) else BLOCK
-    weights = blank_weights(units, ENCODINGS.index(metadata["encoding"]))
-    for name, layer in layers(weights).items():
-        given = tensors.get(name)
-        if given is None or given.shape != layer.shape or not (np.abs(given) < 1e3).all():
-            raise WeightsError(
-                f"{path}: the layer {name!r} is missing, or has the wrong shape or absurd values; "
-                "use a file that the champion recipe wrote, with a lower rate if it diverged"
-            )
-        layer[:] = given
+    both = any(name.startswith(_PREFIXES[1]) for name in tensors)
+    weights = blank_weights(units, ENCODINGS.index(metadata["encoding"]), both)
+    for prefix, network in zip(_PREFIXES, networks(weights), strict=False):
+        for name, layer in layers(network).items():
+            if (given := _layer(tensors, prefix + name, layer.shape)) is None:
+                raise WeightsError(
+                    f"{path}: the layer {prefix + name!r} is missing, or has the wrong shape or "
+                    "absurd values; use a file that the champion recipe wrote, with a lower rate "
+                    "if it diverged"
+                )
+            layer[:] = given
     return weights

@@ -30,7 +30,7 @@ from skipbo_env.files import FilePath
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.many import MAX_PLAN
 from skipbo_env.kernels.piles import copy_states, seats_in
-from skipbo_env.kernels.state import PLAYING, States
+from skipbo_env.kernels.state import PLAYING, Array, States
 from skipbo_env.legality import move_of
 
 JudgeLike = Champion | FilePath | None
@@ -71,12 +71,12 @@ class Judge:
                 f"{shorten(given)} can't be the judge; give champion-v1, champion-v2 or a run of "
                 "a champion recipe, at level 1"
             )
-        self._weights, self._extended = agent.network, extended_for(agent.network)
+        self._agent, self._extended = agent, extended_for(agent.network(players=2))
 
     def best_lines(self, view: View, count: int) -> tuple[Line, ...]:
         """The mover's, the best first: for the match, if the judge plays for it."""
         memory, actions = new_memory(MAX_NODES, self._extended), np.empty(MAX_PLAN, np.int8)
-        choose(states_of(view)[0], memory, self._weights, MAX_REFINED)
+        choose(states_of(view)[0], memory, self._weights(states_of(view)), MAX_REFINED)
         scores = memory.lines[0]["score"][: memory.lines[0]["count"]]
         lines = []
         for line in np.argsort(-scores, kind="stable")[:count].tolist():
@@ -99,8 +99,11 @@ class Judge:
         """Of the round and the match, for a seat that waits or once the round is over."""
         return self._chances(copy_states(states_of(view)), waits=True)
 
+    def _weights(self, view: States) -> Array:
+        return self._agent.network(view["players"][0])
+
     def _for_match(self, view: States) -> bool:
-        return bool(view["is_match"][0] and self._weights[FOR_MATCH])
+        return bool(view["is_match"][0] and self._weights(view)[FOR_MATCH])
 
     def _chances(self, view: States, waits: bool = False) -> tuple[float, float | None]:
         """The view must be a copy."""
@@ -116,13 +119,13 @@ class Judge:
         return self._chance(view, waits), of_match
 
     def _chance(self, view: States, waits: bool) -> float:
-        memory = new_memory(1, self._extended)
+        memory, weights = new_memory(1, self._extended), self._weights(view)
         if view["status"][0] != PLAYING:
             seat = int(view["viewer"][0])
-            return round(chance_at_end(view[0], seat, memory, self._weights), 9)
+            return round(chance_at_end(view[0], seat, memory, weights), 9)
         if waits:
-            return waiting_chance(view[0], self._weights, _WAITING_SAMPLES, self._extended)
-        return _chance(judge(view[0], memory, self._weights))
+            return waiting_chance(view[0], weights, _WAITING_SAMPLES, self._extended)
+        return _chance(judge(view[0], memory, weights))
 
 
 def _chance(score: float) -> float:

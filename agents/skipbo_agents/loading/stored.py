@@ -22,6 +22,8 @@ class Kind(NamedTuple):
     """Takes the file's path, and the arguments that the user wrote after it."""
     runs_code: bool = False
     """Whether it is a policy of the user's own, which may also keep counters in its tensors."""
+    has_bytes: bool = False
+    """Whether a layer may be kept as bytes, which its reader scales and checks."""
 
 
 def _network(kind: Callable[..., Any], path: Path, **options: Any) -> Any:
@@ -45,7 +47,7 @@ def _torch_policy(path: Path, **options: Any) -> Any:
 KINDS = {
     "network": Kind(partial(_network, Network)),
     "plane_network": Kind(partial(_network, PlaneNetwork)),
-    "value": Kind(_value),
+    "value": Kind(_value, has_bytes=True),
     "torch_policy": Kind(_torch_policy, runs_code=True),
 }
 
@@ -67,7 +69,7 @@ def load_weights(path: Path, /, *args: Any, **options: Any) -> Any:
 
 
 def _usable(array: Array, kind: Kind) -> bool:
-    if kind.runs_code:
+    if kind.runs_code or (kind.has_bytes and array.dtype == np.int8):
         return bool(np.isfinite(array).all())
     return array.dtype.kind == "f" and bool((np.abs(array) < np.float32(MAX_WEIGHT)).all())
 

@@ -53,7 +53,7 @@ class Learner:
         if settings.start_from is None:
             start.at_random(weights, self._random(-1))
         else:
-            start.from_agent(weights, settings.start_from)
+            start.from_agent(weights, settings.start_from, max(t.players for t in self._tables))
         weights[[REFINED, WINDOW]] = settings.refined, settings.window
 
     def _random(self, step: int) -> np.random.Generator:

@@ -20,15 +20,15 @@ def at_random(weights: Array, random: np.random.Generator) -> None:
         _derive_endings(named["heads"], named["endings"])
 
 
-def from_agent(weights: Array, name: str) -> None:
-    """Copy a champion's network. Features that it lacks begin with no effect."""
+def from_agent(weights: Array, name: str, players: int) -> None:
+    """Copy a champion's network for so many players. Features that it lacks have no effect yet."""
     agent = skipbo_agents.load(name)
     if not isinstance(agent, Champion):
         raise RecipeError(
             f"start_from: {shorten(name)} has no value network; give champion-v1, champion-v2, "
             "or a run of a champion recipe"
         )
-    given = agent.network
+    given = agent.network(players)
     if given[UNITS] != weights[UNITS] or given[ENCODING] > weights[ENCODING]:
         raise RecipeError(
             f"start_from: {shorten(name)} has another shape than this recipe's network; set "

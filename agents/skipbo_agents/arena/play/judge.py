@@ -46,7 +46,7 @@ def _write_match_chances(states: States, round_odds: Array, out: Array) -> None:
 
 @cache
 def _weights() -> Array:
-    weights = Champion().network
+    weights = Champion().network(players=2)  # it has one for all tables
     weights[WINDOW] = _WINDOW
     return weights
 
