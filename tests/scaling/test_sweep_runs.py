@@ -163,5 +163,11 @@ def test_an_interrupt_saves_the_run_under_way_and_starts_no_other(recipe, tmp_pa
 
 def test_a_run_that_fails_says_why(tmp_path, capfd):
     with pytest.raises(SkipBoError, match="no run finished"):
-        sweep("quick", tmp_path, [1], overrides={"evaluation.opponents": "gredy"})
-    assert "unknown agent 'gredy'; did you mean 'greedy'?" in capfd.readouterr().err
+        sweep("quick", tmp_path, [1], overrides={"evaluation.opponents": "champion(level=3)"})
+    assert "level" in capfd.readouterr().err
+
+
+def test_a_mistyped_agent_anywhere_in_the_grid_is_refused_before_any_run(tmp_path):
+    with pytest.raises(SkipBoError, match="did you mean 'champion'"):
+        sweep("quick", tmp_path, [1], {"evaluation.watch": ["random", "champoin"]})
+    assert not list(tmp_path.iterdir())

@@ -7,15 +7,16 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from gymnasium.spaces import Box
 from sb3_contrib import MaskablePPO
 from training_helpers import ROLLOUT, TINY, flags, log_of, weights_in
 
 import skipbo_agents
 from skipbo_agents.weights import read_weights
-from skipbo_env import Game, Rules, SkipBoError
+from skipbo_env import Game, Observation, Rules, SkipBoError
 from skipbo_train import PPO_DEFAULTS, MovePolicy, make_vec_env, train
 from skipbo_train.run import learner
-from skipbo_train.run.recipe import parse_settings, read_recipe
+from skipbo_train.run.recipe import parse_settings, read_recipe, shipped_recipes
 from skipbo_train.run.settings import Recipe
 
 TEAMS = {"rules.players": 4, "rules.partners": True}
@@ -24,6 +25,8 @@ STAGES = [
     {"until": ROLLOUT, "rules": {"stock_size": 2, "players": 3}, "opponents": ["random", "past"]},
     {"until": 2 * ROLLOUT - 5, "opponents": "blocker"},
 ]
+LATER = {"until": 1e5, "rules": {"players": 3}}
+STOCKS = Observation(lambda view: np.array(view.stock_sizes, np.int8), Box(0, 99, (2,), np.int8))
 HERE = __name__
 seen = []
 
@@ -40,6 +43,11 @@ def noting_partner(view):
 
 def noting_rival(view):
     seen.append(("rival", view))
+    return view.legal_actions[0]
+
+
+def for_two(view):
+    _, _ = view.stock_sizes
     return view.legal_actions[0]
 
 
@@ -96,10 +104,11 @@ def test_the_evaluation_seats_the_same_partner(tmp_path):
     run = train("quick", tmp_path, {**TINY, **TEAMS, **long, "partner": "blocker"})
     rules = read_recipe(tmp_path).all_rules()[0]
     with_it, with_itself = (
-        skipbo_agents.evaluate(agents, 40, 0, rules, deals="periodic").agents[0].score
+        skipbo_agents.evaluate(agents, 40, 0, rules, deals="periodic").agents[0]
         for agents in ([run, "greedy", "blocker", "greedy"], [run, "greedy"])
     )
-    assert run.best_score == with_it != with_itself
+    assert with_it.wins != with_itself.wins
+    assert run.best_score == pytest.approx((with_it.wins + with_it.draws / 2) / 40)
 
 
 def test_each_stage_has_its_own_rules_and_opponents(tmp_path):
@@ -160,13 +169,23 @@ def test_kept_agents_are_the_runs_past_selves(tmp_path):
         ("quick", {"partner": "current"}, "needs a table with partners"),
         ("quick", {**TEAMS, "partner": "Past"}, "past is several"),
         ("quick", {**TEAMS, "partner": "gredy"}, "did you mean 'greedy'"),
-        ("quick", {"evaluation.watch": "greedy"}, "keep one"),
+        ("quick", {"evaluation.watch": "Greedy"}, "keep one"),
         ("quick", {"evaluation.watch": "champin"}, "did you mean 'champion'"),
         ("baseline", {"stages": [{"until": 9, "rules": {"players": 3}}]}, "shape.*pad_seats"),
         ("quick", {"stages": [{"until": 9, "rules": {"stock_size": 99}}]}, "stage 1: .*stock_size"),
         ("quick", {"stages": [{"until": 9}, {"until": 1e6, "opponents": "gredy"}]}, "'greedy'"),
         ("quick", {"stages": [{"until": 9, "opponents": []}]}, "opponents needs an agent"),
-        ("quick", {"stages": [{"until": 9, "gamma": 0.9}]}, "unknown key 'gamma'"),
+        ("quick", {"stages": [{"until": 9, "gamma": 0.9}]}, "gamma is for the whole run"),
+        ("quick", {"stages": [{"until": 9, "stock_size": 5}]}, "stock_size is a rule"),
+        ("quick", {"stages": "[{until=9, opponents=[random]}]"}, "takes TOML tables"),
+        ("quick", {"policy_kwargs.channels": 8}, "policy_kwargs={channels"),
+        ("quick", {**TINY, "stages": [{"until": 9, "rules": {"preset": "short"}}]}, "its preset"),
+        (
+            "quick",
+            {"stages": [{"until": 9}, LATER | {"opponents": f"{HERE}:for_two"}]},
+            "3 players",
+        ),
+        ("baseline", {"stages": [{"until": 9}, LATER], "observation": f"{HERE}:STOCKS"}, "shape"),
         ("quick", {"stages": [{"rules": {}}]}, "until is missing"),
         ("quick", {"stages": [{"until": 2e5}, {"until": 1e5}]}, "stage 2 would never.*its until"),
         ("quick", {"stages": [{"until": 2e6}, {"until": 3e6}]}, "stage 2 would never.*raise steps"),
@@ -182,6 +201,55 @@ def test_a_key_that_cannot_apply_is_refused_before_anything_is_made(
     with pytest.raises(SkipBoError, match=message):
         train(recipe, tmp_path / "run", keys)
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"opponents": "greedy,random", "evaluation.watch": "Random"}, "flatters"),
+        ({"keep_every": 1e9}, "no agent may be kept"),
+        ({"stages": [{"until": 1e9, "opponents": "random"}]}, "never trained on"),
+        ({"rules.target": 7}, "only in a match"),
+        ({"actor": [8], "policy_kwargs": {"net_arch": [4]}}, "replaces actor"),
+    ],
+)
+def test_a_key_that_looks_like_a_slip_gets_a_warning(tmp_path, keys, message):
+    with pytest.warns(UserWarning, match=message):
+        train("quick", tmp_path, {**TINY, "steps": 1, **keys})
+
+
+@pytest.mark.parametrize("name", shipped_recipes())
+def test_no_shipped_recipe_looks_like_a_slip(name):
+    assert list(read_recipe(name).doubts()) == []
+
+
+def test_a_users_run_hides_a_newer_recipe_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("planes", "quick"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "recipe.toml").write_text("steps = 7")
+    assert read_recipe("planes").steps == 7 != read_recipe("quick").steps
+
+
+def test_a_bot_beside_the_recipe_is_found_wherever_it_is_named(tmp_path):
+    (tmp_path / "beside.py").touch()
+    (tmp_path / "r.toml").write_text(
+        'evaluation.watch = ["beside.py:a"]\n'
+        'stages = [{until = 9, opponents = {"beside.py:b" = 2}}]'
+    )
+    names = read_recipe(tmp_path / "r.toml").agent_names()
+    assert {f"{tmp_path / 'beside.py'}:{name}" for name in "ab"} < set(names)
+
+
+class Smooth(MovePolicy):
+    def __init__(self, *given, **options):
+        super().__init__(*given, activation_fn=torch.nn.Tanh, **options)
+
+
+def test_a_runs_weights_do_not_start_a_policy_with_another_activation(tmp_path):
+    first = train("quick", tmp_path / "first", {**TINY, "steps": 1})
+    with pytest.raises(SkipBoError, match="its layers use ReLU"):
+        train("quick", tmp_path / "run", {**TINY, "policy": Smooth, "start_from": first.folder})
 
 
 def test_a_network_that_does_not_fit_a_later_stage_is_refused_at_once(tmp_path):

@@ -7,13 +7,12 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from skipbo_agents.arena.play.entry import Entry
-from skipbo_agents.loading.spec import GivenName, Spec, parse
+from skipbo_agents.loading.spec import GivenName, Spec, agent_key, parse
 from skipbo_agents.shipped import SHIPPED
 from skipbo_agents.weights import read_weights
 from skipbo_env import SkipBoError
 
 _ITSELF = ("current", "past")
-_OPTIONS_UNSET = (("level", 1), ("sample", False))
 _read: WeakKeyDictionary[Entry, set[str]] = WeakKeyDictionary()
 
 
@@ -21,13 +20,13 @@ def trained_against(entries: Sequence[Entry]) -> list[tuple[str, ...]]:
     """For each entry, the names of those others that it met in training."""
     for entry in entries:
         if entry not in _read:
-            _read[entry] = {_key(name) for name in _opponents(_recipe(entry))}
+            _read[entry] = {agent_key(name) for name in _opponents(_recipe(entry))}
     return [
         tuple(
             dict.fromkeys(
                 other.name
                 for other in entries
-                if other is not entry and _read[entry] and _key(_spec(other)) in _read[entry]
+                if other is not entry and _read[entry] and agent_key(_spec(other)) in _read[entry]
             )
         )
         for entry in entries
@@ -39,15 +38,6 @@ def _spec(entry: Entry) -> Spec | str:
     name = getattr(entry.live, "name", "")
     ours = isinstance(name, GivenName) or type(entry.live).__module__.startswith("skipbo_agents.")
     return entry.spec or (name if ours and isinstance(name, str) else "")
-
-
-def _key(given: Spec | str) -> str:
-    """The same for all the ways to name one agent."""
-    with suppress(SkipBoError):
-        spec = parse(given) if isinstance(given, str) else given
-        options = sorted(item for item in spec.kwargs.items() if item not in _OPTIONS_UNSET)
-        return repr((spec.source, spec.attribute, spec.args, options))
-    return repr(given)
 
 
 def _recipe(entry: Entry) -> Any:

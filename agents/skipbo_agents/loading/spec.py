@@ -4,6 +4,7 @@ import ast
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +16,7 @@ from skipbo_env.errors import shorten, unknown
 
 MAX_SPEC = 4096  # characters
 BEST_WEIGHTS = "best.safetensors"
+_OPTIONS_UNSET = (("level", 1), ("sample", False))
 _FORMS = "a run's folder, a .safetensors or .zip file, file.py:Class or module:Class"
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
 _CALL = r"\s*(?P<call>\(.*\))?"
@@ -81,6 +83,15 @@ def parse(given: str | os.PathLike[str]) -> Spec:
     if named:
         raise AgentError(f"{unknown('agent', named['name'], shipped.names())} (or give {_FORMS})")
     raise AgentError(f"there is no file or folder {text}; an agent is a shipped name, {_FORMS}")
+
+
+def agent_key(given: Spec | str) -> str:
+    """The same for all the ways to name one agent."""
+    with suppress(AgentError):
+        spec = parse(given) if isinstance(given, str) else given
+        options = sorted(item for item in spec.kwargs.items() if item not in _OPTIONS_UNSET)
+        return repr((spec.source, spec.attribute, spec.args, options))
+    return repr(given)
 
 
 def _places(text: str) -> Iterator[tuple[str, str | None]]:

@@ -26,7 +26,9 @@ class Kind(NamedTuple):
     """Whether a layer may be kept as bytes, which its reader scales and checks."""
 
 
-def _network(kind: Callable[..., Any], path: Path, **options: Any) -> Any:
+def _network(kind: Callable[..., Any], path: Path, *args: Any, **options: Any) -> Any:
+    if args:
+        raise AgentError(f"{path}: a network takes its option by name; write (sample=True)")
     tensors, metadata = read_weights(path)
     try:
         return kind(tensors, metadata, **options)

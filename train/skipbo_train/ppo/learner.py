@@ -19,7 +19,7 @@ from skipbo_agents.loading import code, load
 from skipbo_agents.networks import ENCODING_VERSION, Network
 from skipbo_agents.plane_network.network import PlaneNetwork
 from skipbo_agents.weights import Tensors
-from skipbo_env import SkipBoError
+from skipbo_env import Game, SkipBoError, encode
 from skipbo_env.errors import shorten
 from skipbo_env.files import naming
 from skipbo_train.ppo import agents, plug_ins
@@ -50,7 +50,8 @@ class Learner:
         self._observation = plug_ins.observation(settings.observation)
         self._own_reward = plug_ins.reward(settings.reward)
         self._lessons, self._stage = settings.lessons(), 0
-        self._check_agents()
+        with self.working():
+            self._check_lessons()
         self.league = League(settings, self._observation, self._agent)
         self.vec = self._make_vec()
         with self.working():
@@ -58,14 +59,17 @@ class Learner:
             self.model = self._make_model()
         self.vec.seed(derived_seed(settings.seed, _DEALS))
 
-    def _check_agents(self) -> None:
-        """A later stage's too, so that none of them fails after hours of training."""
-        for tables, opponents in self._lessons:
+    def _check_lessons(self) -> None:
+        """So that a later stage doesn't fail after hours of training."""
+        for stage, (tables, opponents) in enumerate(self._lessons):
+            for rules in dict.fromkeys(tables) if stage else ():
+                with naming(f"{rules.players} players, after stage {stage}"):
+                    encode(Game(rules, seed=0).view(0), self._observation, self.settings.pad_seats)
             for name in opponents:
                 if opponents[name] and name not in (CURRENT, PAST):
-                    check_agent(name, tables)
+                    check_agent(name, tables, stage > 0)
             if partner := self.settings.fixed_partner():
-                check_agent(partner, [rules for rules in tables if rules.partners])
+                check_agent(partner, [rules for rules in tables if rules.partners], stage > 0)
 
     def _make_vec(self) -> SkipBoVecEnv:
         settings, tables = self.settings, self._lessons[self._stage].tables
@@ -145,17 +149,21 @@ class Learner:
     def _read_start(self, name: str) -> Tensors:
         agent = load(name)
         if isinstance(agent, Network | PlaneNetwork):
-            return dict(agent.tensors)
-        if not isinstance(inner := getattr(agent, "batched", agent), agents.PolicyAgent):
+            is_flat = isinstance(agent, Network) and agent.observation == "planes"
+            tensors, theirs = dict(agent.tensors), "Tanh" if is_flat else "ReLU"
+        elif isinstance(inner := getattr(agent, "batched", agent), agents.PolicyAgent):
+            tensors, theirs = agents.tensors_of(inner.policy), _activation(inner.policy)
+        else:
             raise SkipBoError(
                 f"{shorten(name)} is no policy network; give a PPO run's folder, a .zip, or ppo"
             )
-        theirs, ours = (_activation(one) for one in (inner.policy, self.model.policy))
-        if theirs != ours:  # the weights would fit, and mean something else
+        # The weights would fit, and mean something else.
+        fits = tensors.keys() == agents.tensors_of(self.model.policy).keys()
+        if fits and theirs != (ours := _activation(self.model.policy)):
             raise SkipBoError(
                 f"its layers use {theirs}, and this policy's {ours}; name a policy with {theirs}"
             )
-        return agents.tensors_of(inner.policy)
+        return tensors
 
     def weights(self) -> Checkpoint:
         return agents.tensors_of(self.model.policy), self._metadata()

@@ -1,15 +1,18 @@
 """The keys of a PPO recipe. The defaults are `quick`'s."""
 
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, NamedTuple, Self
 
 import tomli_w
 from pydantic import Field, field_validator, model_validator
 
+from skipbo_agents.loading.spec import agent_key
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import one_of
 from skipbo_env.kernels.rewards import REWARDS
-from skipbo_env.lenient import tidy_name, tidy_rules
+from skipbo_env.lenient import RULE_KEYS, tidy_name, tidy_rules
 from skipbo_env.observations import OBSERVATIONS
+from skipbo_env.rules import is_usual
 from skipbo_train.run.settings import (
     CURRENT,
     PAST,
@@ -38,6 +41,19 @@ class Stage(Section):
     rules: dict[str, Any] = Field(default={})
     """Changes to the rules of every table."""
     opponents: Opponents | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_their_place(cls, given: Any) -> Any:
+        for key in map(tidy_name, map(str, given)) if isinstance(given, Mapping) else ():
+            if key in RULE_KEYS:
+                raise RecipeError(f"stages: {key} is a rule; write rules = {{ {key} = ... }}")
+            if key in Settings.model_fields.keys() - cls.model_fields.keys():
+                raise RecipeError(
+                    f"stages: {key} is for the whole run, as a stage changes only rules and "
+                    "opponents; put it above every [heading]"
+                )
+        return given
 
     @field_validator("rules", mode="before")
     @classmethod
@@ -186,6 +202,12 @@ class Settings(Recipe):
         """One for each stage, and last the recipe's own."""
         lessons = []
         for number, stage in enumerate(self.stages, start=1):
+            set_before = {key for table in self.tables for key in self.rules | table}
+            if "preset" in stage.rules and set_before & {"preset", "stock_size", "scoring"}:
+                raise RecipeError(
+                    f"stage {number}: its preset and the recipe's rules both set the stock or the "
+                    "scoring; give the stage single options, such as stock_size = 10"
+                )
             try:
                 tables = [tidy_rules(self.rules | table | stage.rules) for table in self.tables]
             except SkipBoError as error:
@@ -198,6 +220,33 @@ class Settings(Recipe):
     def stage_at(self, steps: int) -> int:
         """The place in `lessons` of the update that begins at these steps."""
         return sum(stage.until <= steps for stage in self.stages)
+
+    def _trained_against(self) -> list[str]:
+        shares = [share for lesson in self.lessons() for share in lesson.opponents.items()]
+        return [name for name, weight in shares if weight and name not in (CURRENT, PAST)]
+
+    def agent_names(self) -> list[str]:
+        partner = filter(None, [self.fixed_partner()])
+        return [*super().agent_names(), *self._trained_against(), *partner]
+
+    def doubts(self) -> Iterator[str]:
+        yield from super().doubts()
+        met = {agent_key(name) for name in self._trained_against()}
+        for name in self.evaluation.watch:
+            if agent_key(name) in met:
+                yield f"{name} is watched, but also in opponents, so its curve flatters the agent"
+        if self.stages and self.stages[-1].until >= self.steps:
+            yield (
+                "the last stage lasts for all the steps, so the recipe's own rules and opponents "
+                "are never trained on; raise steps"
+            )
+        for key in ("target", "max_rounds") if not self.match else ():
+            if not all(is_usual(rules, key) for rules in self.all_rules()):
+                yield f"rules.{key} has an effect only in a match; set match=true"
+        layers = {"pi": self.actor, "vf": self.critic}
+        usual_layers = {"pi": Settings().actor, "vf": Settings().critic}
+        if layers not in (usual_layers, self.policy_kwargs.get("net_arch", layers)):
+            yield "net_arch in policy_kwargs replaces actor and critic; keep one"
 
     def plays_matches(self) -> bool:
         return self.match

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import skipbo_agents
+from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import parse
-from skipbo_env import Game, Rules
+from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.files import naming
 from skipbo_train.run.settings import Recipe
 
@@ -16,40 +17,50 @@ def check_opponents(recipe: Recipe) -> None:
         check_agent(opponent, recipe.all_rules())
 
 
-def check_agent(name: str, tables: Iterable[Rules]) -> None:
-    """It loads, and a trained network, which may fit one size of table only, makes a move."""
-    agent = skipbo_agents.load(name)
-    if parse(name).kind in ("weights", "zip"):
+def check_agent(name: str, tables: Iterable[Rules], plays_later: bool = False) -> None:
+    """It loads. A network, which may fit one size of table only, also makes a move.
+
+    So does a user's code, if it `plays_later`: otherwise training will try it at once.
+    """
+    agent, kind = skipbo_agents.load(name), parse(name).kind
+    if kind in ("weights", "zip") or (plays_later and kind != "shipped"):
         with naming(name):
             for rules in dict.fromkeys(tables):
-                agent.act(Game(rules, seed=0).view(0))
+                try:
+                    if hasattr(agent, "reset"):
+                        agent.reset(0)
+                    agent.act(Game(rules, seed=0).view(0))
+                except SkipBoError:
+                    raise
+                except Exception as error:
+                    failure = f"it fails with {rules.players} players: {describe(error)}"
+                    raise SkipBoError(failure) from error
 
 
 def score(weights: Path, recipe: Recipe, opponents: Sequence[str]) -> dict[str, float]:
     """The share of games won against each opponent, by name. The deals are the same each time."""
     agent, tables = skipbo_agents.load(weights), list(dict.fromkeys(recipe.all_rules()))
     return {
-        opponent + _label(rules, tables): skipbo_agents.evaluate(
-            _table(agent, recipe.fixed_partner(), opponent, rules),
-            games=recipe.evaluation.games,
-            seed=recipe.seed,
-            rules=rules,
-            match=recipe.plays_matches(),
-            deals="periodic",
-            debug=True,
-        )
-        .agents[0]
-        .score
+        opponent + _label(rules, tables): _score_at(rules, agent, opponent, recipe)
         for rules in tables
         for opponent in opponents
     }
 
 
-def _table(agent: object, partner: str | None, opponent: str, rules: Rules) -> list[object]:
-    if partner is None or not rules.partners:
-        return [agent, opponent]
+def _score_at(rules: Rules, agent: object, opponent: str, recipe: Recipe) -> float:
+    partner = recipe.fixed_partner() if rules.partners else None
     others = [opponent] * (rules.sides - 1)
-    return [agent, *others, partner, *others]
+    results = skipbo_agents.evaluate(
+        [agent, *others, partner, *others] if partner else [agent, opponent],
+        games=recipe.evaluation.games,
+        seed=recipe.seed,
+        rules=rules,
+        match=recipe.plays_matches(),
+        deals="periodic",
+        debug=True,
+    ).agents
+    # Partners that are seated one by one split their team's score.
+    return results[0].score + (results[rules.sides].score if partner else 0)
 
 
 def _label(rules: Rules, tables: list[Rules]) -> str:

@@ -3,6 +3,7 @@
 import errno
 import sys
 import time
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
@@ -95,6 +96,8 @@ def train(
         folder.check_free()
     evaluation.check_opponents(settings)
     learner = algorithm(settings.algorithm).Learner(settings, scheduler)
+    for doubt in settings.doubts():
+        warnings.warn(doubt, stacklevel=2)
     with closing(learner), folder.locked():
         if about is None:
             folder.check_free()  # again, now that no other process can take it

@@ -17,6 +17,9 @@ from skipbo_train.run.learner import ALGORITHMS, algorithm
 from skipbo_train.run.settings import VERSION, Evaluation, Recipe, RecipeError
 
 SECTIONS = {"rules": RULE_KEYS, "evaluation": tuple(Evaluation.model_fields)}
+# A file or a run of the same name hides any later recipe, since it may have had the name first.
+_RESERVED = ("quick", "baseline", "selfplay", "multiplayer", "champion")
+_AGENT_LISTS = ("opponents", "stages", "evaluation.opponents", "evaluation.watch")
 MAX_SETTING = 10_000  # characters
 
 Source = FilePath | Mapping[str, Any]
@@ -32,12 +35,11 @@ def shipped_recipes() -> dict[str, Path]:
 
 def find_recipe(name: FilePath) -> Path:
     shipped, path = shipped_recipes(), as_path(name)
-    if isinstance(name, str) and (tidy := tidy_name(name).replace("_", "")) in shipped:
-        return shipped[tidy]
-    if os.path.isfile(path):
-        return path
-    if os.path.isfile(path / "recipe.toml"):
-        return path / "recipe.toml"
+    letters = tidy_name(name).replace("_", "") if isinstance(name, str) else ""
+    ours = [file for stem, file in shipped.items() if stem.replace("_", "") == letters]
+    theirs = [file for file in (path, path / "recipe.toml") if os.path.isfile(file)]
+    for found in ours + theirs if letters in _RESERVED else theirs + ours:
+        return found
     if path.suffix or len(path.parts) > 1:
         raise RecipeError(f"there is no file {name}; give a TOML file or: {', '.join(shipped)}")
     raise RecipeError(f"{unknown('recipe', str(name), shipped)} (or give a TOML file)")
@@ -99,6 +101,8 @@ def _by_key(
         if name in values:
             raise RecipeError(f"{place}: {name} is set twice; keep one")
         values[name] = _anchored(_reference(value), folder)
+        if name in _AGENT_LISTS:
+            values[name] = _found_beside(values[name], folder)
     return values
 
 
@@ -111,6 +115,8 @@ def _full_key(key: str, known: list[str], place: str) -> str:
         raise RecipeError(
             f"{place}: unknown key {shorten(key)}; did you mean {elsewhere[0]!r}?{hint}"
         )
+    if typed not in known and (first := typed.partition(".")[0]) in known:
+        raise RecipeError(f"{place}: {first} is set as a whole, as in {first}={{{last}=...}}")
     if typed not in known:
         for name in ALGORITHMS:
             if typed in algorithm(name).Settings.model_fields:
@@ -144,6 +150,15 @@ def _anchored(value: Any, folder: Path) -> Any:
             if os.path.isfile(path):
                 return f"{os.path.abspath(path)}:{name}"
     return value
+
+
+def _found_beside(value: Any, folder: Path) -> Any:
+    """Likewise within lists and tables. There a name labels scores, so it stays if it works."""
+    if isinstance(value, list):
+        return [_found_beside(item, folder) for item in value]
+    if isinstance(value, dict):
+        return {_found_beside(k, folder): _found_beside(v, folder) for k, v in value.items()}
+    return _anchored(value, folder) if _anchored(value, Path()) == value else value
 
 
 def parse_settings(texts: Iterable[str]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The keys that every recipe has, and how a recipe's values are checked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
@@ -126,8 +126,17 @@ def _explain(fault: Any) -> str:
     if isinstance(cause, SkipBoError):
         return str(cause)
     key = ".".join(str(part) for part in fault["loc"] if not isinstance(part, int))
+    numbers = [part + 1 for part in fault["loc"] if isinstance(part, int)]
+    if fault["type"] == "missing" and numbers:
+        table, _, inner = key.rpartition(".")
+        return f"{table}: {inner} is missing from number {numbers[0]}; add `{inner} = ...` to it"
     if fault["type"] == "missing":
         return f"{key} is missing; add a line `{key} = ...`"
+    if fault["type"] == "model_type":
+        return (
+            f"{key} takes TOML tables, not {shorten(fault['input'])}; write each as "
+            '{key = value, ...}, with = for the colon and "quotes" round a name'
+        )
     if fault["type"] == "literal_error":
         return unknown(key, fault["input"], fault["ctx"]["expected"].split("'")[1::2])
     words = fault["msg"].removeprefix("Input ").replace("a valid integer", "a whole number")
@@ -149,7 +158,7 @@ class Evaluation(Section):
 
     @model_validator(mode="after")
     def _apart(self) -> Self:
-        for name in set(self.watch) & set(self.opponents):
+        for name in {name.lower() for name in self.watch} & set(map(str.lower, self.opponents)):
             raise RecipeError(
                 f"{name} is in evaluation.opponents, which pick the best agent, and in "
                 "evaluation.watch, which don't; keep one"
@@ -196,6 +205,15 @@ class Recipe(Section):
     def all_rules(self) -> list[Rules]:
         """The rules of each of `tables`."""
         return [tidy_rules(self.rules | changes) for changes in self.tables]
+
+    def agent_names(self) -> list[str]:
+        """Every agent that a run will play with or against."""
+        return [*self.evaluation.opponents, *self.evaluation.watch]
+
+    def doubts(self) -> Iterator[str]:
+        """What is allowed, though it won't do what the recipe's author seems to expect."""
+        if self.keep_every > self.steps:
+            yield "keep_every is more than steps, so no agent may be kept; lower it"
 
     def plays_matches(self) -> bool:
         """Whether the evaluation's games are whole matches."""

@@ -10,6 +10,7 @@ from typing import Any
 import skipbo_agents
 from skipbo_agents.arena.play.contest import MAX_GAMES
 from skipbo_agents.execution import check_workers
+from skipbo_agents.loading.spec import parse
 from skipbo_env import SkipBoError
 from skipbo_env.checks import whole_number
 from skipbo_env.extras import require
@@ -79,7 +80,7 @@ def sweep(
     benchmark = skipbo_agents.benchmark(
         groups,
         games=games,
-        tuning=len(groups) > 1,
+        tuning=len({trial.group for trial in trials}) > 1,
         workers=workers,
         scheduler=scheduler if portable else None,
         out=ledger.benchmark_folder([run for runs in groups.values() for run in runs], games),
@@ -99,6 +100,9 @@ def _train(
         return {}
     if scheduler is None and todo[0].recipe.algorithm == "ppo":
         require("train")
+    if scheduler is None:  # a cluster's workers may have files that we lack
+        for name in dict.fromkeys(name for trial in todo for name in trial.recipe.agent_names()):
+            parse(name)
     spent, total, left = 0, sum(trial.recipe.steps for trial in todo), len(todo)
 
     def tick(under_way: int) -> None:

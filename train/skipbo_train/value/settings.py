@@ -49,3 +49,6 @@ class Settings(Recipe):
         if not any(opponents.values()):
             raise RecipeError("opponents: give at least one a weight above 0")
         return opponents
+
+    def agent_names(self) -> list[str]:
+        return [*super().agent_names(), *(name for name in self.opponents if name != CURRENT)]
