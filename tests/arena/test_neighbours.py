@@ -65,6 +65,13 @@ def test_the_program_keeps_its_own_module_of_that_name():
     assert SAMPLES.is_dir()
 
 
+def test_tools_can_look_at_every_module_after_a_bots_folder_is_gone(tmp_path):
+    for name in ("first", "last"):
+        load(f"{name}/bot.py:act(way='package')").act(VIEW)
+    sys.path[:] = [place for place in sys.path if not place.startswith(str(tmp_path))]
+    assert getattr(sys.modules["kit.part"], "__file__", None) is None
+
+
 def test_a_bot_does_not_borrow_a_module_that_it_lacks(tmp_path):
     (tmp_path / "third").mkdir()
     (tmp_path / "third/bot.py").write_text("from tricks import PICK\ndef act(view): pass")

@@ -204,7 +204,8 @@ class _Switch(ModuleType):
         try:
             module = _find(own)
         except ModuleNotFoundError as error:
-            if error.name != own or not name.startswith("__"):
+            itself_or_a_parent = f"{own}.".startswith(f"{error.name}.")
+            if not (itself_or_a_parent and name.startswith("__")):
                 raise
             raise AttributeError(name) from None  # tools look at every module in `sys.modules`
         if not hasattr(module, name) and f"{own}.{name}" in sys.modules:
