@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -42,10 +43,14 @@ def write_progress(game: States) -> dict[str, Any]:
         "turn": int(game["turn"][0]),
         "passes": int(game["passes"][0]),
         "history": [
-            [seat, str(Move(action, moved if moved < CARDS else None))]
-            for seat, action, moved in piles.read_history(game)
+            [seat, _notation(action, moved)] for seat, action, moved in piles.read_history(game)
         ],
     }
+
+
+@cache
+def _notation(action: int, moved: int) -> str:
+    return str(Move(action, moved if moved < CARDS else None))
 
 
 def read_progress(given: Mapping[str, Any], rules: Rules, game: States) -> None:

@@ -43,6 +43,8 @@ from skipbo_env.rules import HAND_SIZE, PILES, WILD
 
 _FEW_DRAWS = 2  # enough for most positions, and much less work than a whole hand
 
+Way = tuple[int, float, float, float, int]  # what is lacking, gaps, fillers, wilds and draws
+
 
 @inline_kernel
 def stock_card(state: State, seat: int) -> int:
@@ -51,25 +53,37 @@ def stock_card(state: State, seat: int) -> int:
 
 @inline_kernel
 def _fills_one(useful: float, draws: int, most_draws: int) -> float:
-    """The chance of a useful card among so many. The loop's length is fixed, so it unrolls."""
-    missed = 1.0
-    for draw in range(most_draws):
-        missed *= 1.0 - useful if draw < draws else 1.0
+    """The chance of a useful card among so many, which are at least one."""
+    missed = other = 1.0 - useful
+    missed *= other if (most_draws > 1) & (draws > 1) else 1.0
+    missed *= other if (most_draws > 2) & (draws > 2) else 1.0
+    missed *= other if (most_draws > 3) & (draws > 3) else 1.0
+    missed *= other if (most_draws > 4) & (draws > 4) else 1.0
     return 1.0 - missed
 
 
 @inline_kernel
+def _fills_next(found: int, way: Way, hidden: int, most_draws: int) -> float:
+    """The chance of filling one more gap, or 1 if no more are lacking."""
+    lacking, gaps, fillers, wilds, draws = way
+    useful = (wilds + (fillers * (gaps - found) / gaps if found else fillers)) / hidden
+    fills = _fills_one(useful, draws - found, most_draws - found)
+    return fills if (found < most_draws) & (found < lacking) else 1.0
+
+
+@inline_kernel
 def _write_chances(table: Array, rows: int, hidden: int, most_draws: int) -> None:
-    wilds = np.float64(cell(table, UNSEEN, WILD))
-    for row in range((rows + 7) & -8):  # eight at a time, with no branch
-        lacking, gaps = table[place(f.STOCK_LACKING, row)], np.float64(table[place(GAPS, row)])
-        fillers = np.float64(np.uint8(table[place(FILLERS, row)]))
-        draws, chance = HAND_SIZE - table[place(f.HAND_SIZE, row)], 100.0
-        for found in range(most_draws):
-            useful = (wilds + fillers * (gaps - found) / gaps) / hidden
-            chance *= (
-                _fills_one(useful, draws - found, most_draws - found) if found < lacking else 1.0
-            )
+    """It takes eight rows at a time only if it has no inner loop, so those are written out."""
+    wilds = float(cell(table, UNSEEN, WILD))
+    for row in range((rows + 7) & -8):
+        lacking, gaps = cell(table, f.STOCK_LACKING, row), float(cell(table, GAPS, row))
+        draws = HAND_SIZE - cell(table, f.HAND_SIZE, row)
+        way = lacking, gaps, float(np.uint8(table[place(FILLERS, row)])), wilds, draws
+        chance = 100.0 * _fills_next(0, way, hidden, most_draws)
+        chance *= _fills_next(1, way, hidden, most_draws)
+        chance *= _fills_next(2, way, hidden, most_draws)
+        chance *= _fills_next(3, way, hidden, most_draws)
+        chance *= _fills_next(4, way, hidden, most_draws)
         hopeless = (lacking > draws) | ((lacking > 0) & (hidden == 0))
         table[place(f.STOCK_CHANCE, row)] = np.int32((0.0 if hopeless else chance) + 0.5)
 

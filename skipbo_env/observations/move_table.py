@@ -216,7 +216,10 @@ def climb(table: Array, piles: int, top: int, build: int) -> tuple[Column, ...]:
         may_be_best = (lacks <= read(table, STOCK_LACKING)) | (gaps < read(table, STOCK_GAPS))
         if not in_any_row((step < way) & may_be_best | (step < other_way) | (run == step)):
             break
-        gap, needs_wild = _take_discard(table, piles, height + 1, top)
+        if piles == PILES:  # it runs faster with a constant
+            gap, needs_wild = _take_discard(table, PILES, height + 1, top)
+        else:
+            gap, needs_wild = _take_discard(table, _BOTH, height + 1, top)
         wilds -= needs_wild
         lacking, on_way = needs_wild & (wilds < 0), gap & (step < way)
         fillers += where(on_way, look_up(read(table, UNSEEN), height + 1), 0)

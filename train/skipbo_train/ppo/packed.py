@@ -41,7 +41,7 @@ class Rollout:
     """One rollout's observations. Sample `game * steps + step` is as SB3's update numbers it."""
 
     def __init__(self, games: int, steps: int, rows: int) -> None:
-        room = games * rows * (1 + steps // 5)  # which is usually enough
+        room = games * rows * steps  # what is never written takes no memory
         self._rows, self._used = np.empty((room + 1, ROW), np.int8), 1
         self._rows[0] = BLANK
         self._where = np.zeros((steps, games, rows), np.int32)
@@ -49,7 +49,7 @@ class Rollout:
     def add(self, observations: Array, step: int) -> None:
         """One C-ordered int8 observation for each game."""
         where = self._where[step].reshape(-1)
-        if self._used + len(where) > len(self._rows):
+        if self._used + len(where) > len(self._rows):  # only if a caller adds a step twice
             self._rows = np.concatenate([self._rows, np.empty_like(self._rows)])
         new = observations.reshape(len(where) * ROW)
         self._used = _pack(new, BLANK, self._rows.reshape(-1), where, self._used)
