@@ -8,7 +8,8 @@ _HEADINGS = ("Row", "What", "Measured", "Beside", "Ratio", "Target")
 
 def write_report(machine: dict[str, Any], rows: Sequence[dict[str, Any]]) -> str:
     versions = ", ".join(f"{name} {number}" for name, number in machine["versions"].items())
-    about = f"{machine['processor']}, {machine['cores']} cores, {machine['system']}; {versions}"
+    cores = f"{machine['cores']} core{'s' * (machine['cores'] != 1)}"
+    about = f"{machine['processor']}, {cores}, {machine['system']}; {versions}"
     table = [_HEADINGS, *map(_cells, rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     table.insert(1, tuple("-" * width for width in widths))
