@@ -66,7 +66,7 @@ def outcome_of(folder):
     [
         ("baseline", {**MATCH, "policy": "plane", "opponents": "greedy,current"}),
         ("quick", {**TEAMS, "partner": "current", "opponents": "greedy,random"}),
-        ("quick", {"stages": STAGES, "keep_every": 300, "evaluation.watch": "random"}),
+        ("quick", {"stages": STAGES, "keep_every": 300, "evaluation.watch": "planner"}),
     ],
 )
 def test_a_study_that_stops_after_every_update_ends_as_an_unbroken_one(tmp_path, recipe, study):
