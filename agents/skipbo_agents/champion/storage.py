@@ -29,7 +29,7 @@ def to_tensors(weights: Array) -> tuple[Tensors, dict[str, Any]]:
 
 
 def write_both(two: Array, more: Array, path: FilePath) -> None:
-    """One file with a network for two players and one for more, no larger than either was.
+    """One file with a network for two players and one for more, about as large as one alone.
 
     A row of the wide layer is kept as bytes, with a scale.
     """

@@ -201,8 +201,8 @@ class Settings(Recipe):
     def lessons(self) -> list[Lesson]:
         """One for each stage, and last the recipe's own."""
         lessons = []
+        set_before = {key for table in self.tables for key in self.rules | table}
         for number, stage in enumerate(self.stages, start=1):
-            set_before = {key for table in self.tables for key in self.rules | table}
             if "preset" in stage.rules and set_before & {"preset", "stock_size", "scoring"}:
                 raise RecipeError(
                     f"stage {number}: its preset and the recipe's rules both set the stock or the "
