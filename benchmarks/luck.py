@@ -20,11 +20,11 @@ from skipbo_env import Rules
 
 SEED = 2026
 SAVINGS = [
-    Row("champion", "ppo", games=3000),
-    Row("blocker", "greedy", games=1000),
-    Row("champion", "planner", Rules(4), 300),
-    Row("champion", "planner", Rules(4, partners=True), 200),
-    Row("planner", "blocker", Rules(stock_size=10, target=20), 100, match=True),
+    Row("champion", "ppo", games=12_000),
+    Row("blocker", "greedy", games=4000),
+    Row("champion", "planner", Rules(4), 1000),
+    Row("champion", "planner", Rules(4, partners=True), 1000),
+    Row("planner", "blocker", Rules(stock_size=10, target=20), 400, match=True),
 ]
 BIAS = [
     Row("planner", "greedy", Rules(stock_size=5), 4000),

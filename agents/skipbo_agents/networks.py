@@ -100,6 +100,7 @@ class Network(ScoringAgent):
         self.tensors, self.metadata = tensors, metadata
         self.observation = one_of("observation", metadata.get("observation"), ("moves", "planes"))
         self.pad_seats = flag("pad_seats", metadata.get("pad_seats"))
+        self.activation = "ReLU" if self.observation == "moves" else "Tanh"
         if metadata.get("encoding_version") != ENCODING_VERSION:
             raise SkipBoError(
                 f"it was trained on version {shorten(metadata.get('encoding_version'))} of the "
@@ -149,7 +150,7 @@ class Network(ScoringAgent):
 
     def _run(self, values: Array) -> Array:
         for depth, (weight, bias) in enumerate(self._layers):
-            if depth and self.observation == "moves":
+            if depth and self.activation == "ReLU":
                 np.maximum(values, np.float32(0), out=values)
             elif depth:
                 np.tanh(values, out=values)

@@ -18,7 +18,7 @@ Layer = tuple[Array, Array]  # weights by input and output, and biases
 class PlaneNetwork(ScoringAgent):
     """It plays at every table and with every deck, whatever it was trained on."""
 
-    observation, pad_seats = "planes", False
+    observation, pad_seats, activation = "planes", False, "ReLU"
 
     def __init__(
         self, tensors: Mapping[str, Array], metadata: Mapping[str, Any], sample: bool = False

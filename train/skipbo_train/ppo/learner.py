@@ -149,8 +149,7 @@ class Learner:
     def _read_start(self, name: str) -> Tensors:
         agent = load(name)
         if isinstance(agent, Network | PlaneNetwork):
-            is_flat = isinstance(agent, Network) and agent.observation == "planes"
-            tensors, theirs = dict(agent.tensors), "Tanh" if is_flat else "ReLU"
+            tensors, theirs = dict(agent.tensors), agent.activation
         elif isinstance(inner := getattr(agent, "batched", agent), agents.PolicyAgent):
             tensors, theirs = agents.tensors_of(inner.policy), _activation(inner.policy)
         else:

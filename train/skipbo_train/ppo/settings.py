@@ -12,6 +12,7 @@ from skipbo_env.checks import one_of
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.lenient import RULE_KEYS, tidy_name, tidy_rules
 from skipbo_env.observations import OBSERVATIONS
+from skipbo_env.rule_options import OPTIONS
 from skipbo_env.rules import is_usual
 from skipbo_train.run.settings import (
     CURRENT,
@@ -240,8 +241,10 @@ class Settings(Recipe):
                 "the last stage lasts for all the steps, so the recipe's own rules and opponents "
                 "are never trained on; raise steps"
             )
-        for key in ("target", "max_rounds") if not self.match else ():
-            if not all(is_usual(rules, key) for rules in self.all_rules()):
+        for key, option in OPTIONS.items() if not self.match else ():
+            # A preset brings its own scoring, which its user has not asked for.
+            for_match = option.part == "match" and key != "scoring"
+            if for_match and not all(is_usual(rules, key) for rules in self.all_rules()):
                 yield f"rules.{key} has an effect only in a match; set match=true"
         layers = {"pi": self.actor, "vf": self.critic}
         usual_layers = {"pi": Settings().actor, "vf": Settings().critic}

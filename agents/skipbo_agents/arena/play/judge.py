@@ -15,8 +15,9 @@ from skipbo_env.kernels.jit import allocating_kernel
 from skipbo_env.kernels.state import STATE, Array, States
 from skipbo_env.kernels.views import redact
 
-# A short search of the turn. A full one would take thrice the time, and remove little more luck.
-_NODES, _WINDOW = 32, 0.35
+# The search tries one discard for each position. All of them would take nearly twice the time,
+# and save few games more.
+_NODES, _WINDOW = 200, 0.8
 _SURE = 12.0  # log-odds
 _SLOPE = 1.7  # of the log-odds of coming first, for a lead of one standard deviation
 
