@@ -25,10 +25,10 @@ def after_turn(agent, game):
     return game
 
 
-def last_card_fits(totals, **rules):
+def last_card_fits(totals, **changes):
     others = {1: {"stock": [9, 9], "hand": [10, 11]}, 2: {"stock": [8] * 6, "hand": [10, 11]}}
     table = {"hand": [7, 7, 11, 12, 12], "stock": [1], "seats": others}
-    return position(totals, players=3, stock_size=10, **table, **rules)
+    return position(totals, players=3, stock_size=10, **table | changes)
 
 
 def test_it_does_not_go_out_when_that_ends_the_match_for_another():
@@ -43,6 +43,72 @@ def test_it_goes_out_when_that_wins_the_match():
     assert after_turn("champion-v2", last_card_fits([440, 499, 0], scoring="mattel")).winners == (
         0,
     )
+
+
+def test_it_plays_other_cards_while_it_waits_to_go_out():
+    game = last_card_fits([57, 44, 96], hand=[3, 4, 5, 6, 7], builds=[0, 2])
+    lines = [turn.moves for turn in analyse(game, top=100, judge="champion-v2").turns]
+    assert lines[0][-1].kind == "discard"
+    assert {len(moves) for moves in lines} == {1, 2, 3, 4, 5}
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"target": 30},
+        {"target": 30, "scoring": "penalty_points"},
+        {"target": 200, "scoring": "mattel", "players": 3},
+        {"target": 30, "players": 4, "partners": True},
+    ],
+    ids=str,
+)
+def test_it_goes_out_at_once_wherever_waiting_can_gain_nothing(rules):
+    agent, random = load("champion-v2"), np.random.default_rng(0)
+    for _ in range(40):
+        players, stock = rules.get("players", 2), int(random.integers(1, 9))
+        sides = 2 if "partners" in rules else players
+        totals = random.integers(rules["target"], size=sides).tolist() * (players // sides)
+        seats = {1: {"stock": stock}, **({2: {"stock": []}} if "partners" in rules else {})}
+        hand = random.integers(2, 13, size=5).tolist()
+        game = position(totals, hand=hand, stock=[W], seats=seats, stock_size=10, **rules)
+        game.step(agent.act(game.view(0)))
+        assert game.round == 1
+
+
+def last_to_pass(own, totals=None, **rules):
+    """Nothing is left to draw, the others have passed, and a discard of the mover's fits."""
+    seats = {seat: {"stock": [10] * 3} for seat in (1, 2, 3)}
+    table = {"stock": [11] * own, "discards": [[1]], "seats": seats, "rest": "buried"}
+    return position(totals, players=4, passes=3, **table, **rules)
+
+
+@pytest.mark.parametrize(
+    ("own", "blocked", "chance"),
+    [
+        (2, "fewest", 1),
+        (4, "fewest", 0.25),
+        (2, "draw", 0.25),
+    ],  # three share the lead in the second
+)
+def test_it_knows_the_result_of_the_pass_that_blocks_the_round(own, blocked, chance):
+    for totals in (None, [0, 0, 0, 0]):
+        turns = analyse(last_to_pass(own, totals, blocked=blocked), judge="champion-v2").turns
+        (passing,) = (turn for turn in turns if [move.kind for move in turn.moves] == ["pass"])
+        assert passing.chance == pytest.approx(chance, abs=1e-5)
+
+
+def test_it_blocks_the_round_to_win_it_and_not_to_lose_it():
+    seats = {1: {"stock": [10] * 2}}
+    behind = position(stock=[11] * 3, discards=[[1]], seats=seats, rest="buried", passes=1)
+    for game, kind in ((last_to_pass(2), "pass"), (behind, "play")):
+        view = game.view(0)
+        action = load("champion-v2").act(view)
+        assert [move.kind for move in view.moves if move.action == action] == [kind]
+
+
+def test_a_match_that_the_last_round_cannot_decide_is_split_evenly():
+    game = position([50, 0], hand=[5, 6, 7, 8, 9], stock=[1], max_rounds=1)
+    assert analyse(game, judge="champion-v2").match_chance == pytest.approx(0.5)
 
 
 def test_it_sheds_stock_cards_when_only_a_narrow_loss_saves_the_match():
@@ -104,11 +170,26 @@ def test_joined_champions_each_play_at_their_own_tables(tmp_path):
         assert agrees[0] > max(0.9, agrees[1])
 
 
-@pytest.mark.parametrize(("other", "cause"), [("ppo", "two champions"), ("champion-v2", "differ")])
-def test_join_refuses_what_does_not_fit(tmp_path, other, cause):
+@pytest.mark.parametrize(
+    ("other", "file", "cause"),
+    [
+        ("ppo", "both.safetensors", "two champions"),
+        ("champion-v2", "both.safetensors", "differ"),
+        ("champion(level=2)", "both.safetensors", "no level"),
+        ("champion-v2(aim='round')", "both.safetensors", "no aim"),
+        ("champion", "both", "add .safetensors"),
+    ],
+)
+def test_join_refuses_what_does_not_fit(tmp_path, other, file, cause):
     with pytest.raises(SkipBoError, match=cause):
-        join(load("champion-v1"), load(other), tmp_path / "both.safetensors")
+        join(load("champion-v1"), load(other), tmp_path / file)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["champion-v2(1, 'round')", "champion-v2(weights='other')"])
+def test_stored_weights_take_no_other_weights(name):
+    with pytest.raises(SkipBoError, match="a level and an aim"):
+        load(name)
 
 
 def test_the_first_champion_refuses_to_aim_for_the_match():

@@ -123,4 +123,12 @@ def join(two: Champion, more: Champion, path: FilePath) -> None:
                 f"join takes two champions, not {shorten(given)}; "
                 "give each as skipbo_agents.load(a run of a champion recipe)"
             )
+        network = given.network(players=2)
+        if given.level != 1 or (network[ENCODING] and not network[FOR_MATCH]):
+            raise SkipBoError(
+                f"a file holds no level and no aim, so join can't keep those of {given.name}; "
+                "give them when you load the joined file"
+            )
+    if Path(path).suffix != ".safetensors":
+        raise SkipBoError(f"weights are loaded by their ending; add .safetensors to {path}")
     write_both(two.network(players=2), more.network(players=3), path)

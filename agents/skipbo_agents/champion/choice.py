@@ -9,12 +9,14 @@ import numpy as np
 
 from skipbo_agents.bots.planner import simple_ending
 from skipbo_agents.champion.extension import (
+    CERTAIN,
     Extended,
     add_hand,
     add_past,
     add_table,
     aimed,
     aimed_at_end,
+    explore_for,
     plays_for_match,
 )
 from skipbo_agents.champion.features import (
@@ -36,7 +38,7 @@ from skipbo_agents.champion.network import (
     sigmoid,
 )
 from skipbo_agents.search.reach import gaps, needed_cards, next_opponent
-from skipbo_agents.search.turn import MAX_NODES, NONE, TREE, Tree, explore, write_line
+from skipbo_agents.search.turn import MAX_NODES, NONE, TREE, Tree, write_line
 from skipbo_env.kernels.actions import FIRST_DISCARD, PASS, discard_action, split_discard
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel, spliced_kernel
 from skipbo_env.kernels.round import act, discard, take_from_hand
@@ -55,7 +57,6 @@ from skipbo_env.kernels.state import (
 )
 from skipbo_env.rules import HAND_SIZE, PILES, WILD
 
-CERTAIN = 30.0
 MAX_REFINED = 32
 _DISCARD_GAIN = 0.5  # in stock cards: the most that the best discard gains on the simple one
 _PLAY_COST, _WILD_COST = 0.1, 0.5  # in stock cards: how the hope for a line fades as it goes on
@@ -177,13 +178,15 @@ def _after_ending(
     weights: Array,
     first: int,
 ) -> float:
-    """The score after a discard, which is then taken back."""
+    """The score after a discard or a pass, which is then taken back."""
     seat, (card, pile) = view.viewer, split_discard(ending)
     if ending != PASS:
         push_discard(view, seat, pile, take_from_hand(view, card))
         describe_pile(view, seat, pile, memory.activations[0].features)
     _describe_hand(view, WAITING, they_lack, gap_to, memory)
+    view.passes += ending == PASS
     score = _score(view, WAITING, memory, weights, first)
+    view.passes -= ending == PASS
     if ending != PASS:
         view.hand[seat, pop_discard(view, seat, pile)] += 1
         view.hand_size[seat] += 1
@@ -265,7 +268,7 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
     out if the hope for it is that many stock cards below the best score.
     """
     tree, views, lines = memory.trees[0], memory.views, memory.lines[0]
-    explore(tree, views, view)
+    explore_for(memory.extended, tree, views, view, weights)
     forget(memory.activations[0])
     _describe_opponent(view, memory)
     missed, lines.count = last_lacked(view), 0
@@ -305,7 +308,9 @@ def follow(view: State, action: int) -> None:
         act(view, action)
         return
     card, pile = split_discard(action)
-    if action != PASS:
+    if action == PASS:
+        view.passes += 1
+    else:
         discard(view, card, pile)
     remember(view, view.mover, action, card)
     view.mover = seat_after(view, view.mover, 1)

@@ -95,7 +95,7 @@ def _note_shares(view: State, notes: Array) -> None:
 
 @kernel
 def describe_past(view: State, notes: Array, out: Array) -> None:
-    """Describe what no play of the viewer's changes, and write the notes."""
+    """Describe the past and the cards to draw, and write the notes. A search does so only once."""
     seat = next_opponent(view, view.viewer)
     recalled = turns = stocks = wilds = numbers = spent = waited = 0
     discarded, saw_wild, saw_stock = NO_CARD, False, False

@@ -15,6 +15,7 @@ from skipbo_agents.champion.arithmetic import exp, log, logistic, softplus
 from skipbo_agents.champion.features_v2 import is_crowded
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.match import round_points
+from skipbo_env.kernels.round import side_bits
 from skipbo_env.kernels.state import MATTEL, PENALTY_POINTS, State, seat_after, side_stock
 from skipbo_env.rules import MAX_PLAYERS
 
@@ -56,13 +57,18 @@ def _first(view: State, outlook: Outlook, deviation: float) -> float:
     return 1 / (1 + rivals)
 
 
-@kernel
+@inline_kernel
+def _winner_gets(view: State) -> tuple[int, int]:
+    """Points for the round, and for each stock card that the others have left."""
+    return (25, 5) if view.scoring == MATTEL else (0, 1)
+
+
+@inline_kernel
 def _race_to_target(view: State, outlook: Outlook) -> float:
     """Each side needs some wins more. The root of the time that they take is about normal."""
-    cards = (view.sides - 1) * _usual_left(view)
-    points = 25 + 5 * cards if view.scoring == MATTEL else cards
-    share = 5 * cards / points if view.scoring == MATTEL else 1.0
-    variation = _VARIATION * share**2 * (0.15 + 0.85 / (view.sides - 1))
+    bonus, each = _winner_gets(view)
+    points = bonus + each * (view.sides - 1) * _usual_left(view)
+    variation = _VARIATION * (1 - bonus / points) ** 2 * (0.15 + 0.85 / (view.sides - 1))
     for side in range(view.sides):
         more = (view.target - outlook.totals[side]) / points + variation / 2 - 0.5
         outlook.behind[side] = math.sqrt(1 + softplus(6 * more) / 6)
@@ -80,6 +86,16 @@ def _rounds_to_come(view: State, outlook: Outlook) -> float:
     return rounds * left**2 * (0.22 + 0.89 / view.sides)
 
 
+@kernel
+def _in_later_rounds(view: State, outlook: Outlook, variance: float) -> float:
+    """The chance if this round doesn't decide the match. A match that is cut off is split."""
+    if view.round + 1 >= view.max_rounds:
+        return float(1 / view.sides)
+    if view.scoring == PENALTY_POINTS:
+        return _first(view, outlook, math.sqrt(variance + _rounds_to_come(view, outlook)))
+    return _race_to_target(view, outlook)
+
+
 @inline_kernel
 def _after_penalties(view: State, outlook: Outlook, winner: int) -> float:
     goes_on, variance = 1.0, 0.0
@@ -91,8 +107,7 @@ def _after_penalties(view: State, outlook: Outlook, winner: int) -> float:
             variance += outlook.spread[side] / view.sides
         outlook.behind[side] = outlook.totals[side]
     now = _first(view, outlook, math.sqrt(variance) + 0.05)
-    later = _first(view, outlook, math.sqrt(variance + _rounds_to_come(view, outlook)))
-    return now + goes_on * (later - now)
+    return now + goes_on * (_in_later_rounds(view, outlook, variance) - now)
 
 
 @inline_kernel
@@ -101,14 +116,14 @@ def _after_points(view: State, outlook: Outlook, winner: int) -> float:
     for side in range(view.sides):
         cards += outlook.left[side] * (side != winner)
         variance += outlook.spread[side] * (side != winner)
-    bonus, each = (25, 5) if view.scoring == MATTEL else (0, 1)
+    bonus, each = _winner_gets(view)
     needed = np.ceil((view.target - outlook.totals[winner] - bonus) / each)  # in cards
     scale = 0.55 * math.sqrt(variance) + 0.05
     short = max(-15.0, (needed - 0.5 - cards) / scale)
     goes_on = logistic(short) * (needed > view.sides - 1)
     cards = needed - 0.5 - scale * softplus(short) / logistic(short)  # if they are too few
     outlook.totals[winner] += bonus + each * cards
-    return goes_on * _race_to_target(view, outlook) + (1 - goes_on) * (winner == 0)
+    return goes_on * _in_later_rounds(view, outlook, 0.0) + (1 - goes_on) * (winner == 0)
 
 
 @inline_kernel
@@ -126,9 +141,9 @@ def match_odds(view: State, outlook: Outlook, round_odds: float) -> float:
     for side in range(view.sides):
         outlook.wins[side] = outlook.wins[side] * (1 - own) / others if side else own
         stock = side_stock(view, seat_after(view, view.viewer, side))
-        left = max(0.9, min(outlook.left[side] / (1 - outlook.wins[side] + 1e-9), stock + 0.3))
+        left = max(1.0, min(outlook.left[side] / (1 - outlook.wins[side] + 1e-9), stock))
         outlook.left[side] = left
-        outlook.spread[side] = _SPREAD * max(left - 1, 0.0) * max(stock - left, 0.0)
+        outlook.spread[side] = _SPREAD * (left - 1) * (stock - left)
     for winner in range(view.sides):
         for side in range(view.sides):
             outlook.totals[side] = view.totals[seat_after(view, view.viewer, side)]
@@ -147,12 +162,25 @@ def odds_after_round(state: State, seat: int, outlook: Outlook) -> float:
         other = seat_after(state, seat, side)
         total = outlook.behind[side] = state.totals[other] + round_points(state, other)
         outlook.totals[side], highest, lowest = total, max(highest, total), min(lowest, total)
+    if highest < state.target + (state.scoring == PENALTY_POINTS):
+        return _odds(_in_later_rounds(state, outlook, 0.0))
     if state.scoring != PENALTY_POINTS:
-        if highest >= state.target:
-            return _odds(1.0 if outlook.totals[0] == highest else 0.0)
-        return _odds(_race_to_target(state, outlook))
-    if highest <= state.target:
-        return _odds(_first(state, outlook, math.sqrt(_rounds_to_come(state, outlook))))
+        return _odds(1.0 if outlook.totals[0] == highest else 0.0)
     for side in range(state.sides):
         sharing += outlook.totals[side] == lowest
     return _odds((outlook.totals[0] == lowest) / sharing)
+
+
+@inline_kernel
+def may_pay_to_wait(view: State) -> bool:
+    """Whether going out can be wrong. Elsewhere it wins the most points that the round has left."""
+    return bool(view.scoring == PENALTY_POINTS and view.sides > 2)
+
+
+@kernel
+def odds_on_going_out(view: State, outlook: Outlook) -> float:
+    """The viewer's log-odds if the round were won with the stocks as they are."""
+    view.winners = side_bits(view, view.viewer)
+    odds = odds_after_round(view, view.viewer, outlook)
+    view.winners = 0
+    return odds

@@ -39,6 +39,10 @@ def _network(kind: Callable[..., Any], path: Path, *args: Any, **options: Any) -
 def _value(path: Path, *args: Any, **options: Any) -> Any:
     from skipbo_agents.champion import Champion  # late, so that a network loads without it
 
+    if len(args) > 1 or "weights" in options:
+        raise AgentError(
+            f"{path}: a champion's weights take a level and an aim; write (level=2, aim='round')"
+        )
     return partial(Champion, weights=path)(*args, **options)
 
 
