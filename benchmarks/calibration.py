@@ -1,15 +1,16 @@
 """Are the coach's chances true? Compare them with what happens in a champion's self-play."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from figures import Cell, command_line, publish
 from matplotlib.figure import Figure
 
-from skipbo_agents import analyse
+from skipbo_agents import analyse, load
+from skipbo_agents.drivers import MoveLog, driver_for
 from skipbo_cli.output import progress
-from skipbo_env import Game, Match, Rules
+from skipbo_env import Game, GameBatch, Match, Rules
 
 PLOT = Path(__file__).parents[1] / "docs" / "images" / "calibration.png"
 FIRST_SEED = 2**63  # training draws its deals from below this
@@ -21,29 +22,42 @@ class Row(NamedTuple):
     rules: Rules
     games: int
     match: bool = False
+    judged: float = 1.0  # the share of the turns. Those of one game tell much the same
 
 
 TABLES = {
     "calibration": [Row("champion", Rules(), 3000)],
     "calibration_v2": [
-        Row("champion-v2", Rules(), 1500),
-        Row("champion-v2", Rules(4), 1500),
-        Row("champion-v2", Rules(stock_size=10, target=15), 600, match=True),
-        Row("champion-v2", Rules(4, stock_size=5, target=10), 600, match=True),
+        Row("champion-v2", Rules(), 8000, judged=0.2),
+        Row("champion-v2", Rules(stock_size=10, target=20), 5000, match=True, judged=0.05),
+    ],
+    "calibration_more_v2": [
+        Row("champion-v2", Rules(4), 8000, judged=0.2),
+        Row("champion-v2", Rules(4, stock_size=10, target=25), 5000, match=True, judged=0.05),
     ],
 }
 
 
-def tally(row: Row, seed: int) -> np.ndarray:
+def self_play(agent: Any, game: Game | Match) -> bytes:
+    """The actions that the agent makes in all seats."""
+    log, seats = MoveLog(1), (1, game.rules.players)
+    driver = driver_for(agent, GameBatch([game]), log=log)
+    driver.sit_down(np.zeros(1, np.int64), np.ones(seats, bool), np.zeros(seats, np.uint64))
+    while len(rows := driver.due()):
+        driver.move(rows)
+    return log.joined()
+
+
+def tally(row: Row, agent: Any, seed: int) -> np.ndarray:
     """By tenth of the range: the turns, their summed chances, and how many the mover won."""
-    game, said, begins = (Match if row.match else Game)(row.rules, seed), [], True
-    while not game.is_over:
-        best = analyse(game, top=1, judge=row.judge).turns[0]
-        if begins:
-            said.append((game.current_player, best.match_chance if row.match else best.chance))
-        begins = best.moves[-1].kind != "play"
-        for move in best.moves:
-            game.step(move)
+    game, said, turn = (Match if row.match else Game)(row.rules, seed), [], None
+    picks = np.random.default_rng(seed)
+    for action in self_play(agent, game):
+        before, turn = turn, (game.round if row.match else 0, game.current_player)
+        if turn != before and picks.random() < row.judged:
+            found = analyse(game, top=1, judge=agent)
+            said.append((game.current_player, found.match_chance if row.match else found.chance))
+        game.step(action)
     sums, winners = np.zeros((3, 10)), game.winners or range(row.rules.players)
     for seat, chance in said:
         sums[:, min(int(chance * 10), 9)] += 1, chance, (seat in winners) / len(winners)
@@ -52,10 +66,10 @@ def tally(row: Row, seed: int) -> np.ndarray:
 
 def measure(row: Row, games: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By tenth: the mean chance, the share won, and the margin of that."""
-    tallies = []
+    tallies, agent = [], load(row.judge)
     with progress("Games", games) as update:
         for game in range(games):
-            tallies.append(tally(row, FIRST_SEED + game))
+            tallies.append(tally(row, agent, FIRST_SEED + game))
             update(game + 1)
     turns, chances, wins = np.stack(tallies, axis=1)
     count = np.maximum(turns.sum(0), 1)

@@ -48,15 +48,13 @@ TABLES = {
     "champion_v2": [
         Row("champion-v2", "champion-v1"),
         Row("champion-v2", "champion-v1", games=400, match=True),
+        Row("champion-v2(aim='round')", "champion-v1", games=400, match=True),
     ],
     "more_players_v2": [
-        Row("champion-v2", "champion-v1", Rules(3), 360, match=True),
-        Row("champion-v2", "champion-v1", Rules.preset("mattel", 4), 3000),
-        Row("champion-v2", "champion-v1", Rules.preset("mattel", 6), 3600),
-    ],
-    "for_the_round": [
-        Row("champion-v2(aim='round')", "champion-v1", games=400, match=True),
-        Row("champion-v2(aim='round')", "champion-v1", Rules(3), 360, match=True),
+        Row("champion-v2", "champion-v1", Rules(3), 600, match=True),
+        Row("champion-v2(aim='round')", "champion-v1", Rules(3), 600, match=True),
+        Row("champion-v2", "champion-v1", Rules.preset("mattel", 4), 4000),
+        Row("champion-v2", "champion-v1", Rules.preset("mattel", 6), 6000),
     ],
 }
 

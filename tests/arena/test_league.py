@@ -88,6 +88,42 @@ def test_a_late_entrant_under_other_rules_is_refused_before_anything_is_written(
     assert (sorted(folder.glob("out/**/*")), (folder / "out/settings.json").read_bytes()) == before
 
 
+def test_the_rules_and_games_of_an_entrant_that_broke_are_not_forgotten(folder):
+    def play(rules):
+        return tournament(["class/[ad]*/bot.py:act"], 2, 0, rules, **options)
+
+    options = {"skip_broken": True, "out": "out", "resume": True}
+    assert "earlier games" not in str(play(SHORT))
+    (folder / "class/ada/bot.py").write_text("raise KeyboardInterrupt")
+    (folder / "class/di/bot.py").write_text(BOT)
+    with pytest.raises(SkipBoError, match="stock_size was 3"):
+        play(Rules(stock_size=4))
+    (ada,) = play(SHORT).skipped
+    assert "earlier games are kept" in ada.error
+
+
+def test_an_entrant_may_be_called_greedy():
+    result = tournament(["greedy=random"], 20, rules=SHORT)
+    assert [(one.name, one.elo == 0) for one in result.ratings] == [
+        ("greedy (shipped)", True),
+        ("greedy", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("play", "agent", "advice"),
+    [
+        (tournament, "class/*/bot.py", r"class/\*/bot.py:act"),
+        (evaluate, "mine=planner", "only a tournament"),
+        (evaluate, "blind.py:act", r"write def act\(view\)"),
+    ],
+)
+def test_an_agent_that_is_nearly_right_gets_the_way_out(folder, play, agent, advice):
+    (folder / "blind.py").write_text("def act(): pass")
+    with pytest.raises(SkipBoError, match=advice):
+        play([agent, "greedy"], 2)
+
+
 @pytest.mark.parametrize("given", [str, load])
 def test_a_score_against_an_opponent_from_training_is_marked(given):
     met = evaluate([given("runs/a-1"), given("planner")], 2, rules=SHORT)

@@ -266,3 +266,8 @@ def test_the_benchmark_also_scores_without_luck(judged_wrongly, monkeypatch):
     assert gap == pytest.approx(np.mean(scores) - base.luck_adjusted["overall"].score)
     assert "Without luck" in str(result)
     assert "luck" not in json.dumps(plain.to_dict())
+
+
+def test_the_report_says_when_luck_widens_the_interval():
+    result = evaluate(["planner", "random"], 300, rules=Rules(stock_size=10), luck=True)
+    assert "saves no games" in str(result)

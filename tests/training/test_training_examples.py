@@ -11,14 +11,20 @@ EXAMPLES = ROOT / "train" / "examples"
 
 
 @pytest.mark.parametrize(
-    ("name", "steps"), [("maskable_ppo", 200_000), ("self_play", 70_000), ("own_loop", 130_000)]
+    ("name", "steps"),
+    {
+        "maskable_ppo": 200_000,
+        "self_play": 70_000,
+        "own_loop": 130_000,
+        "plane_policy": 130_000,
+    }.items(),
 )
 def test_an_example_learns(name, steps, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [name, str(steps)])
     runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
     margin = re.search(r"Stock margin.*\n\S+ +(\S+)", capsys.readouterr().out)[1]
-    assert float(margin) > -18  # after a single update, each ends 22 to 24 cards behind
+    assert float(margin) > -18  # after a single update, each ends 21 to 24 cards behind
 
 
 def test_the_first_example_is_short_and_is_the_first_in_the_manual():

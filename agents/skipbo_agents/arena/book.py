@@ -70,7 +70,7 @@ class Book:
         """Refuse a folder that holds other games. Nothing is written."""
         if self.folder is None:
             return
-        path, settings = self.folder.path, self._settings()
+        path, settings = self.folder.path, settings_of(self.pairing.contest, self.options)
         agents = [known[entry] for entry in self.pairing.entries]
         saved = read_settings(path, settings, self.options.resume, FILES)
         if saved is None:
@@ -104,22 +104,6 @@ class Book:
         self.seconds += self.folder.seconds
         for record in self.folder.forfeits():
             self._note_forfeit(record)
-
-    def _settings(self) -> Settings:
-        contest = self.pairing.contest
-        return {
-            "kind": "evaluation",
-            "rules": contest.rules.to_dict(),
-            "match": contest.match,
-            "games": contest.games,
-            "seed": contest.seed,
-            "deals": contest.stream,
-            "sprt": contest.sprt and list(contest.sprt),
-            "move_time": self.options.move_time and float(self.options.move_time),
-            "records": self.options.records,
-            **({"luck": JUDGE} if contest.luck else {}),
-            **({"precision": contest.precision} if contest.precision else {}),
-        }
 
     def tasks(self) -> Iterator[Task]:
         first = self.tally.games
@@ -164,6 +148,23 @@ class Book:
         if self.folder is not None:
             write_atomic(self.folder.path / RESULT, json_text(result.to_dict()))
         return result
+
+
+def settings_of(contest: Contest, options: Options) -> Settings:
+    """What a contest's folder keeps, besides its agents."""
+    return {
+        "kind": "evaluation",
+        "rules": contest.rules.to_dict(),
+        "match": contest.match,
+        "games": contest.games,
+        "seed": contest.seed,
+        "deals": contest.stream,
+        "sprt": contest.sprt and list(contest.sprt),
+        "move_time": options.move_time and float(options.move_time),
+        "records": options.records,
+        **({"luck": JUDGE} if contest.luck else {}),
+        **({"precision": contest.precision} if contest.precision else {}),
+    }
 
 
 def _in_words(record: Record) -> str:

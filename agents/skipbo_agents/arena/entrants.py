@@ -38,6 +38,8 @@ def expand(pattern: str) -> list[str]:
         if code or os.path.isdir(path) or path.lower().endswith((".safetensors", ".zip"))
     ]
     if not found and set(place) & set("*?"):
+        if not code and place.lower().endswith(".py"):
+            raise AgentError(f"say which class or function of each file is the agent: {place}:act")
         wanted = "file" if code else "run's folder or weights file"
         raise AgentError(f"{place} matches no {wanted}; check the pattern")
     return found or [pattern]

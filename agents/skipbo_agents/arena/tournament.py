@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from skipbo_agents.arena.book import Pairing
+from skipbo_agents.arena.book import Pairing, settings_of
 from skipbo_agents.arena.entrants import entrants
 from skipbo_agents.arena.options import Options, Progress
 from skipbo_agents.arena.play.contest import Contest
@@ -35,6 +35,7 @@ from skipbo_env.rules import resolve_rules
 
 MAX_AGENTS = 50
 _LOPSIDED = 0.4  # from an even score
+_WITHDRAWN = "Its earlier games are kept, and left out of the ratings until it is as it was"
 
 
 def tournament(
@@ -80,12 +81,17 @@ def tournament(
     else:
         entries, skipped = [enter(agent, name) for name, agent in given], []
     if not any(map(_is_greedy, entries)):
-        entries.append(enter("greedy"))
+        taken = any(entrant.name == "greedy" for entrant in (*entries, *skipped))  # type: ignore[attr-defined]
+        entries.append(enter("greedy", "greedy (shipped)" if taken else None))
     require_distinct([entrant.name for entrant in (*entries, *skipped)])  # type: ignore[attr-defined]
     if skipped and len(entries) < 2:
         raise SkipBoError(f"no entrant can be loaded; {skipped[0].name}: {skipped[0].error}")
     _check_count(len(entries), least=2)
-    meetings, folders, played = _play(entries, skipped, contest, gauntlet, options)
+    meetings, folders, played, withdrawn = _play(entries, skipped, contest, gauntlet, options)
+    skipped = [
+        replace(one, error=f"{one.error}. {_WITHDRAWN}") if one.name in withdrawn else one
+        for one in skipped
+    ]
     ratings = sorted(_ratings(entries, meetings, played), key=lambda rating: -rating.elo)
     result = Tournament(tuple(ratings), tuple(played), gauntlet, tuple(skipped), tuple(folders))
     if options.folder is not None:
@@ -118,15 +124,18 @@ def _enter_what_loads(
 
 def _play(
     entries: list[Entry], skipped: list[Skipped], contest: Contest, gauntlet: bool, options: Options
-) -> tuple[list[Meeting], list[int], list[Evaluation]]:
-    """The meetings, each with the number of its folder and its result."""
+) -> tuple[list[Meeting], list[int], list[Evaluation], set[str]]:
+    """The meetings, each one's folder and result, and the skipped who have played before."""
     meetings = meetings_of(len(entries), gauntlet, contest.has_field)
     folders = list(range(1, len(meetings) + 1))
-    known, settings = know(entries, options), None
+    known, settings, withdrawn = know(entries, options), None, set[str]()
     if (path := options.folder) is not None:
         settings = {"kind": "tournament", "gauntlet": gauntlet}
         saved = read_settings(path, settings, options.resume, FILES)
+        if saved is not None:  # this run may have none of the earlier pairings
+            read_settings(path / "pairings" / "1", settings_of(contest, options), True, ())
         roster = Roster(path, saved, contest.has_field)
+        withdrawn = {one.name for one in skipped} & {old.get("name") for old in roster.agents}
         places = roster.admit([*known.values()], [entrant.name for entrant in skipped])
         for at, (one, other) in enumerate(meetings):
             folders[at], swapped = roster.folder_of((places[one], places[other]))
@@ -136,7 +145,7 @@ def _play(
         Pairing(contest, (entries[one], entries[other]), f"pairings/{number}")
         for number, (one, other) in zip(folders, meetings, strict=True)
     ]
-    return meetings, folders, run(pairings, options, known, settings)
+    return meetings, folders, run(pairings, options, known, settings), withdrawn
 
 
 def _ratings(

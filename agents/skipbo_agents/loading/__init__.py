@@ -47,10 +47,19 @@ def maker(spec: Spec) -> Callable[[], Agent]:
         return lambda: _named(_adapt(_call(make, spec.name, *spec.args, **spec.kwargs)), spec)
     found = code.find(spec)
     if _makes_agents(found, spec):
-        return lambda: _named(_adapt(_call(found, spec.name, *spec.args, **spec.kwargs)), spec)
+        return partial(_made_by, found, spec)
     if spec.args or (spec.kwargs and not inspect.isfunction(found)):
         raise AgentError(f"{spec.attribute} is already an agent; leave out the arguments")
     return lambda: _named(_adapt(partial(found, **spec.kwargs) if spec.kwargs else found), spec)
+
+
+def _made_by(make: Callable[..., Any], spec: Spec) -> Agent:
+    if (made := _call(make, spec.name, *spec.args, **spec.kwargs)) is None:
+        raise AgentError(
+            f"{spec.attribute} takes no view and returns no agent; "
+            f"write def {spec.attribute}(view), and return a move"
+        )
+    return _named(_adapt(made), spec)
 
 
 def _our_maker(spec: Spec) -> Callable[..., Any]:

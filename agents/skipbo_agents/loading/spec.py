@@ -82,6 +82,8 @@ def parse(given: str | os.PathLike[str]) -> Spec:
         raise AgentError(f"the brackets in {shorten(text)} don't match; write champion(level=2)")
     if named:
         raise AgentError(f"{unknown('agent', named['name'], shipped.names())} (or give {_FORMS})")
+    if re.match(r"\w+=", text):
+        raise AgentError(f"only a tournament and the benchmark take NAME=AGENT, as in {text}")
     raise AgentError(f"there is no file or folder {text}; an agent is a shipped name, {_FORMS}")
 
 

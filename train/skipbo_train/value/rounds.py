@@ -1,6 +1,7 @@
 """A task's rounds, in self-play or against a fixed agent, as examples with their targets."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from skipbo_train.run.settings import CURRENT
 from skipbo_train.value import luck
 from skipbo_train.value.examples import EXAMPLE, MOST_EXAMPLES, set_targets
 from skipbo_train.value.selfplay import ROUND, play_turns
+from skipbo_train.value.users_code import in_worker
 
 
 class Deal(NamedTuple):
@@ -64,8 +66,10 @@ def play_rounds(play: Play, deals: Sequence[Deal]) -> list[tuple[bytes, Array]]:
     play = play._replace(weights=weights, luck_model=model)
     if deals[0].opponent == CURRENT:
         return [_in_self_play(play, deal) for deal in deals]
-    (opponent,) = this_site().shared[deals[0].opponent].make(1)
-    return _against(opponent, play, deals)
+    opponent, work = this_site().shared[deals[0].opponent], partial(_against, play, deals)
+    if opponent.runs_code:
+        return in_worker(opponent, deals[0].seed % 2**32, work)
+    return work(opponent.make(1)[0], Supervisor("opponent"))
 
 
 def _in_self_play(play: Play, deal: Deal) -> tuple[bytes, Array]:
@@ -75,13 +79,15 @@ def _in_self_play(play: Play, deal: Deal) -> tuple[bytes, Array]:
     return notes.finish(game[0])
 
 
-def _against(opponent: object, play: Play, deals: Sequence[Deal]) -> list[tuple[bytes, Array]]:
+def _against(
+    play: Play, deals: Sequence[Deal], opponent: object, supervisor: Supervisor
+) -> list[tuple[bytes, Array]]:
     """The learner takes one side, and the opponent all other seats."""
     rules, random = deals[0].rules, np.random.default_rng(deals[0].seed)
     games = GameBatch([Game(rules, deal.seed) for deal in deals])
     sides = random.integers(rules.sides, size=(len(deals), 1))
     learns = np.arange(rules.players) % rules.sides == sides
-    driver, states = driver_for(opponent, games, Supervisor("opponent")), states_of(games)
+    driver, states = driver_for(opponent, games, supervisor), states_of(games)
     driver.restart(int(random.integers(2**32)))
     seeds = random.integers(2**63, size=learns.shape, dtype=np.uint64)
     driver.sit_down(np.arange(len(deals), dtype=np.int64), ~learns, seeds)

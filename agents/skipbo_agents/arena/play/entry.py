@@ -143,7 +143,7 @@ def require_distinct(names: Sequence[str]) -> None:
     for name in names:
         if names.count(name) > 1:
             raise AgentError(
-                f"two agents are named {name}; give each once or, in Python, name them in a dict"
+                f"two agents are named {name}; give each once, or name them apart: NAME=AGENT"
             )
 
 

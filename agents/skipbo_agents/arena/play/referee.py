@@ -45,6 +45,14 @@ def play(task: Task, timer: Timer) -> Iterator[Played]:
                     return
 
 
+def seed_global_generators(seed: int) -> None:
+    """An agent that draws from one of them then plays alike on any worker."""
+    random.seed(seed)
+    np.random.seed(seed)
+    if "torch" in sys.modules:
+        sys.modules["torch"].default_generator.manual_seed(seed)
+
+
 class _Forfeits(Supervisor):
     """Calls agents through the timer. One that fails forfeits that game only."""
 
@@ -113,12 +121,8 @@ class Referee:
         return SeatDriver(for_one_seat(agent), self.games, self.forfeits, self.log)
 
     def _seed_globals(self, seed: int) -> None:
-        """An agent that draws from a global generator then plays alike on any worker."""
         if self.seeding:
-            random.seed(seed)
-            np.random.seed(seed)
-            if "torch" in sys.modules:
-                sys.modules["torch"].default_generator.manual_seed(seed)
+            seed_global_generators(seed)
 
     def _deal(self, first: int) -> Array:
         """Begin the task's games from this one, one in each row. Return the rows."""

@@ -35,6 +35,10 @@ class Fault(NamedTuple):
         return cls("illegal", str(error))
 
     @classmethod
+    def crash(cls, code: int) -> "Fault":
+        return cls("crash", f"signal {-code}" if code < 0 else f"exit code {code}")
+
+    @classmethod
     def timeout(cls, limit: float) -> "Fault":
         return cls("timeout", f"no move within {limit:g} s")
 

@@ -8,6 +8,7 @@ import faulthandler
 import io
 import os
 import pickle
+import signal
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -82,9 +83,13 @@ def play_in_process(task: Task, hash_seed: str) -> Iterator[Played]:
                 raise _give_up(task, lost) from None
 
 
-def _start(hash_seed: str) -> Process:
+def new_process(hash_seed: str) -> Process:
     threads = {name: os.environ.get(name, "1") for name in _ONE_THREAD}
-    process = Process({**this_site().environment, **threads, "PYTHONHASHSEED": hash_seed})
+    return Process({**this_site().environment, **threads, "PYTHONHASHSEED": hash_seed})
+
+
+def _start(hash_seed: str) -> Process:
+    process = new_process(hash_seed)
     try:
         (process.folder / _ENTRIES).write_bytes(pickle.dumps(this_site().shared))
     except BaseException:
@@ -106,20 +111,20 @@ def _watched(process: Process, task: Task) -> list[Played]:
         trail = (folder / _TRAIL).read_bytes()
         if not trail or (trail, (folder / _FINISHED).stat().st_size) != seen:
             seen, since = (trail, (folder / _FINISHED).stat().st_size), time.monotonic()
-        elif time.monotonic() - since > _allowed(trail[-1], task.move_time):
+        elif time.monotonic() - since > allowed_time(trail[-1], task.move_time):
             hung = True
             process.stop()
 
     try:
         process.call(_play, task, folder, watch=watch)
     except Died as death:
-        how = f"signal {-death.code}" if death.code < 0 else f"exit code {death.code}"
-        fault = Fault.timeout(task.move_time) if hung else Fault("crash", how)
+        fault = Fault.timeout(task.move_time) if hung else Fault.crash(death.code)
         raise _Lost(fault, folder) from None
     return _finished(folder)
 
 
-def _allowed(mark: int, move_time: float) -> float:
+def allowed_time(mark: int, move_time: float) -> float:
+    """For what a trail's last byte says that the process is doing."""
     if CALLING <= mark < LOADING or mark == BATCH:
         return move_time + GRACE
     return LOAD_TIME if LOADING <= mark <= COMPILING else float("inf")
@@ -154,9 +159,12 @@ def _play(task: Task, folder: Path) -> None:
     if task.debug:
         faulthandler.enable()
     with open(folder / _FINISHED, "ab") as finished:
-        for played in play(with_entries(task, entries), timer):
-            pickle.dump(played, finished)
-            finished.flush()
+        try:
+            for played in play(with_entries(task, entries), timer):
+                pickle.dump(played, finished)
+                finished.flush()
+        except KeyboardInterrupt:  # an agent's own, since the terminal's doesn't come here
+            os._exit(128 + signal.SIGINT)
 
 
 @cache

@@ -185,6 +185,7 @@ class Evaluation:
             f"A {'match' if self.match else 'game'} took {length}. {stopped}",
             *self.cut_off_in_words(),
             *self._familiar(),
+            *self._luck_in_words(),
             *self._verdict(),
             *self._precision_in_words(),
             *self.forfeits_in_words(),
@@ -211,6 +212,11 @@ class Evaluation:
             if (one := agent.luck_adjusted)
         ]
 
+    def _luck_in_words(self) -> Iterator[str]:
+        first = self.agents[0]
+        if first.luck_adjusted and np.ptp(first.luck_adjusted.ci95) > np.ptp(first.ci95):
+            yield "The plain interval is the narrower one here, so --luck saves no games."
+
     def _precision_in_words(self) -> Iterator[str]:
         if (precision := self.precision) is not None:
             scores = "scores without luck" if self.luck_judge else "scores"
@@ -218,7 +224,7 @@ class Evaluation:
             if precision.reached:
                 yield f"Precision: the {scores} are known to within {points}."
             elif self.sprt is None or self.sprt.decision is None:
-                yield f"Precision: the games ran out before {points}; allow more games."
+                yield f"Precision: the games ran out before {points}; start anew with more."
 
     def _details(self) -> text.Table:
         header = ["Agent", "Stock margin", "95% interval", "Score by seat, %", "Time a move"]
@@ -240,7 +246,7 @@ class Evaluation:
         finding = {
             "high": f"{printable(name)} scores at least {high} rather than at most {low}",
             "low": f"{printable(name)} scores at most {low} rather than at least {high}",
-            None: f"undecided between {low} and {high}; allow more games",
+            None: f"undecided between {low} and {high}; start anew with more games",
         }[test.decision]
         ratio = f"{test.log_likelihood_ratio:+.2f} of +-{SPRT_BOUND:.2f}"
         title = "SPRT without luck" if self.luck_judge else "SPRT"

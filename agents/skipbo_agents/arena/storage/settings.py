@@ -101,7 +101,7 @@ def read_settings(path: Path, now: Settings, resume: bool, files: Sequence[str])
     if "rules" in now:
         with suppress(SkipBoError):  # an option that came later is at its default
             saved["rules"] = Rules.from_dict(saved.get("rules", ())).to_dict()
-    for difference in _differences(saved, now, [*now, *_OPTIONAL]):
+    for difference in _differences(saved, now, [*_OPTIONAL, *now]):  # `precision` sets `games`
         raise cannot_resume(path, difference)
     return saved
 

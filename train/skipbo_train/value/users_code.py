@@ -1,0 +1,87 @@
+"""Plays an opponent that is a user's code in a worker process, as the arena does.
+
+There it can't end or hang the run unnoticed, and has the global generators to itself.
+"""
+
+import io
+import pickle
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from skipbo_agents.arena.play.entry import Entry
+from skipbo_agents.arena.play.referee import seed_global_generators
+from skipbo_agents.arena.play.timed_calls import BATCH, Fault, WorkerTimer
+from skipbo_agents.arena.play.workers import allowed_time, new_process
+from skipbo_agents.drivers import Supervisor
+from skipbo_agents.errors import AgentError
+from skipbo_agents.execution import Died, this_site
+
+T = TypeVar("T")
+Work = Callable[[object, Supervisor], T]
+
+MOVE_TIME = 60  # seconds. It is more than the arena's, since it ends a run and not one game
+_TRAIL, _RESULT = "trail", "result"  # in the process's folder
+
+
+def in_worker(opponent: Entry, seed: int, work: Work[T]) -> T:
+    """What `work` returns, given the agent and a supervisor for its driver."""
+    site, seen, since, hung = this_site(), b"", 0.0, False
+
+    def watch() -> None:
+        nonlocal seen, since, hung
+        if site.closed:
+            raise CancelledError
+        trail = (process.folder / _TRAIL).read_bytes()
+        if not trail or trail != seen:
+            seen, since = trail, time.monotonic()
+        elif time.monotonic() - since > allowed_time(trail[-1], MOVE_TIME):
+            hung = True
+            process.stop()
+
+    with site.process(partial(new_process, "0")) as process:
+        (process.folder / _TRAIL).write_bytes(b"")
+        try:
+            process.call(_work, process.folder, opponent, seed, work, watch=watch)
+        except Died as death:
+            fault = Fault.timeout(MOVE_TIME) if hung else Fault.crash(death.code)
+            raise _failure(opponent.name, fault) from None
+        result: T = pickle.loads((process.folder / _RESULT).read_bytes())
+        return result
+
+
+def _failure(name: str, fault: Fault) -> AgentError:
+    return AgentError(
+        f"the opponent {name} stopped the training ({fault.cause}: {fault.detail}); "
+        "`skipbo eval` with --debug shows where an agent fails"
+    )
+
+
+class _Timed(Supervisor):
+    def __init__(self, name: str, timer: WorkerTimer) -> None:
+        super().__init__("opponent")
+        self._name, self._timer = name, timer
+
+    def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
+        answer = self._timer.call(BATCH, moves, function, *args)
+        if isinstance(answer, Fault):
+            raise _failure(self._name, answer)
+        return answer
+
+
+@cache
+def _timer(folder: Path) -> WorkerTimer:
+    timer = WorkerTimer(io.FileIO(folder / _TRAIL, "a"))
+    timer.limit = MOVE_TIME
+    return timer
+
+
+def _work(folder: Path, opponent: Entry, seed: int, work: Work[Any]) -> None:
+    """In the worker process."""
+    seed_global_generators(0)  # its module runs only in this process's first task
+    (agent,) = opponent.make(1)
+    seed_global_generators(seed)
+    (folder / _RESULT).write_bytes(pickle.dumps(work(agent, _Timed(opponent.name, _timer(folder)))))
