@@ -32,7 +32,7 @@ BIAS = [
     Row("blocker", "greedy", Rules(3, stock_size=2, target=3), 4000, match=True),
 ]
 MANY = 20  # times as many games, for the true score
-SHORT_RUN = 100  # games
+SHORT_RUN, TIMED = 100, 200  # games
 
 
 def play(row: Row, games: int, seed: int = SEED, **options: Any) -> tuple[Evaluation, float]:
@@ -41,10 +41,15 @@ def play(row: Row, games: int, seed: int = SEED, **options: Any) -> tuple[Evalua
     return result, time.process_time() - began
 
 
-def savings(row: Row, trial: bool) -> list[Cell]:
-    games = 8 if trial else row.games
+def cost(row: Row, games: int) -> str:
     play(row, 2, luck=True)  # so that compiling is not timed
     (result, seconds), (_, without) = play(row, games, luck=True), play(row, games)
+    return f"{1000 * (seconds - without) / result.rounds:.0f} ms"
+
+
+def savings(row: Row, trial: bool) -> list[Cell]:
+    games = 8 if trial else row.games
+    result = play(row, games, luck=True)[0]
     plain, adjusted = (result.deal_scores(kind)[:, 0] for kind in (False, True))
     picks = np.random.default_rng(0).integers(len(plain), size=(1000, len(plain)))
     low, high = np.quantile(plain[picks].var(axis=1) / adjusted[picks].var(axis=1), [0.025, 0.975])
@@ -55,7 +60,7 @@ def savings(row: Row, trial: bool) -> list[Cell]:
         score(result.agents[0].luck_adjusted),
         f"{plain.var() / adjusted.var():.2f} ({low:.2f} to {high:.2f})",
         f"{np.mean(abs(runs.mean - adjusted.mean()) <= runs.reach()):.1%}",
-        f"{1000 * (seconds - without) / result.rounds:.0f} ms",
+        cost(row, min(games, TIMED)),
     ]
     print(cell, file=sys.stderr)  # a row takes minutes
     return cell

@@ -54,7 +54,7 @@ class Flags:
         switch(
             "--luck",
             "Also score with the luck of the cards taken out, which can save over half of the "
-            "games. It takes some 30 ms a round, so it pays with slow agents.",
+            "games. It takes some 40 ms a round, so it pays with slow agents.",
         ),
     ] = False
     workers: Workers = None

@@ -55,7 +55,7 @@ def evaluate(
         match: Each game is a whole match.
         sprt: Stop when the evidence decides between these two scores for the first agent.
         luck: Also give each score with the luck of the cards taken out, which is more certain.
-            `sprt` and `precision` then use that one. It takes some 30 ms a round.
+            `sprt` and `precision` then use that one. It takes some 40 ms a round.
         precision: Stop when every interval reaches no further than this to each side.
         deals: `periodic` is a second set of deals, for choosing checkpoints.
         workers: Processes to play in.
