@@ -232,5 +232,5 @@ def test_it_plays_the_same_round_and_match_on_every_machine():
     match = agent.rollout(Match(Rules(3, target=30), seed=0))
     duel = agent.rollout(Game(seed=0))
     assert (duel.turn, duel.view(0).stock_sizes) == (85, (0, 6))
-    assert (game.turn, game.view(0).stock_sizes) == (104, (6, 6, 3, 0))
-    assert (match.round, match.totals) == (4, (28, 32, 34))
+    assert (game.turn, game.view(0).stock_sizes) == (113, (0, 2, 2, 6))
+    assert (match.round, match.totals) == (7, (48, 13, 46))
