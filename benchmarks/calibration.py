@@ -1,5 +1,7 @@
 """Are the coach's chances true? Compare them with what happens in a champion's self-play."""
 
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,10 +34,12 @@ TABLES = {
         Row("champion-v2", Rules(stock_size=10, target=20), 5000, match=True, judged=0.05),
     ],
     "calibration_more_v2": [
-        Row("champion-v2", Rules(4), 8000, judged=0.2),
-        Row("champion-v2", Rules(4, stock_size=10, target=25), 5000, match=True, judged=0.05),
+        Row("champion-v2", Rules(4), 20_000),
+        Row("champion-v2", Rules(4, stock_size=10, target=25), 12_000, match=True, judged=0.15),
+        Row("champion-v2", Rules(4), 3000, match=True, judged=0.05),
     ],
 }
+loaded = cache(load)
 
 
 def self_play(agent: Any, game: Game | Match) -> bytes:
@@ -48,10 +52,10 @@ def self_play(agent: Any, game: Game | Match) -> bytes:
     return log.joined()
 
 
-def tally(row: Row, agent: Any, seed: int) -> np.ndarray:
+def tally(row: Row, seed: int) -> np.ndarray:
     """By tenth of the range: the turns, their summed chances, and how many the mover won."""
     game, said, turn = (Match if row.match else Game)(row.rules, seed), [], None
-    picks = np.random.default_rng(seed)
+    agent, picks = loaded(row.judge), np.random.default_rng(seed)
     for action in self_play(agent, game):
         before, turn = turn, (game.round if row.match else 0, game.current_player)
         if turn != before and picks.random() < row.judged:
@@ -64,13 +68,13 @@ def tally(row: Row, agent: Any, seed: int) -> np.ndarray:
     return sums
 
 
-def measure(row: Row, games: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def measure(row: Row, games: int, workers: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By tenth: the mean chance, the share won, and the margin of that."""
-    tallies, agent = [], load(row.judge)
-    with progress("Games", games) as update:
-        for game in range(games):
-            tallies.append(tally(row, agent, FIRST_SEED + game))
-            update(game + 1)
+    tallies, seeds = [], range(FIRST_SEED, FIRST_SEED + games)
+    with ProcessPoolExecutor(workers) as pool, progress("Games", games) as update:
+        for sums in pool.map(partial(tally, row), seeds, chunksize=10):
+            tallies.append(sums)
+            update(len(tallies))
     turns, chances, wins = np.stack(tallies, axis=1)
     count = np.maximum(turns.sum(0), 1)
     said, won = chances.sum(0) / count, wins.sum(0) / count
@@ -81,11 +85,11 @@ def measure(row: Row, games: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return said, won, margin
 
 
-def main(table: str, trial: bool) -> None:
+def main(table: str, workers: int, trial: bool) -> None:
     rows: list[list[Cell]] = []
     for row in TABLES[table]:
         rules, games = row.rules, 4 if trial else row.games
-        said, won, margin = measure(row, games)
+        said, won, margin = measure(row, games, workers)
         worst = np.abs(said - won).argmax()
         where = f"{rules.players} players, stock {rules.stock_size}"
         where += f", matches of `{rules.scoring}` to {rules.target}" * row.match
@@ -107,5 +111,7 @@ def draw(said: np.ndarray, won: np.ndarray, margin: np.ndarray) -> None:
 
 
 if __name__ == "__main__":
-    asked = command_line(__doc__, TABLES).parse_args()
-    main(asked.table, asked.trial)
+    parser = command_line(__doc__, TABLES)
+    parser.add_argument("--workers", type=int, default=1)
+    asked = parser.parse_args()
+    main(asked.table, asked.workers, asked.trial)

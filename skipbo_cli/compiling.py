@@ -101,7 +101,7 @@ def _agent(name: str) -> None:
 
 def _coach(judge: str) -> None:
     skipbo_agents.analyse(_played(), judge=judge)
-    skipbo_agents.analyse(Game(_RULES, 0).view(1), judge=judge)
+    skipbo_agents.analyse(Match(_RULES, 0).view(1), judge=judge)
 
 
 def _luck() -> None:

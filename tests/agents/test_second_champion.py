@@ -123,6 +123,22 @@ def test_it_sheds_stock_cards_when_only_a_narrow_loss_saves_the_match():
     assert not any(move.source == "stock" for move in for_round.moves)
 
 
+def test_the_match_chance_allows_for_the_others_holding_the_leader_back():
+    agent, table = load("champion-v2"), {"players": 4, "stock_size": 10, "target": 25}
+    seats = {seat: {"stock": [seat + 4, *range(1, 10)][::-1]} for seat in (1, 2, 3)}
+    start = position([6, 16, 17, 15], hand=[4, 6, 8, 9, 11], stock=10, seats=seats, **table)
+    matches = start.view(0).sample_games(200, seed=0)
+    won = np.mean([(0 in m.winners) / len(m.winners) for m in agent.rollout(matches)])
+    assert analyse(start, judge=agent).match_chance == pytest.approx(won, abs=0.1)
+
+
+def test_a_line_that_ends_the_match_has_its_exact_chance():
+    game = last_card_fits([46, 44, 96])
+    turns = analyse(game, top=100, judge="champion-v2").turns
+    (going_out,) = (turn for turn in turns if turn.moves[0].source == "stock")
+    assert going_out.match_chance == pytest.approx(0.5, abs=1e-4)
+
+
 @pytest.mark.parametrize("scoring", ["winner_points", "penalty_points", "mattel"])
 @pytest.mark.parametrize("target", [60, 1_000_000])
 def test_the_match_chance_follows_the_totals_for_any_scoring_and_target(scoring, target):

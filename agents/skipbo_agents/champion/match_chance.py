@@ -40,7 +40,7 @@ _SURE = 1e-15
 
 
 @inline_kernel
-def _usual_left(view: State) -> float:
+def usual_left(view: State) -> float:
     """The stock that a side loses a round with, on average."""
     stock = view.stock_size * view.players / view.sides
     left = (2.3 * math.sqrt(stock) - 2.1) * (0.93 + 0.035 * view.sides)
@@ -67,7 +67,7 @@ def _winner_gets(view: State) -> tuple[int, int]:
 def _race_to_target(view: State, outlook: Outlook) -> float:
     """Each side needs some wins more. The root of the time that they take is about normal."""
     bonus, each = _winner_gets(view)
-    points = bonus + each * (view.sides - 1) * _usual_left(view)
+    points = bonus + each * (view.sides - 1) * usual_left(view)
     variation = _VARIATION * (1 - bonus / points) ** 2 * (0.15 + 0.85 / (view.sides - 1))
     for side in range(view.sides):
         more = (view.target - outlook.totals[side]) / points + variation / 2 - 0.5
@@ -78,7 +78,7 @@ def _race_to_target(view: State, outlook: Outlook) -> float:
 @inline_kernel
 def _rounds_to_come(view: State, outlook: Outlook) -> float:
     """Under penalty points: the variance that they add to a side's total."""
-    left, highest = _usual_left(view), 0.0
+    left, highest = usual_left(view), 0.0
     for side in range(view.sides):
         highest = max(highest, outlook.totals[side])
     each = left * (view.sides - 1) / view.sides
@@ -155,6 +155,15 @@ def match_odds(view: State, outlook: Outlook, round_odds: float) -> float:
 
 
 @kernel
+def ends_match(state: State) -> bool:
+    """Whether the round is over, not yet scored, and takes a side to the end of the match."""
+    highest = 0
+    for side in range(state.sides):
+        highest = max(highest, state.totals[side] + round_points(state, side))
+    return bool(highest >= state.target + (state.scoring == PENALTY_POINTS))
+
+
+@kernel
 def odds_after_round(state: State, seat: int, outlook: Outlook) -> float:
     """The seat's log-odds once the round is over and not yet scored. A shared win is split."""
     highest, lowest, sharing = 0.0, np.inf, 0
@@ -162,7 +171,7 @@ def odds_after_round(state: State, seat: int, outlook: Outlook) -> float:
         other = seat_after(state, seat, side)
         total = outlook.behind[side] = state.totals[other] + round_points(state, other)
         outlook.totals[side], highest, lowest = total, max(highest, total), min(lowest, total)
-    if highest < state.target + (state.scoring == PENALTY_POINTS):
+    if not ends_match(state):
         return _odds(_in_later_rounds(state, outlook, 0.0))
     if state.scoring != PENALTY_POINTS:
         return _odds(1.0 if outlook.totals[0] == highest else 0.0)

@@ -21,6 +21,7 @@ from skipbo_agents.champion.choice import (
 from skipbo_agents.champion.extension import extended_for
 from skipbo_agents.champion.lookahead import waiting_chance
 from skipbo_agents.champion.network import FOR_MATCH
+from skipbo_agents.coach.ganging_up import after_ganging_up
 from skipbo_agents.loading import load
 from skipbo_agents.search.turn import MAX_NODES
 from skipbo_agents.shipped import names
@@ -112,7 +113,7 @@ class Judge:
             winners = seats_in(view["match_winners"][0]) or range(view["players"][0])
             seats_a_side = view["players"][0] / view["sides"][0]
             if view["match_status"][0] == PLAYING:
-                of_match = self._chance(view, waits)
+                of_match = round(after_ganging_up(view[0], self._chance(view, waits)), 9)
             else:
                 of_match = float((view["viewer"][0] in winners) * seats_a_side / len(winners))
         view["is_match"] = False

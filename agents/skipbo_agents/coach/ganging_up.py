@@ -1,0 +1,35 @@
+"""What a lead in a match is worth when all the other sides play against it.
+
+The champion's formula has each side play the later rounds for itself. But where it holds three
+sides or more, those who trail hold the leader back together, and keep the match from ending. So
+the coach pulls the formula's chance towards an even share, which keeps the order of the lines.
+The constants are fitted to champion-v2's self-play, in matches up to the default lengths.
+"""
+
+import math
+
+import numpy as np
+
+from skipbo_agents.champion.match_chance import ends_match, usual_left
+from skipbo_agents.champion.network import sigmoid
+from skipbo_env.kernels.jit import kernel
+from skipbo_env.kernels.state import PENALTY_POINTS, State
+
+# Each pair is for points that a winner gains, and for penalty points.
+# From three sides on: the stock left in a usual round at which half of a lead counts.
+_HALVED_AT = np.array([[28.0, 9.3, 10.7, 12.2], [8.4, 5.3, 6.2, 7.2]])
+_IN_TEAMS = 0.6
+_REACH = (3.2, 40.0)  # the log-odds beyond which a lead is too great to be held back
+_LIFT = 0.125  # of the log-odds, so that the chances of all sides still add up to about 1
+
+
+@kernel
+def after_ganging_up(view: State, chance: float) -> float:
+    no_more_rounds = view.round + 1 >= view.max_rounds or ends_match(view)
+    if view.sides == 2 or no_more_rounds or not 0 < chance < 1:
+        return chance
+    kind, left = int(view.scoring == PENALTY_POINTS), usual_left(view)
+    halved_at = _HALVED_AT[kind, view.sides - 3] * (_IN_TEAMS if view.sides < view.players else 1)
+    odds = math.log(chance / (1 - chance))
+    lead = _REACH[kind] * math.tanh((odds + math.log(view.sides - 1)) / _REACH[kind])
+    return sigmoid(odds - (lead - _LIFT) * left / (left + halved_at))
