@@ -58,7 +58,7 @@ def _first(view: State, outlook: Outlook, deviation: float) -> float:
 
 
 @inline_kernel
-def _winner_gets(view: State) -> tuple[int, int]:
+def winner_gets(view: State) -> tuple[int, int]:
     """Points for the round, and for each stock card that the others have left."""
     return (25, 5) if view.scoring == MATTEL else (0, 1)
 
@@ -66,7 +66,7 @@ def _winner_gets(view: State) -> tuple[int, int]:
 @inline_kernel
 def _race_to_target(view: State, outlook: Outlook) -> float:
     """Each side needs some wins more. The root of the time that they take is about normal."""
-    bonus, each = _winner_gets(view)
+    bonus, each = winner_gets(view)
     points = bonus + each * (view.sides - 1) * usual_left(view)
     variation = _VARIATION * (1 - bonus / points) ** 2 * (0.15 + 0.85 / (view.sides - 1))
     for side in range(view.sides):
@@ -116,7 +116,7 @@ def _after_points(view: State, outlook: Outlook, winner: int) -> float:
     for side in range(view.sides):
         cards += outlook.left[side] * (side != winner)
         variance += outlook.spread[side] * (side != winner)
-    bonus, each = _winner_gets(view)
+    bonus, each = winner_gets(view)
     needed = np.ceil((view.target - outlook.totals[winner] - bonus) / each)  # in cards
     scale = 0.55 * math.sqrt(variance) + 0.05
     short = max(-15.0, (needed - 0.5 - cards) / scale)

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from skipbo_agents.champion.match_chance import ends_match, usual_left
+from skipbo_agents.champion.match_chance import ends_match, usual_left, winner_gets
 from skipbo_agents.champion.network import sigmoid
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.state import PENALTY_POINTS, State
@@ -24,6 +24,19 @@ _LIFT = 0.125  # of the log-odds, so that the chances of all sides still add up 
 
 
 @kernel
+def _room(view: State) -> float:
+    """From 1, down to 0 where any side's win ends the match, so that none gains by holding back."""
+    if view.scoring == PENALTY_POINTS:
+        return 1.0
+    (bonus, each), losers = winner_gets(view), view.sides - 1
+    lowest = view.totals[0]
+    for side in range(view.sides):
+        lowest = min(lowest, view.totals[side])
+    cards_needed = (view.target - lowest - bonus) / each
+    return float(max(0.0, min(1.0, (cards_needed - losers) / (losers * usual_left(view)))))
+
+
+@kernel
 def after_ganging_up(view: State, chance: float) -> float:
     no_more_rounds = view.round + 1 >= view.max_rounds or ends_match(view)
     if view.sides == 2 or no_more_rounds or not 0 < chance < 1:
@@ -32,4 +45,4 @@ def after_ganging_up(view: State, chance: float) -> float:
     halved_at = _HALVED_AT[kind, view.sides - 3] * (_IN_TEAMS if view.sides < view.players else 1)
     odds = math.log(chance / (1 - chance))
     lead = _REACH[kind] * math.tanh((odds + math.log(view.sides - 1)) / _REACH[kind])
-    return sigmoid(odds - (lead - _LIFT) * left / (left + halved_at))
+    return sigmoid(odds - (lead - _LIFT) * _room(view) * left / (left + halved_at))
