@@ -15,15 +15,16 @@ from skipbo_env.errors import IllegalMoveError, SkipBoError, unknown
 from skipbo_env.game import Game, Match
 from skipbo_env.game_batch import blank_batch, start_from
 from skipbo_env.kernels import lockstep, single
-from skipbo_env.kernels.actions import ACTIONS
+from skipbo_env.kernels.actions import ACTIONS, PASS
 from skipbo_env.kernels.rewards import REWARDS, WIN
+from skipbo_env.kernels.single import ILLEGAL, ROUND_OVER
 from skipbo_env.kernels.state import Array
 from skipbo_env.legality import Action, make_action, mask_of
 from skipbo_env.observations import Encoder, Observation, all_seeing, planes
 from skipbo_env.options import start_position
 from skipbo_env.rules import Rules, resolve_rules
 
-_INT8 = np.dtype(np.int8)
+_INT8, _INT64 = np.dtype(np.int8), np.int64
 
 
 class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
@@ -183,14 +184,12 @@ class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
         if not self._playing:
             self._retire(action)
             return
-        try:
-            mover = make_action(self._states, int(action) if type(action) is np.int64 else action)
-        except IllegalMoveError:
-            if not self._forfeits:
-                raise
-            self.game.forfeit(self.game.current_player)
-            mover = single.ROUND_OVER
-        if mover == single.ROUND_OVER:
+        number, mover = int(action) if type(action) is _INT64 else action, ILLEGAL
+        if type(number) is int and 0 <= number <= PASS:  # the usual case, without one more call
+            mover = single.step(self._states, number)
+        if mover == ILLEGAL:
+            mover = self._make_or_refuse(number)
+        if mover == ROUND_OVER:
             mover = self._finish_round()
             self._finish_turn()
         elif self.max_cycles is not None and mover != self._seats[self.agent_selection]:
@@ -202,6 +201,15 @@ class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
             self._put_masks_in_infos()
         if self._display.mode == "human":
             self.render()
+
+    def _make_or_refuse(self, action: object) -> int:
+        try:
+            return make_action(self._states, action)
+        except IllegalMoveError:
+            if not self._forfeits:
+                raise
+            self.game.forfeit(self.game.current_player)
+            return ROUND_OVER
 
     def _finish_turn(self) -> None:
         self._turns += 1
