@@ -124,8 +124,15 @@ class CompiledDriver(Driver):
         log.make_room()
         while True:
             place = plans.play_loop()(
-                *(plans.plan_pointer(plan), parameters, self._states, rows),
-                *(self.seated, self._seeds, log.lengths, log.actions, self._fault),
+                plans.plan_pointer(plan),
+                parameters,
+                self._states,
+                rows,
+                self.seated,
+                self._seeds,
+                log.lengths,
+                log.actions,
+                self._fault,
             )
             if place == plans.ALL_LEGAL:
                 return

@@ -105,11 +105,10 @@ class SkipBoEnv(gymnasium.Env[Any, Any]):
     def _show(self) -> tuple[Any, dict[str, Any]]:
         if self._display.mode == "human":
             self.render()
-        observation, mask = self._batch.observe_with_mask()
-        info = {"action_mask": mask, "seat": self._batch.seat}
+        shown = self._batch.observe_with_info()
         if self._steady:
-            info["is_success"] = False
-        return observation, info
+            shown[1]["is_success"] = False
+        return shown
 
     def action_masks(self) -> Array:
         """Which actions are legal, as booleans, under the name that sb3-contrib looks for."""

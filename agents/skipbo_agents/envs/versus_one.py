@@ -29,7 +29,7 @@ class VersusOne(VersusBatch):
 
     def play_one(self, action: Any) -> tuple[float, bool, bool]:
         """As `play`."""
-        states, seat, outcome = self._ready_states(), self.seat, kernels.REFUSED
+        states, seat, outcome = self._ready_states(), self.seats.item(0), kernels.REFUSED
         if (type(action) is int or isinstance(action, np.integer)) and 0 <= action < ACTIONS:
             outcome = kernels.move_one(states, seat, int(action))
         if outcome == kernels.REFUSED:
@@ -39,13 +39,14 @@ class VersusOne(VersusBatch):
             self._let_opponents_move()
         return kernels.settle_one(states, seat, self._reward, self._paid)
 
-    def observe_with_mask(self) -> tuple[Any, Array]:
-        states, seat = self._ready_states(), self.seat
+    def observe_with_info(self) -> tuple[Any, dict[str, Any]]:
+        states, seat = self._ready_states(), self.seats.item(0)
         if self._planes is None:
-            return self._encoder.one(states, seat), mask_of(states, seat)
-        observation, mask = np.empty(self._planes, _INT8), np.empty(ACTIONS, _INT8)
-        planes.write_with_mask(states, seat, observation, mask)
-        return observation, mask
+            observation, mask = self._encoder.one(states, seat), mask_of(states, seat)
+        else:
+            observation, mask = np.empty(self._planes, _INT8), np.empty(ACTIONS, _INT8)
+            planes.write_with_mask(states, seat, observation, mask)
+        return observation, {"action_mask": mask, "seat": seat}
 
     def mask(self) -> Array:
         return mask_of(self._ready_states(), self.seat)
