@@ -127,6 +127,8 @@ def _contents(value: Any, summary: Summary) -> Iterable[object]:
             return [bytes(memoryview(value))]
         if hasattr(value, "pattern"):
             return [value.pattern, value.flags]
+    if isinstance(value, np.ufunc) and not attributes(value):  # in an old NumPy
+        return [value.__name__]
     return ()
 
 
