@@ -75,6 +75,17 @@ def test_it_goes_out_at_once_wherever_waiting_can_gain_nothing(rules):
         assert game.round == 1
 
 
+def test_it_does_not_wait_for_more_points_than_the_other_stock_holds():
+    """Going out now ends one point short of the target, and no later moment gives more."""
+    random, played = np.random.default_rng(0), 0
+    for _ in range(40):
+        stock, hand = int(random.integers(4, 13)), random.integers(2, 13, size=5).tolist()
+        game = position([99 - stock, 84], hand=hand, stock=[5, 1], seats={1: {"stock": stock}})
+        after = after_turn("champion-v2", game)
+        played += after.round == 1 or after.view(0).stock_sizes[0] == 1
+    assert played >= 35
+
+
 def last_to_pass(own, totals=None, **rules):
     """Nothing is left to draw, the others have passed, and a discard of the mover's fits."""
     seats = {seat: {"stock": [10] * 3} for seat in (1, 2, 3)}
@@ -258,4 +269,4 @@ def test_it_plays_the_same_round_and_match_on_every_machine():
     duel = agent.rollout(Game(seed=0))
     assert (duel.turn, duel.view(0).stock_sizes) == (85, (0, 6))
     assert (game.turn, game.view(0).stock_sizes) == (113, (0, 2, 2, 6))
-    assert (match.round, match.totals) == (7, (48, 13, 46))
+    assert (match.round, match.totals) == (4, (22, 21, 34))

@@ -24,6 +24,7 @@ _BY_SIDE = (MAX_PLAYERS,)
 OUTLOOK = np.dtype(
     [
         ("wins", "f8", _BY_SIDE),  # the chance of winning this round
+        ("stock", "f8", _BY_SIDE),  # now, which is the most that it can lose with
         ("left", "f8", _BY_SIDE),  # the mean of the stock that it loses with
         ("spread", "f8", _BY_SIDE),  # and its variance
         ("totals", "f8", _BY_SIDE),  # after the round
@@ -101,9 +102,11 @@ def _after_penalties(view: State, outlook: Outlook, winner: int) -> float:
     goes_on, variance = 1.0, 0.0
     for side in range(view.sides):
         if side != winner:
+            spare = view.target - outlook.totals[side]
             outlook.totals[side] += outlook.left[side]
-            scale = 0.55 * math.sqrt(outlook.spread[side]) + 0.05
-            goes_on *= logistic((view.target + 0.5 - outlook.totals[side]) / scale)
+            if spare < outlook.stock[side]:
+                scale = 0.55 * math.sqrt(outlook.spread[side]) + 0.05
+                goes_on *= logistic((spare + 0.5 - outlook.left[side]) / scale) * (spare > 0)
             variance += outlook.spread[side] / view.sides
         outlook.behind[side] = outlook.totals[side]
     now = _first(view, outlook, math.sqrt(variance) + 0.05)
@@ -112,16 +115,19 @@ def _after_penalties(view: State, outlook: Outlook, winner: int) -> float:
 
 @inline_kernel
 def _after_points(view: State, outlook: Outlook, winner: int) -> float:
-    cards = variance = 0.0
+    cards = most = variance = 0.0
     for side in range(view.sides):
         cards += outlook.left[side] * (side != winner)
+        most += outlook.stock[side] * (side != winner)
         variance += outlook.spread[side] * (side != winner)
     bonus, each = winner_gets(view)
     needed = np.ceil((view.target - outlook.totals[winner] - bonus) / each)  # in cards
-    scale = 0.55 * math.sqrt(variance) + 0.05
-    short = max(-15.0, (needed - 0.5 - cards) / scale)
-    goes_on = logistic(short) * (needed > view.sides - 1)
-    cards = needed - 0.5 - scale * softplus(short) / logistic(short)  # if they are too few
+    goes_on = 1.0
+    if needed <= most:
+        scale = 0.55 * math.sqrt(variance) + 0.05
+        short = max(-15.0, (needed - 0.5 - cards) / scale)
+        goes_on = logistic(short) * (needed > view.sides - 1)
+        cards = needed - 0.5 - scale * softplus(short) / logistic(short)  # if they are too few
     outlook.totals[winner] += bonus + each * cards
     return goes_on * _in_later_rounds(view, outlook, 0.0) + (1 - goes_on) * (winner == 0)
 
@@ -142,7 +148,7 @@ def match_odds(view: State, outlook: Outlook, round_odds: float) -> float:
         outlook.wins[side] = outlook.wins[side] * (1 - own) / others if side else own
         stock = side_stock(view, seat_after(view, view.viewer, side))
         left = max(1.0, min(outlook.left[side] / (1 - outlook.wins[side] + 1e-9), stock))
-        outlook.left[side] = left
+        outlook.stock[side], outlook.left[side] = stock, left
         outlook.spread[side] = _SPREAD * (left - 1) * (stock - left)
     for winner in range(view.sides):
         for side in range(view.sides):
