@@ -16,7 +16,7 @@ EXAMPLES = ROOT / "train" / "examples"
         "maskable_ppo": 200_000,
         "self_play": 70_000,
         "own_loop": 130_000,
-        "plane_policy": 130_000,
+        "plane_policy": 330_000,
     }.items(),
 )
 def test_an_example_learns(name, steps, tmp_path, monkeypatch, capsys):
