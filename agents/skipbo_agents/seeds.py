@@ -1,4 +1,4 @@
-"""An agent's own seed, which each thread may set for itself."""
+"""An agent's own seed, which each thread may set for itself, and seeds made from others."""
 
 import threading
 from typing import Any
@@ -47,6 +47,11 @@ class Seed:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Seed, (int(self.word),)
+
+
+def derived_seed(*keys: int) -> int:
+    """A seed of 32 bits, which every generator accepts, unrelated to that of other keys."""
+    return int(np.random.SeedSequence(keys[0], spawn_key=keys[1:]).generate_state(1)[0])
 
 
 @kernel

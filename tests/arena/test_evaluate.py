@@ -176,6 +176,18 @@ def test_reset_gets_a_new_seed_in_each_game_that_is_not_the_deals():
     assert not {deal % 2**32 for deal in deals} & set(seeds)
 
 
+def test_the_global_generators_do_not_show_the_seed_that_all_deals_follow_from():
+    class Spy(Seated):
+        def __deepcopy__(self, memo):  # called while the agents are loaded
+            seen.append(np.random.get_state()[1][0])
+            return Spy()
+
+    seen = []
+    evaluate(["greedy", Spy()], 3, 777, Rules(3, stock_size=1))
+    assert seen
+    assert 777 not in seen
+
+
 def test_the_callers_random_generators_are_left_as_they_were():
     before = random.getstate(), np.random.get_state()[1].tolist()
     evaluate([lambda view: random.choice(view.moves), "greedy"], 2, rules=SHORT)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from skipbo_agents.envs.versus import VersusBatch
+from skipbo_agents.seeds import derived_seed
 from skipbo_env.checks import whole_number
 from skipbo_env.display import Display
 from skipbo_env.errors import SkipBoError
@@ -131,11 +132,6 @@ class Rows:
     def show(self, row: int, display: Display | None = None) -> Any:
         batch, game = self._places[row]
         return batch.show(game, display or self.display)
-
-
-def derived_seed(*keys: int) -> int:
-    """A seed of 32 bits, which every generator accepts, unrelated to that of other keys."""
-    return int(np.random.SeedSequence(keys[0], spawn_key=keys[1:]).generate_state(1)[0])
 
 
 def _join(parts: list[Any]) -> Any:

@@ -14,10 +14,10 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from skipbo_agents.envs import VersusBatch
-from skipbo_agents.envs.rows import derived_seed
 from skipbo_agents.loading import code, load
 from skipbo_agents.networks import ENCODING_VERSION, Network
 from skipbo_agents.plane_network.network import PlaneNetwork
+from skipbo_agents.seeds import derived_seed
 from skipbo_agents.weights import Tensors
 from skipbo_env import Game, SkipBoError, encode
 from skipbo_env.errors import shorten

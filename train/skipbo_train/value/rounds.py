@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skipbo_agents.champion.extension import extended_for
-from skipbo_agents.drivers import Supervisor, driver_for
+from skipbo_agents.drivers import PlainDriver, Supervisor, driver_for
 from skipbo_agents.execution import this_site
+from skipbo_agents.seeds import derived_seed
 from skipbo_env import Game, GameBatch, Rules
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.state import Array, State
@@ -17,6 +18,8 @@ from skipbo_train.value import luck
 from skipbo_train.value.examples import EXAMPLE, MOST_EXAMPLES, set_targets
 from skipbo_train.value.selfplay import ROUND, play_turns
 from skipbo_train.value.users_code import in_worker
+
+_GLOBALS = 1  # keeps their seed apart from the generator in `_against`
 
 
 class Deal(NamedTuple):
@@ -68,7 +71,8 @@ def play_rounds(play: Play, deals: Sequence[Deal]) -> list[tuple[bytes, Array]]:
         return [_in_self_play(play, deal) for deal in deals]
     opponent, work = this_site().shared[deals[0].opponent], partial(_against, play, deals)
     if opponent.runs_code:
-        return in_worker(opponent, deals[0].seed % 2**32, work)
+        # It can read the global generators' seed, which so must not be a part of the deal's.
+        return in_worker(opponent, derived_seed(deals[0].seed, _GLOBALS), work)
     return work(opponent.make(1)[0], Supervisor("opponent"))
 
 
@@ -90,6 +94,8 @@ def _against(
     driver, states = driver_for(opponent, games, supervisor), states_of(games)
     driver.restart(int(random.integers(2**32)))
     seeds = random.integers(2**63, size=learns.shape, dtype=np.uint64)
+    if isinstance(driver, PlainDriver):
+        seeds %= 2**32  # as `reset` is promised
     driver.sit_down(np.arange(len(deals), dtype=np.int64), ~learns, seeds)
     notes = [_Notes(play, deal.seed, seats) for deal, seats in zip(deals, learns, strict=True)]
     while len(playing := np.flatnonzero(~games.is_over)):

@@ -21,6 +21,7 @@ from skipbo_agents.drivers import (
     driver_for,
 )
 from skipbo_agents.protocols import Agent, for_one_seat, is_batched, is_compiled
+from skipbo_agents.seeds import derived_seed
 from skipbo_env import IllegalMoveError
 from skipbo_env.game_batch import blank_batch
 from skipbo_env.kernel_access import states_of
@@ -109,7 +110,7 @@ class Referee:
         contest, agents = self.task.contest, list[list[Agent]]()
         for index, seats in enumerate(np.bincount(contest.seating(range(1))[0])):
             self.timer.note(bytes([LOADING + index]))
-            self._seed_globals(contest.seed % 2**32)
+            self._seed_globals(derived_seed(contest.seed))  # the seed itself would give every deal
             taken = [agent for own in agents for agent in own]
             agents.append(self.task.entries[index].make(seats, taken))
         self.timer.note(bytes([IDLE]))
