@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 
 from skipbo_agents.arena.play.entry import Entry
 from skipbo_agents.arena.play.referee import seed_global_generators
-from skipbo_agents.arena.play.timed_calls import BATCH, Fault, WorkerTimer
-from skipbo_agents.arena.play.workers import allowed_time, new_process
+from skipbo_agents.arena.play.timed_calls import BATCH, IDLE, LOADING, Fault, WorkerTimer
+from skipbo_agents.arena.play.workers import allowed_time, cannot_load, new_process
 from skipbo_agents.drivers import Supervisor
 from skipbo_agents.errors import AgentError
 from skipbo_agents.execution import Died, this_site
@@ -48,6 +48,8 @@ def in_worker(opponent: Entry, seed: int, work: Work[T]) -> T:
             process.call(_work, process.folder, opponent, seed, work, watch=watch)
         except Died as death:
             fault = Fault.timeout(MOVE_TIME) if hung else Fault.crash(death.code)
+            if (process.folder / _TRAIL).read_bytes().endswith(bytes([LOADING])):
+                raise cannot_load(opponent.name, fault) from None
             raise _failure(opponent.name, fault) from None
         result: T = pickle.loads((process.folder / _RESULT).read_bytes())
         return result
@@ -61,14 +63,20 @@ def _failure(name: str, fault: Fault) -> AgentError:
 
 
 class _Timed(Supervisor):
-    def __init__(self, name: str, timer: WorkerTimer) -> None:
+    def __init__(self, opponent: Entry, timer: WorkerTimer) -> None:
         super().__init__("opponent")
-        self._name, self._timer = name, timer
+        self._opponent, self._timer = opponent, timer
+
+    def load(self) -> object:
+        self._timer.note(bytes([LOADING]))
+        (agent,) = self._opponent.make(1)
+        self._timer.note(bytes([IDLE]))
+        return agent
 
     def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
         answer = self._timer.call(BATCH, moves, function, *args)
         if isinstance(answer, Fault):
-            raise _failure(self._name, answer)
+            raise _failure(self._opponent.name, answer)
         return answer
 
 
@@ -82,6 +90,7 @@ def _timer(folder: Path) -> WorkerTimer:
 def _work(folder: Path, opponent: Entry, seed: int, work: Work[Any]) -> None:
     """In the worker process."""
     seed_global_generators(0)  # its module runs only in this process's first task
-    (agent,) = opponent.make(1)
+    supervisor = _Timed(opponent, _timer(folder))
+    agent = supervisor.load()
     seed_global_generators(seed)
-    (folder / _RESULT).write_bytes(pickle.dumps(work(agent, _Timed(opponent.name, _timer(folder)))))
+    (folder / _RESULT).write_bytes(pickle.dumps(work(agent, supervisor)))

@@ -144,12 +144,16 @@ def _give_up(task: Task, lost: _Lost) -> AgentError:
             f"a worker stopped {RETRIES} times between moves ({lost.fault.detail}); "
             "see what it printed above, and check that memory suffices"
         )
+    return cannot_load(task.entries[lost.mark - LOADING].name, lost.fault)
+
+
+def cannot_load(name: str, fault: Fault) -> AgentError:
     why = (
         f"it took over {LOAD_TIME} s"
-        if lost.fault.cause == "timeout"
-        else f"it ended its process ({lost.fault.detail})"
+        if fault.cause == "timeout"
+        else f"it ended its process ({fault.detail})"
     )
-    return AgentError(f"can't load {task.entries[lost.mark - LOADING].name}: {why}")
+    return AgentError(f"can't load {name}: {why}")
 
 
 def _play(task: Task, folder: Path) -> None:
