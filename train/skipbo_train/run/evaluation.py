@@ -4,17 +4,41 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import skipbo_agents
+from skipbo_agents.arena.options import Options
+from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.entry import enter
+from skipbo_agents.arena.run import load_errors
+from skipbo_agents.errors import AgentError
 from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import parse
 from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.files import naming
 from skipbo_train.run.settings import Recipe
 
+_DEALS = "periodic"
+_OPTIONS = Options(
+    workers=1,
+    scheduler=None,
+    move_time=None,
+    debug=True,
+    out=None,
+    resume=False,
+    records=False,
+    progress=None,
+)
+
 
 def check_opponents(recipe: Recipe) -> None:
     """Fail now, not at the first evaluation."""
+    tables, trains_against = recipe.all_rules(), getattr(recipe, "opponents", {})
     for opponent in (*recipe.evaluation.opponents, *recipe.evaluation.watch):
-        check_agent(opponent, recipe.all_rules())
+        entry = enter(opponent)
+        if entry.runs_code and trains_against.get(opponent):
+            continue  # the learner loads it at once, in the process where it is to play
+        if parse(opponent).kind not in ("file", "module"):
+            check_agent(opponent, tables)
+        elif errors := load_errors([entry], Contest(tables[0], 2, 1, 0, _DEALS), _OPTIONS):
+            raise AgentError(errors[entry])
 
 
 def check_agent(name: str, tables: Iterable[Rules], plays_later: bool = False) -> None:
@@ -56,7 +80,7 @@ def _score_at(rules: Rules, agent: object, opponent: str, recipe: Recipe) -> flo
         seed=recipe.seed,
         rules=rules,
         match=recipe.plays_matches(),
-        deals="periodic",
+        deals=_DEALS,
         debug=True,
     ).agents
     # Partners that are seated one by one split their team's score.
