@@ -89,7 +89,7 @@ class Book:
             for games in self.pairing.contest.chunks(self._together):
                 if games.start >= wanted:
                     break
-                tasks.append(replace(self._task(games), debug=False, records=False))
+                tasks.append(replace(self._task(games), debug=False, records=False, stacks=False))
             again = np.concatenate([chunk.rows for chunk in execute(tasks)])
             return bool(again[:wanted].tobytes() == saved[:wanted].tobytes())
         return True
@@ -113,9 +113,8 @@ class Book:
 
     def _task(self, games: range) -> Task:
         pairing, options = self.pairing, self.options
-        return Task(
-            pairing.contest, pairing.entries, games, options.limit, options.debug, options.records
-        )
+        how = options.limit, options.debug, options.records, options.debug and options.stacks
+        return Task(pairing.contest, pairing.entries, games, *how)
 
     def add(self, chunk: Chunk) -> int:
         """Count and save a chunk. Return how many of its games counted."""

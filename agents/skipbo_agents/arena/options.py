@@ -30,6 +30,7 @@ class Options:
     resume: bool
     records: bool
     progress: Progress | None
+    stacks: bool = True  # with `debug`, a worker that hangs or crashes prints where
 
     def __post_init__(self) -> None:
         check_workers(self.workers, self.scheduler)

@@ -1,18 +1,23 @@
 """Scores a run's agent, on deals that neither training nor `skipbo eval` uses."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import skipbo_agents
+from skipbo_agents.arena.book import ForfeitError, Pairing
 from skipbo_agents.arena.options import Options
 from skipbo_agents.arena.play.contest import Contest
-from skipbo_agents.arena.play.entry import enter
-from skipbo_agents.arena.run import load_errors
+from skipbo_agents.arena.play.entry import enter, enter_all
+from skipbo_agents.arena.play.timed_calls import Fault
+from skipbo_agents.arena.reports.evaluation import forfeiter
+from skipbo_agents.arena.run import load_errors, run
 from skipbo_agents.errors import AgentError
 from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import parse
 from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.files import naming
+from skipbo_train.run.failures import move_time_for, stopped_by
 from skipbo_train.run.settings import Recipe
 
 _DEALS = "periodic"
@@ -25,6 +30,7 @@ _OPTIONS = Options(
     resume=False,
     records=False,
     progress=None,
+    stacks=False,
 )
 
 
@@ -74,15 +80,17 @@ def score(weights: Path, recipe: Recipe, opponents: Sequence[str]) -> dict[str, 
 def _score_at(rules: Rules, agent: object, opponent: str, recipe: Recipe) -> float:
     partner = recipe.fixed_partner() if rules.partners else None
     others = [opponent] * (rules.sides - 1)
-    results = skipbo_agents.evaluate(
-        [agent, *others, partner, *others] if partner else [agent, opponent],
-        games=recipe.evaluation.games,
-        seed=recipe.seed,
-        rules=rules,
-        match=recipe.plays_matches(),
-        deals=_DEALS,
-        debug=True,
-    ).agents
+    entries = enter_all([agent, *others, partner, *others] if partner else [agent, opponent])
+    games, match = recipe.evaluation.games, recipe.plays_matches()
+    contest = Contest(rules, len(entries), games, recipe.seed, _DEALS, match)
+    options = replace(_OPTIONS, move_time=move_time_for(entries))
+    try:
+        results = run([Pairing(contest, tuple(entries))], options)[0].agents
+    except ForfeitError as error:
+        if entries[forfeiter(contest, error.record)].name == opponent:
+            notes = error.record.notes
+            error.args = (stopped_by(opponent, Fault(notes["cause"], notes["detail"])),)
+        raise
     # Partners that are seated one by one split their team's score.
     return results[0].score + (results[rules.sides].score if partner else 0)
 

@@ -19,11 +19,11 @@ from skipbo_agents.arena.play.workers import allowed_time, cannot_load, new_proc
 from skipbo_agents.drivers import Supervisor
 from skipbo_agents.errors import AgentError
 from skipbo_agents.execution import Died, this_site
+from skipbo_train.run import failures
 
 T = TypeVar("T")
 Work = Callable[[object, Supervisor], T]
 
-MOVE_TIME = 60  # seconds. It is more than the arena's, since it ends a run and not one game
 _TRAIL, _RESULT = "trail", "result"  # in the process's folder
 
 
@@ -38,7 +38,7 @@ def in_worker(opponent: Entry, seed: int, work: Work[T]) -> T:
         trail = (process.folder / _TRAIL).read_bytes()
         if not trail or trail != seen:
             seen, since = trail, time.monotonic()
-        elif time.monotonic() - since > allowed_time(trail[-1], MOVE_TIME):
+        elif time.monotonic() - since > allowed_time(trail[-1], failures.MOVE_TIME):
             hung = True
             process.stop()
 
@@ -47,19 +47,12 @@ def in_worker(opponent: Entry, seed: int, work: Work[T]) -> T:
         try:
             process.call(_work, process.folder, opponent, seed, work, watch=watch)
         except Died as death:
-            fault = Fault.timeout(MOVE_TIME) if hung else Fault.crash(death.code)
+            fault = Fault.timeout(failures.MOVE_TIME) if hung else Fault.crash(death.code)
             if (process.folder / _TRAIL).read_bytes().endswith(bytes([LOADING])):
                 raise cannot_load(opponent.name, fault) from None
-            raise _failure(opponent.name, fault) from None
+            raise AgentError(failures.stopped_by(opponent.name, fault)) from None
         result: T = pickle.loads((process.folder / _RESULT).read_bytes())
         return result
-
-
-def _failure(name: str, fault: Fault) -> AgentError:
-    return AgentError(
-        f"the opponent {name} stopped the training ({fault.cause}: {fault.detail}); "
-        "`skipbo eval` with --debug shows where an agent fails"
-    )
 
 
 class _Timed(Supervisor):
@@ -76,14 +69,14 @@ class _Timed(Supervisor):
     def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
         answer = self._timer.call(BATCH, moves, function, *args)
         if isinstance(answer, Fault):
-            raise _failure(self._opponent.name, answer)
+            raise AgentError(failures.stopped_by(self._opponent.name, answer))
         return answer
 
 
 @cache
 def _timer(folder: Path) -> WorkerTimer:
     timer = WorkerTimer(io.FileIO(folder / _TRAIL, "a"))
-    timer.limit = MOVE_TIME
+    timer.limit = failures.MOVE_TIME
     return timer
 
 

@@ -18,6 +18,7 @@ class Task:
     move_time: float
     debug: bool = False  # stop at the first fault
     records: bool = False
+    stacks: bool = False  # print where a worker hangs or crashes
     one_by_one: bool = False  # even if the agents could play many games at once
 
 

@@ -79,7 +79,7 @@ class WorkerTimer(Timer):
 
     def __init__(self, trail: io.FileIO) -> None:
         super().__init__()
-        self.limit, self.debug = 0.0, False
+        self.limit, self.stacks = 0.0, False
         self._trail, self._mark = trail, IDLE
         self._compiling = 0.0
         on_compiling(self._start_compiling, self._end_compiling)
@@ -93,10 +93,10 @@ class WorkerTimer(Timer):
     def call(self, mark: int, moves: int, function: Callable[..., Any], *args: Any) -> Any:
         self._mark, self._compiling = mark, 0.0
         self.note(bytes([mark]))
-        if self.debug:
+        if self.stacks:
             faulthandler.dump_traceback_later(self.limit * moves)  # shows where it is stuck
         returned = super().call(mark, moves, function, *args)
-        if self.debug:
+        if self.stacks:
             faulthandler.cancel_dump_traceback_later()
         self._mark = IDLE
         self.note(bytes([IDLE]))

@@ -159,8 +159,8 @@ def cannot_load(name: str, fault: Fault) -> AgentError:
 def _play(task: Task, folder: Path) -> None:
     """In the worker process."""
     entries, timer = _move_in(folder)
-    timer.limit, timer.debug = task.move_time, task.debug
-    if task.debug:
+    timer.limit, timer.stacks = task.move_time, task.stacks
+    if task.stacks:
         faulthandler.enable()
     with open(folder / _FINISHED, "ab") as finished:
         try:
