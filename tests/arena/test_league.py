@@ -110,6 +110,16 @@ def test_an_entrant_may_be_called_greedy():
     ]
 
 
+@pytest.mark.parametrize(("late", "total"), [("random", 3 * 2), ("runs/none", 2)])
+def test_a_late_entrant_may_be_called_greedy(late, total):
+    reports, options = [], {"rules": SHORT, "out": "out", "resume": True, "skip_broken": True}
+    tournament(["blocker"], 2, **options)
+    agents = ["blocker", f"greedy={late}"]
+    result = tournament(agents, 2, progress=lambda *done: reports.append(done), **options)
+    assert reports[0] == (2, total)
+    assert "earlier games" not in str(result)
+
+
 @pytest.mark.parametrize(
     ("play", "agent", "advice"),
     [

@@ -135,8 +135,8 @@ def _play(
         if saved is not None:  # this run may have none of the earlier pairings
             read_settings(path / "pairings" / "1", settings_of(contest, options), True, ())
         roster = Roster(path, saved, contest.has_field)
-        withdrawn = {one.name for one in skipped} & {old.get("name") for old in roster.agents}
         places = roster.admit([*known.values()], [entrant.name for entrant in skipped])
+        withdrawn = roster.withdrawn
         for at, (one, other) in enumerate(meetings):
             folders[at], swapped = roster.folder_of((places[one], places[other]))
             meetings[at] = (other, one) if swapped else (one, other)

@@ -5,6 +5,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from skipbo_agents.arena.storage.identity import PREFIX
 from skipbo_agents.arena.storage.settings import (
     KnownAgent,
     Settings,
@@ -38,6 +39,7 @@ class Roster:
         self._path, self._both_ways = path, both_ways
         self.agents: list[Any] = []
         self.meetings: list[Meeting] = []
+        self.withdrawn: set[str] = set()  # have played, and are excused now
         try:
             if saved is not None:
                 self.agents = [dict(agent) for agent in saved["agents"]]
@@ -48,37 +50,30 @@ class Roster:
 
     def admit(self, agents: Sequence[KnownAgent], excused: Collection[str]) -> list[int]:
         """Each agent's place on the roster. Only those who are `excused` may stay away."""
-        by_name = {old.get("name"): place for place, old in enumerate(self.agents)}
-        present = {*excused, *(agent.name for agent in agents)}
-        absent = [place for name, place in by_name.items() if name not in present]
-        places = []
-        for agent in agents:
-            place = by_name.get(agent.name)
-            if place is None:
-                place = self._renamed(agent, absent)
-            elif agent.is_the_same(self.agents[place]) is False:
-                raise cannot_resume(self._path, agent.difference(self.agents[place]))
-            places.append(place)
-        if absent:
-            name = self.agents[absent[0]].get("name")
-            raise cannot_resume(self._path, f"it was played by other agents, {name} among them")
-        return places
-
-    def _renamed(self, agent: KnownAgent, absent: list[int]) -> int:
-        """The place of an absent agent that it is, or else a new one."""
-        verdicts = {place: agent.is_the_same(self.agents[place]) for place in absent}
-        # Given live, the first release named a network after its class.
-        maybe = [p for p in absent if verdicts[p] is None and self._has_a_class_name(p, agent)]
-        for place in [place for place in absent if verdicts[place]] + maybe:
-            absent.remove(place)
-            return place
-        self.agents.append(agent.to_dict())
-        return len(self.agents) - 1
-
-    def _has_a_class_name(self, place: int, agent: KnownAgent) -> bool:
-        live = getattr(agent.entry.live, "batched", agent.entry.live)
-        kind = type(getattr(live, "policy", live))
-        return self.agents[place].get("name") in (kind.__name__, kind.__name__.lower())
+        free, places = dict(enumerate(self.agents)), dict[KnownAgent, int]()
+        claims = [
+            (rank, order, place)
+            for order, agent in enumerate(agents)
+            for place, old in free.items()
+            # A copy doesn't take a broken entrant's place. `greedy` keeps its own from a namesake.
+            if old.get("name") not in excused or not agent.hash.startswith(PREFIX)
+            if (rank := _claim(agent, old)) is not None
+        ]
+        for _, order, place in sorted(claims):
+            if place in free and agents[order] not in places:
+                places[agents[order]] = place
+                del free[place]
+        new = {agent.name: agent for agent in agents if agent not in places}
+        for old in free.values():
+            if (name := old.get("name")) in new:
+                raise cannot_resume(self._path, new[name].difference(old))
+            if name not in excused:
+                raise cannot_resume(self._path, f"it was played by other agents, {name} among them")
+            self.withdrawn.add(name)
+        for agent in new.values():
+            places[agent] = len(self.agents)
+            self.agents.append(agent.to_dict())
+        return [places[agent] for agent in agents]
 
     def folder_of(self, meeting: Meeting) -> tuple[int, bool]:
         """Its number, and whether it was played with the two agents the other way round."""
@@ -86,3 +81,16 @@ class Roster:
         if not swapped and meeting not in self.meetings:
             self.meetings.append(meeting)
         return self.meetings.index(meeting[::-1] if swapped else meeting) + 1, swapped
+
+
+def _claim(agent: KnownAgent, old: Settings) -> int | None:
+    """How sure it is that the agent had this place, the surest lowest. Names only break ties."""
+    same, namesake = agent.is_the_same(old), old.get("name") == agent.name
+    if same is not None:
+        return int(not namesake) if same else None
+    if namesake:
+        return 2
+    # Given live, the first release named a network after its class.
+    live = getattr(agent.entry.live, "batched", agent.entry.live)
+    kind = type(getattr(live, "policy", live))
+    return 3 if old.get("name") in (kind.__name__, kind.__name__.lower()) else None
