@@ -137,9 +137,9 @@ def _game(file: Path, number: int | None, plot: Path | None, asked: _Asked) -> N
 
 
 def _players_in(files: list[Path]) -> list[str | int]:
-    from skipbo_env.records import read_records
+    from skipbo_agents.arena.storage.names import read_with_names
 
-    records = chain.from_iterable(map(read_records, files))
+    records = chain.from_iterable(map(read_with_names, files))
     named = (record.players or range(record.rules.players) for record in records)
     return list(dict.fromkeys(chain.from_iterable(named)))
 
@@ -167,12 +167,12 @@ def _player(files: list[Path], player: str | int, out: Path | None, asked: _Aske
 def _counted(
     files: list[Path], starts: list[int], update: Callable[[int], None]
 ) -> Iterator["Record"]:
-    from skipbo_env.records import read_records
+    from skipbo_agents.arena.storage.names import read_with_names
 
     done = 0
     for file in files:
         starts.append(done)
-        for record in read_records(file):
+        for record in read_with_names(file):
             update(done)
             done += 1
             yield record

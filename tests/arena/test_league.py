@@ -1,6 +1,7 @@
 """A tournament for a class: many entrants, some broken and some late."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -118,6 +119,30 @@ def test_a_late_entrant_may_be_called_greedy(late, total):
     result = tournament(agents, 2, progress=lambda *done: reports.append(done), **options)
     assert reports[0] == (2, total)
     assert "earlier games" not in str(result)
+
+
+def test_a_renamed_entrant_has_its_new_name_in_all_its_games_and_may_break(skipbo):
+    def play(*agents):
+        return tournament(agents, 2, 0, SHORT, records=True, skip_broken=True, **options)
+
+    options = {"out": "out", "resume": True}
+    play("old=runs/a-1", "first=blocker")
+    play("new=runs/a-1", "first=blocker", "random")
+    shutil.rmtree("runs/a-1")
+    (broken,) = play("new=runs/a-1", "second=blocker", "random").skipped
+    assert "earlier games are kept" in broken.error
+    analysed = re.findall(r"(\S+) gave away", skipbo("analyse", "out").stdout)
+    assert sorted(analysed) == ["greedy", "new", "random", "second"]
+
+
+def test_a_renamed_agent_has_its_new_name_in_an_evaluation_too(skipbo):
+    def play(name):
+        agents = {name: lambda view: view.moves[0] if view.turn < 2 else None, "greedy": "greedy"}
+        return evaluate(agents, 2, records=True, out="out", resume=True)
+
+    play("old")
+    assert play("new").forfeit_records[0].players == ("new", "greedy")
+    assert "new gave away" in skipbo("analyse", "out").stdout
 
 
 @pytest.mark.parametrize(

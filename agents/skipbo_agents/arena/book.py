@@ -18,6 +18,7 @@ from skipbo_agents.arena.stats.tally import Tally
 from skipbo_agents.arena.storage.folder import FILES, RESULT, Folder
 from skipbo_agents.arena.storage.formats import json_text
 from skipbo_agents.arena.storage.game_rows import GameRows
+from skipbo_agents.arena.storage.names import with_names
 from skipbo_agents.arena.storage.settings import (
     KnownAgent,
     Settings,
@@ -81,6 +82,9 @@ class Book:
         if unsure and not self._plays_as_saved(self.folder, execute):
             names = " or ".join(agent.name for agent in unsure)
             raise cannot_resume(path, f"the agent {names} has changed since its games were played")
+        renamed = list(map(KnownAgent.renamed, agents, saved["agents"]))
+        if renamed != saved["agents"]:
+            self._new_settings = {**saved, "agents": renamed}
 
     def _plays_as_saved(self, folder: Folder, execute: Executor) -> bool:
         for saved in folder.saved_rows():
@@ -103,7 +107,7 @@ class Book:
             self.game_rows.add(self.tally.add(rows))
         self.seconds += self.folder.seconds
         for record in self.folder.forfeits():
-            self._note_forfeit(record)
+            self._note_forfeit(with_names(record, self.names))
 
     def tasks(self) -> Iterator[Task]:
         first = self.tally.games

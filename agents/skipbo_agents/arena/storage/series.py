@@ -62,7 +62,7 @@ class Roster:
         for _, order, place in sorted(claims):
             if place in free and agents[order] not in places:
                 places[agents[order]] = place
-                del free[place]
+                self.agents[place] = agents[order].renamed(free.pop(place))
         new = {agent.name: agent for agent in agents if agent not in places}
         for old in free.values():
             if (name := old.get("name")) in new:

@@ -38,6 +38,11 @@ class KnownAgent:
             {"files": self.files} if self.files else {}
         )
 
+    def renamed(self, saved: Settings) -> Settings:
+        """What a folder keeps of it from now on. A first release's hash may need the old name."""
+        same = saved.get("name") == self.name
+        return saved if same else {**saved, "name": self.name, "hash": self.hash}
+
     def is_the_same(self, saved: Any) -> bool | None:
         """Names don't count. None if only playing the saved games again can tell."""
         if not isinstance(saved, dict):
