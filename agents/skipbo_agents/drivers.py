@@ -51,6 +51,16 @@ class Supervisor:
             f"the {self.role} {name_of(agent)} made a bad move in game {row}: {error}"
         ) from None
 
+    def copy(self, agent: Any) -> Any:
+        """An agent with memory, for one more game."""
+        try:
+            return copy.deepcopy(agent)
+        except Exception as error:
+            raise SkipBoError(
+                f"the {self.role} {name_of(agent)} has reset(), so each game needs a copy of it, "
+                f"and copy.deepcopy failed: {error}; give its class a __deepcopy__ method"
+            ) from error
+
 
 class MoveLog:
     """The actions made in each game. With a width of 0, nothing is kept."""
@@ -246,14 +256,7 @@ class PlainDriver(Driver):
     def _new_player(self) -> Any:
         if _ORIGINALS.setdefault(id(self.agent), self) is self and not self._copies:
             return self.agent
-        try:
-            return copy.deepcopy(self.agent)
-        except Exception as error:
-            raise SkipBoError(
-                f"the {self._supervisor.role} {name_of(self.agent)} has reset(), so each game "
-                f"needs a copy of it, and copy.deepcopy failed: {error}; "
-                "give its class a __deepcopy__ method"
-            ) from error
+        return self._supervisor.copy(self.agent)
 
     def move(self, rows: Array) -> None:
         states, log, movers = self._states, self._log, self._states["mover"]

@@ -8,9 +8,10 @@ import pickle
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from skipbo_agents.arena.play.entry import Entry
 from skipbo_agents.arena.play.referee import seed_global_generators
@@ -19,12 +20,18 @@ from skipbo_agents.arena.play.workers import allowed_time, cannot_load, new_proc
 from skipbo_agents.drivers import Supervisor
 from skipbo_agents.errors import AgentError
 from skipbo_agents.execution import Died, this_site
+from skipbo_agents.protocols import Agent, is_batched
+from skipbo_env import IllegalMoveError, SkipBoError
 from skipbo_train.run import failures
 
 T = TypeVar("T")
 Work = Callable[[object, Supervisor], T]
 
 _TRAIL, _RESULT = "trail", "result"  # in the process's folder
+_SHARED = (
+    ". Training plays several games at once, so if it remembers anything between moves, keep that "
+    "in a class with reset(seed), of which each game gets a copy"
+)
 
 
 def in_worker(opponent: Entry, seed: int, work: Work[T]) -> T:
@@ -56,21 +63,37 @@ def in_worker(opponent: Entry, seed: int, work: Work[T]) -> T:
 
 
 class _Timed(Supervisor):
+    """Loads the opponent and calls it, each with a time limit. Any fault ends the run."""
+
     def __init__(self, opponent: Entry, timer: WorkerTimer) -> None:
         super().__init__("opponent")
         self._opponent, self._timer = opponent, timer
+        self.agent = self._load()
 
-    def load(self) -> object:
+    def _load(self, *taken: Agent) -> Agent:
         self._timer.note(bytes([LOADING]))
-        (agent,) = self._opponent.make(1)
+        (agent,) = self._opponent.make(1, taken)
         self._timer.note(bytes([IDLE]))
         return agent
+
+    def copy(self, agent: Any) -> Any:
+        with suppress(SkipBoError):
+            return super().copy(agent)
+        return self._load(agent)  # as the arena does, though a class may be slow to make
 
     def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
         answer = self._timer.call(BATCH, moves, function, *args)
         if isinstance(answer, Fault):
-            raise AgentError(failures.stopped_by(self._opponent.name, answer))
+            self._stop(answer)
         return answer
+
+    def blame(self, agent: Any, row: int, error: Exception) -> None:
+        self._stop(Fault.illegal(error) if isinstance(error, IllegalMoveError) else Fault.of(error))
+
+    def _stop(self, fault: Fault) -> NoReturn:
+        shared = not hasattr(self.agent, "reset") and not is_batched(self.agent)
+        hint = _SHARED if shared and fault.cause != "timeout" else ""
+        raise AgentError(failures.stopped_by(self._opponent.name, fault) + hint)
 
 
 @cache
@@ -84,6 +107,5 @@ def _work(folder: Path, opponent: Entry, seed: int, work: Work[Any]) -> None:
     """In the worker process."""
     seed_global_generators(0)  # its module runs only in this process's first task
     supervisor = _Timed(opponent, _timer(folder))
-    agent = supervisor.load()
     seed_global_generators(seed)
-    (folder / _RESULT).write_bytes(pickle.dumps(work(agent, supervisor)))
+    (folder / _RESULT).write_bytes(pickle.dumps(work(supervisor.agent, supervisor)))
