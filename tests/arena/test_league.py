@@ -149,6 +149,8 @@ def test_a_renamed_agent_has_its_new_name_in_an_evaluation_too(skipbo):
     ("play", "agent", "advice"),
     [
         (tournament, "class/*/bot.py", r"class/\*/bot.py:act"),
+        (evaluate, "class/*/bot.py:act", "only a tournament and the benchmark take patterns"),
+        (evaluate, "runs/a-[12]", "only a tournament and the benchmark take patterns"),
         (evaluate, "mine=planner", "only a tournament"),
         (evaluate, "blind.py:act", r"write def act\(view\)"),
     ],

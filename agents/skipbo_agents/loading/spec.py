@@ -1,6 +1,7 @@
 """Reads the text that names an agent, without running anything."""
 
 import ast
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -65,7 +66,7 @@ def parse(given: str | os.PathLike[str]) -> Spec:
     if found := _FILE.fullmatch(text):
         path = _absolute(found["file"])
         if not os.path.isfile(path):
-            raise AgentError(f"there is no file {found['file']}; check the agent's path")
+            raise _missing("file", found["file"], "check the agent's path")
         return Spec(
             "file", str(path), found["name"], *_arguments(found["call"]), name=found["name"]
         )
@@ -84,7 +85,13 @@ def parse(given: str | os.PathLike[str]) -> Spec:
         raise AgentError(f"{unknown('agent', named['name'], shipped.names())} (or give {_FORMS})")
     if re.match(r"\w+=", text):
         raise AgentError(f"only a tournament and the benchmark take NAME=AGENT, as in {text}")
-    raise AgentError(f"there is no file or folder {text}; an agent is a shipped name, {_FORMS}")
+    raise _missing("file or folder", text, f"an agent is a shipped name, {_FORMS}")
+
+
+def _missing(what: str, place: str, advice: str) -> AgentError:
+    if set(place) & set("*?") or glob.glob(place):
+        advice = "name one agent, since only a tournament and the benchmark take patterns"
+    return AgentError(f"there is no {what} {place}; {advice}")
 
 
 def agent_key(given: Spec | str) -> str:
