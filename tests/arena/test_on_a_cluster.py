@@ -81,6 +81,13 @@ def test_an_agent_that_fails_to_load_there_is_named(cluster, files):
         evaluate(["mine/bot.py:Bot", "greedy"], scheduler=cluster.address)
 
 
+def test_an_error_there_names_the_users_own_files(cluster, files):
+    (files / "parts/picking.py").write_text("")
+    with pytest.raises(AgentError) as caught:
+        evaluate(["mine/bot.py:Bot", "greedy"], scheduler=cluster.address)
+    assert all(str(files / name) in str(caught.value) for name in ("bot.py", "parts/picking.py"))
+
+
 def test_a_scheduler_that_does_not_answer_is_named(skipbo, closed_address, monkeypatch):
     from skipbo_agents.execution.cluster import connect
 

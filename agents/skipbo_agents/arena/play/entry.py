@@ -3,14 +3,14 @@
 import copy
 import hashlib
 import os
-import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
 
 from skipbo_agents.arena.play.agent_files import agent_files, unpack
 from skipbo_agents.errors import AgentError
@@ -19,7 +19,9 @@ from skipbo_agents.loading import as_agent, maker
 from skipbo_agents.loading.code import describe, pickled, unpickled
 from skipbo_agents.loading.spec import Spec, parse
 from skipbo_agents.protocols import Agent, is_batched, is_compiled, name_of
-from skipbo_env.errors import shorten
+from skipbo_env.errors import SkipBoError, shorten
+
+T = TypeVar("T")
 
 _KEPT = 32  # makers that each thread remembers
 _here = threading.local()
@@ -29,7 +31,9 @@ _here = threading.local()
 class Entry:
     name: str
     spec: Spec | None = None
-    paths: Mapping[str, Path] = field(default_factory=dict)  # the spec's files
+    paths: Mapping[str, str] = field(
+        default_factory=dict
+    )  # the spec's files, on the user's machine
     files_hash: str = ""
     files: Mapping[str, bytes] | None = None  # their contents, on the way to another machine
     live: Agent | None = None
@@ -49,7 +53,7 @@ class Entry:
     def packed(self, for_cluster: bool) -> "Entry":
         """The entry as another process can take it."""
         if self.spec is not None:
-            return replace(self, paths={}, files=self._read()) if for_cluster else self
+            return replace(self, files=self._read()) if for_cluster else self
         try:
             return replace(self, live=None, pickled=pickled(self.live))
         except Exception as error:
@@ -96,13 +100,29 @@ class Entry:
     def _new_maker(self, spec: Spec) -> Callable[[], Agent]:
         folder = None
         if self.files:
-            folder = tempfile.TemporaryDirectory(prefix="skipbo-", ignore_cleanup_errors=True)
+            folder = TemporaryDirectory(prefix="skipbo-", ignore_cleanup_errors=True)
             spec = unpack(spec, self.files, Path(folder.name))
         elif self.files is None:
             self._read()
-        make = maker(spec)
+        make = self._with_own_paths(partial(maker, spec), folder)
         # A user's class is made anew for each chunk, or its state would depend on the workers.
-        return partial(_made, make if spec.kind in ("file", "module") else cache(make), folder)
+        make = make if spec.kind in ("file", "module") else cache(make)
+        return partial(self._with_own_paths, make, folder)
+
+    def _with_own_paths(self, call: Callable[[], T], folder: TemporaryDirectory[str] | None) -> T:
+        """An error names the user's files, and not their copies in the folder.
+
+        The folder is deleted when the last maker that holds it is.
+        """
+        try:
+            return call()
+        except SkipBoError as error:
+            if folder is not None:
+                text = str(error)
+                for place, path in self.paths.items():
+                    text = text.replace(str(Path(folder.name, place)), path)
+                error.args = (text.replace(os.path.join(folder.name, "code", ""), ""),)
+            raise
 
     def _unpickle(self) -> Agent:
         try:
@@ -126,7 +146,7 @@ def enter(given: object, name: str | None = None) -> Entry:
         agent = as_agent(given)
         return Entry(name or name_of(agent), live=agent)
     spec = parse(given)
-    paths = agent_files(spec)
+    paths = {place: str(path) for place, path in agent_files(spec).items()}
     return Entry(name or os.fspath(given).strip(), spec, paths, _digest(_contents(paths)))
 
 
@@ -147,9 +167,9 @@ def require_distinct(names: Sequence[str]) -> None:
             )
 
 
-def _contents(paths: Mapping[str, Path]) -> dict[str, bytes]:
+def _contents(paths: Mapping[str, str]) -> dict[str, bytes]:
     try:
-        return {place: paths[place].read_bytes() for place in sorted(paths)}
+        return {place: Path(paths[place]).read_bytes() for place in sorted(paths)}
     except OSError as error:
         raise AgentError(f"{error.filename} can't be read: {error.strerror}") from None
 
@@ -160,8 +180,3 @@ def _digest(files: Mapping[str, bytes]) -> str:
 
 def _has_memory(agent: Agent) -> bool:
     return hasattr(agent, "reset") and not is_compiled(agent) and not is_batched(agent)
-
-
-def _made(make: Callable[[], Agent], _folder: object) -> Agent:
-    """The folder is deleted when the last maker that holds it is."""
-    return make()
