@@ -31,9 +31,7 @@ _here = threading.local()
 class Entry:
     name: str
     spec: Spec | None = None
-    paths: Mapping[str, str] = field(
-        default_factory=dict
-    )  # the spec's files, on the user's machine
+    paths: Mapping[str, str] = field(default_factory=dict)  # where the user has the spec's files
     files_hash: str = ""
     files: Mapping[str, bytes] | None = None  # their contents, on the way to another machine
     live: Agent | None = None
