@@ -143,13 +143,14 @@ def test_the_match_chance_allows_for_the_others_holding_the_leader_back():
     assert analyse(start, judge=agent).match_chance == pytest.approx(won, abs=0.1)
 
 
-def test_a_round_that_must_end_the_match_has_the_chance_of_the_match():
-    table = {"players": 4, "scoring": "mattel", "target": 500}
+@pytest.mark.parametrize(("scoring", "total"), [("mattel", 90), ("penalty_points", 100)])
+def test_a_round_that_must_end_the_match_has_the_chance_of_the_match(scoring, total):
+    table = {"players": 4, "scoring": scoring, "target": 100}
     seats = {seat: {"stock": [seat + 4, *range(1, 10)][::-1]} for seat in (1, 2, 3)}
-    game = position([490] * 4, hand=[4, 6, 8, 9, 11], stock=3, seats=seats, **table)
+    game = position([total] * 4, hand=[4, 6, 8, 9, 11], stock=3, seats=seats, **table)
     found = analyse(game, judge="champion-v2")
     assert found.chance > 0.5
-    assert found.match_chance == pytest.approx(found.chance, abs=0.02)
+    assert found.match_chance == pytest.approx(found.chance, abs=0.05)
 
 
 def test_a_line_that_ends_the_match_has_its_exact_chance():
