@@ -134,10 +134,11 @@ def test_it_sheds_stock_cards_when_only_a_narrow_loss_saves_the_match():
     assert not any(move.source == "stock" for move in for_round.moves)
 
 
-def test_the_match_chance_allows_for_the_others_holding_the_leader_back():
+@pytest.mark.parametrize("totals", [[6, 16, 17, 15], [13, 23, 24, 22]])
+def test_the_match_chance_allows_for_the_others_holding_the_leader_back(totals):
     agent, table = load("champion-v2"), {"players": 4, "stock_size": 10, "target": 25}
     seats = {seat: {"stock": [seat + 4, *range(1, 10)][::-1]} for seat in (1, 2, 3)}
-    start = position([6, 16, 17, 15], hand=[4, 6, 8, 9, 11], stock=10, seats=seats, **table)
+    start = position(totals, hand=[4, 6, 8, 9, 11], stock=10, seats=seats, **table)
     matches = start.view(0).sample_games(200, seed=0)
     won = np.mean([(0 in m.winners) / len(m.winners) for m in agent.rollout(matches)])
     assert analyse(start, judge=agent).match_chance == pytest.approx(won, abs=0.1)

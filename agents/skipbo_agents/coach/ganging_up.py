@@ -17,7 +17,7 @@ from skipbo_env.kernels.state import PENALTY_POINTS, State
 
 # Each pair is for points that a winner gains, and for penalty points.
 # From three sides on: the stock left in a usual round at which half of a lead counts.
-_HALVED_AT = np.array([[28.0, 9.3, 10.7, 12.2], [8.4, 5.7, 6.2, 7.2]])
+_HALVED_AT = np.array([[28.0, 9.3, 10.7, 12.2], [9.3, 7.3, 8.1, 7.8]])
 _IN_TEAMS = 0.6
 _REACH = (3.2, 40.0)  # the log-odds beyond which a lead is too great to be held back
 _LIFT = 0.125  # of the log-odds, so that the chances of all sides still add up to about 1
@@ -25,14 +25,16 @@ _LIFT = 0.125  # of the log-odds, so that the chances of all sides still add up 
 
 @kernel
 def _room(view: State) -> float:
-    """From 1, down to 0 where any side's win ends the match, so that none gains by holding back."""
+    """About 1, but 0 where any side's win ends the match, so that none gains by holding back."""
     lowest, highest, left = view.totals[0], view.totals[0], usual_left(view)
     for side in range(view.sides):
         lowest, highest = min(lowest, view.totals[side]), max(highest, view.totals[side])
     if view.scoring == PENALTY_POINTS:
         # The usual losses that the leader and the last side can still afford.
         leader, last = (view.target - lowest) / left, (view.target - highest) / left
-        return float(min(1.0, 0.6 * leader) * min(1.0, 0.8 + 1.2 * last))
+        # The leader is held back hardest just before the end.
+        near_end = min(1 + 0.33 * math.exp(-last), 1.04 + 1.2 * last)
+        return float(min(1.0, 0.6 * leader) * near_end)
     (bonus, each), losers = winner_gets(view), view.sides - 1
     cards_needed = (view.target - lowest - bonus) / each
     return float(max(0.0, min(1.0, (cards_needed - losers) / (losers * left))))
