@@ -32,7 +32,7 @@ TABLES = {
     "calibration_v2": [
         Row("champion-v2", Rules(), 8000, judged=0.2),
         Row("champion-v2", Rules(stock_size=10, target=20), 5000, match=True, judged=0.05),
-        Row("champion-v2", Rules(), 6000, match=True, judged=0.05),
+        Row("champion-v2", Rules(), 3500, match=True, judged=0.05),
     ],
     "calibration_more_v2": [
         Row("champion-v2", Rules(4), 20_000),
