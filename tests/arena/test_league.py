@@ -176,3 +176,9 @@ def test_the_benchmark_marks_those_tests():
     lines = {line.split()[0]: line for line in str(result).splitlines() if line}
     assert "*" in lines["duel-greedy"]
     assert "*" not in lines["duel-blocker"]
+
+
+def test_a_folder_in_place_of_a_file_is_not_taken_for_a_pattern(tmp_path):
+    (tmp_path / "bot.py").mkdir()
+    with pytest.raises(SkipBoError, match="check the agent's path"):
+        evaluate([f"{tmp_path / 'bot.py'}:act", "greedy"])

@@ -89,7 +89,7 @@ def parse(given: str | os.PathLike[str]) -> Spec:
 
 
 def _missing(what: str, place: str, advice: str) -> AgentError:
-    if set(place) & set("*?") or glob.glob(place):
+    if set(place) & set("*?") or any(found != place for found in glob.glob(place)):
         advice = "name one agent, since only a tournament and the benchmark take patterns"
     return AgentError(f"there is no {what} {place}; {advice}")
 
