@@ -81,6 +81,14 @@ def test_an_agent_that_fails_to_load_there_is_named(cluster, files):
         evaluate(["mine/bot.py:Bot", "greedy"], scheduler=cluster.address)
 
 
+def test_a_data_file_that_was_not_sent_is_explained(cluster, files):
+    (files / "reader.py").write_text(
+        "from pathlib import Path\nPath(__file__).with_name('chance.txt').read_text()"
+    )
+    with pytest.raises(AgentError, match=r"'chance.txt'.*give each data file as an argument"):
+        evaluate(["mine/reader.py:act", "greedy"], scheduler=cluster.address)
+
+
 def test_an_error_there_names_the_users_own_files(cluster, files):
     (files / "parts/picking.py").write_text("")
     with pytest.raises(AgentError) as caught:

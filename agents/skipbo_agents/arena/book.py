@@ -75,6 +75,7 @@ class Book:
         agents = [known[entry] for entry in self.pairing.entries]
         saved = read_settings(path, settings, self.options.resume, FILES)
         if saved is None:
+            settings["hides_seed"] = self.pairing.contest.hides_seed
             self._new_settings = {**settings, "agents": [agent.to_dict() for agent in agents]}
             return
         unsure = check_agents(path, saved, agents)

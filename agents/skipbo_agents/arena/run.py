@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
 from skipbo_agents.arena.book import Book, ForfeitError, Pairing
 from skipbo_agents.arena.options import MOVE_TIME, Options
@@ -11,7 +12,7 @@ from skipbo_agents.arena.play.entry import Entry, enter
 from skipbo_agents.arena.play.executors import Executor, open_executor
 from skipbo_agents.arena.play.task import Task
 from skipbo_agents.arena.reports.evaluation import Evaluation
-from skipbo_agents.arena.storage.settings import KnownAgent, Settings, write_settings
+from skipbo_agents.arena.storage.settings import KnownAgent, Settings, hides_seed, write_settings
 from skipbo_agents.execution.cluster import ClusterError
 from skipbo_env import SkipBoError
 
@@ -32,6 +33,8 @@ def run(
     """`series` is the settings of the folder that holds the contests' folders, if they are new."""
     entries = list(dict.fromkeys(entry for pairing in pairings for entry in pairing.entries))
     known = know(entries, options) if known is None else known
+    hidden = options.folder is None or not options.resume or hides_seed(options.folder)
+    pairings = [replace(one, contest=replace(one.contest, hides_seed=hidden)) for one in pairings]
     with _executor(entries, options) as execute:
         together = _try_out(pairings, execute)
         warned: set[tuple[Entry, str]] = set()
@@ -39,7 +42,7 @@ def run(
         for book in books:
             book.check_folder(known, execute)
         if series is not None and options.folder is not None:
-            write_settings(options.folder, series)
+            write_settings(options.folder, series | {"hides_seed": hidden})
         for book in books:
             book.open_folder()
         _play(books, execute, options)

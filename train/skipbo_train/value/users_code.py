@@ -14,7 +14,11 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from skipbo_agents.arena.play.entry import Entry
-from skipbo_agents.arena.play.referee import seed_global_generators
+from skipbo_agents.arena.play.global_generators import (
+    LOAD_SEED,
+    global_generators_kept,
+    seed_global_generators,
+)
 from skipbo_agents.arena.play.timed_calls import BATCH, IDLE, LOADING, Fault, WorkerTimer
 from skipbo_agents.arena.play.workers import allowed_time, cannot_load, new_process
 from skipbo_agents.drivers import Supervisor
@@ -72,7 +76,8 @@ class _Timed(Supervisor):
 
     def _load(self, *taken: Agent) -> Agent:
         self._timer.note(bytes([LOADING]))
-        (agent,) = self._opponent.make(1, taken)
+        with global_generators_kept():
+            (agent,) = self._opponent.make(1, taken, LOAD_SEED)
         self._timer.note(bytes([IDLE]))
         return agent
 
@@ -105,7 +110,6 @@ def _timer(folder: Path) -> WorkerTimer:
 
 def _work(folder: Path, opponent: Entry, seed: int, work: Work[Any]) -> None:
     """In the worker process."""
-    seed_global_generators(0)  # its module runs only in this process's first task
     supervisor = _Timed(opponent, _timer(folder))
     seed_global_generators(seed)
     (folder / _RESULT).write_bytes(pickle.dumps(work(supervisor.agent, supervisor)))

@@ -8,6 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
+from skipbo_agents.arena.play.global_generators import LOAD_SEED
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.checks import MAX_SEED, flag, whole_number
 from skipbo_env.kernels.state import Array
@@ -31,6 +32,7 @@ class Contest:
     sprt: tuple[float, float] | None = None
     luck: bool = False  # also measure each game's luck
     precision: float | None = None  # stop when the intervals reach no further than this
+    hides_seed: bool = True  # from loading agents; not in a folder from the first release
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "wanted", whole_number("games", self.wanted, 1, MAX_GAMES))
@@ -52,6 +54,11 @@ class Contest:
     @property
     def games(self) -> int:
         return -(-self.wanted // self.rotations) * self.rotations
+
+    @property
+    def load_seed(self) -> int:
+        """For the global generators, while an agent loads."""
+        return LOAD_SEED if self.hides_seed else self.seed % 2**32
 
     @property
     def has_field(self) -> bool:

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from skipbo_agents.arena.play.agent_files import agent_files, unpack
+from skipbo_agents.arena.play.global_generators import seeded
 from skipbo_agents.errors import AgentError
 from skipbo_agents.execution.reaper import NoForkReturns
 from skipbo_agents.loading import as_agent, maker
@@ -24,6 +25,10 @@ from skipbo_env.errors import SkipBoError, shorten
 T = TypeVar("T")
 
 _KEPT = 32  # makers that each thread remembers
+_NOT_SENT = (
+    ". A cluster gets only an agent's code and the files that its arguments name, so give each "
+    "data file as an argument"
+)
 _here = threading.local()
 
 
@@ -61,13 +66,18 @@ class Entry:
                 "move_time and scheduler"
             ) from error
 
-    def make(self, seats: int, taken: Sequence[Agent] = ()) -> list[Agent]:
-        """An agent for each of its seats. One with memory plays none but its own."""
-        with NoForkReturns():
-            return self._make(seats, taken)
+    def make(self, seats: int, taken: Sequence[Agent] = (), seed: int | None = None) -> list[Agent]:
+        """An agent for each of its seats. One with memory plays none but its own.
 
-    def _make(self, seats: int, taken: Sequence[Agent]) -> list[Agent]:
-        make: Callable[[], Any] = self._maker() if self.live is None else lambda: self.live
+        `seed` is for the global generators.
+        """
+        with NoForkReturns():
+            with seeded(seed):
+                make: Callable[[], Any] = self._maker() if self.live is None else lambda: self.live
+            with seeded(seed):  # again, since its module runs only the first time
+                return self._make(make, seats, taken)
+
+    def _make(self, make: Callable[[], Any], seats: int, taken: Sequence[Agent]) -> list[Agent]:
         agents: list[Agent] = []
         for _ in range(seats):
             shared = agents and (is_compiled(agents[0]) or is_batched(agents[0]))
@@ -81,7 +91,8 @@ class Entry:
             return copy.deepcopy(agent)
         except Exception as error:
             raise AgentError(
-                f"{self.name} needs a copy for each of its seats, and can't be copied "
+                f"{self.name} needs a copy for each seat that it holds at once, in one game or "
+                "in several, and can't be copied "
                 f"({describe(error)}); give it as file.py:Class"
             ) from error
 
@@ -119,7 +130,8 @@ class Entry:
                 text = str(error)
                 for place, path in self.paths.items():
                     text = text.replace(str(Path(folder.name, place)), path)
-                error.args = (text.replace(os.path.join(folder.name, "code", ""), ""),)
+                text = text.replace(os.path.join(folder.name, "code", ""), "")
+                error.args = (text + _NOT_SENT * isinstance(error.__cause__, FileNotFoundError),)
             raise
 
     def _unpickle(self) -> Agent:

@@ -1,14 +1,16 @@
 """Plays the games of a task: all at once if every agent can, and else one by one."""
 
-import random
-import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
+from skipbo_agents.arena.play.global_generators import (
+    global_generators_kept,
+    seed_global_generators,
+)
 from skipbo_agents.arena.play.task import Played, Task
 from skipbo_agents.arena.play.timed_calls import BATCH, CALLING, IDLE, LOADING, Fault, Timer
 from skipbo_agents.drivers import (
@@ -21,7 +23,6 @@ from skipbo_agents.drivers import (
     driver_for,
 )
 from skipbo_agents.protocols import Agent, for_one_seat, is_batched, is_compiled
-from skipbo_agents.seeds import derived_seed
 from skipbo_env import IllegalMoveError
 from skipbo_env.game_batch import blank_batch
 from skipbo_env.kernel_access import states_of
@@ -44,14 +45,6 @@ def play(task: Task, timer: Timer) -> Iterator[Played]:
                 yield (played := referee.play_one(game))
                 if played.faults and task.debug:
                     return
-
-
-def seed_global_generators(seed: int) -> None:
-    """An agent that draws from one of them then plays alike on any worker."""
-    random.seed(seed)
-    np.random.seed(seed)
-    if "torch" in sys.modules:
-        sys.modules["torch"].default_generator.manual_seed(seed)
 
 
 class _Forfeits(Supervisor):
@@ -108,11 +101,11 @@ class Referee:
     def _load(self) -> list[list[Agent]]:
         """By entry, an agent for each of its seats."""
         contest, agents = self.task.contest, list[list[Agent]]()
+        seed = contest.load_seed if self.seeding else None
         for index, seats in enumerate(np.bincount(contest.seating(range(1))[0])):
             self.timer.note(bytes([LOADING + index]))
-            self._seed_globals(derived_seed(contest.seed))  # the seed itself would give every deal
             taken = [agent for own in agents for agent in own]
-            agents.append(self.task.entries[index].make(seats, taken))
+            agents.append(self.task.entries[index].make(seats, taken, seed))
         self.timer.note(bytes([IDLE]))
         return agents
 
@@ -121,14 +114,11 @@ class Referee:
             return driver_for(agent, self.games, self.forfeits, self.log)
         return SeatDriver(for_one_seat(agent), self.games, self.forfeits, self.log)
 
-    def _seed_globals(self, seed: int) -> None:
-        if self.seeding:
-            seed_global_generators(seed)
-
     def _deal(self, first: int) -> Array:
         """Begin the task's games from this one, one in each row. Return the rows."""
         self.timer.new_game()
-        self._seed_globals(int(self.seeds[first, 0] ^ self.seeds[first, 1]))
+        if self.seeding:
+            seed_global_generators(int(self.seeds[first, 0] ^ self.seeds[first, 1]))
         self.forfeits.faults.clear()
         self._first, self.seconds, self.log.lengths[:] = first, [0.0] * len(self.drivers), 0
         rows = np.arange(len(self.states), dtype=np.int64)
@@ -193,20 +183,3 @@ class Referee:
                     self._move(entry, driver, due)
                     going = True
         return self._played()
-
-
-@contextmanager
-def global_generators_kept() -> Iterator[None]:
-    torch = sys.modules.get("torch")
-    python, numpy, tensor = (
-        random.getstate(),
-        np.random.get_state(),
-        torch and torch.get_rng_state(),
-    )
-    try:
-        yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)
-        if torch:
-            torch.set_rng_state(tensor)

@@ -15,7 +15,7 @@ from typing import Any
 
 from skipbo_agents.arena.play.agent_files import agent_files, data_files
 from skipbo_agents.arena.play.entry import Entry
-from skipbo_agents.arena.play.referee import global_generators_kept
+from skipbo_agents.arena.play.global_generators import global_generators_kept
 from skipbo_agents.arena.storage.fingerprint import attributes, fingerprint
 from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.errors import AgentError

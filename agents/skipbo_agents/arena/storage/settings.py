@@ -111,6 +111,12 @@ def read_settings(path: Path, now: Settings, resume: bool, files: Sequence[str])
     return saved
 
 
+def hides_seed(path: Path) -> bool:
+    """Not in a folder from the first release: its agents must load as they did then."""
+    saved = read_json(path / SETTINGS) if os.path.exists(path / SETTINGS) else None
+    return not isinstance(saved, dict) or bool(saved.get("hides_seed"))
+
+
 def _differences(saved: Settings, now: Settings, keys: Sequence[str]) -> Iterator[str]:
     for key in keys:
         old, new = saved.get(key), now.get(key)
