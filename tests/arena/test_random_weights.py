@@ -51,8 +51,8 @@ def weights_drawn():
 @pytest.mark.parametrize(
     ("module", "draw"), [("numpy", "numpy.random.rand()"), ("torch", "torch.rand(1).item()")]
 )
-def test_in_every_worker(module, draw):
-    evaluate([write_bot(module, draw), "greedy"], 8, 5, RULES, workers=2)
+def test_in_every_worker_and_seat(module, draw):
+    evaluate(["greedy", write_bot(module, draw)], 9, 5, Rules(3, stock_size=2), workers=2)
     assert len(weights_drawn()) == 1
 
 

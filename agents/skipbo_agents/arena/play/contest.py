@@ -32,7 +32,7 @@ class Contest:
     sprt: tuple[float, float] | None = None
     luck: bool = False  # also measure each game's luck
     precision: float | None = None  # stop when the intervals reach no further than this
-    hides_seed: bool = True  # from loading agents; not in a folder from the first release
+    hides_seed: bool = True  # False loads agents as the first release did, for its folders
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "wanted", whole_number("games", self.wanted, 1, MAX_GAMES))

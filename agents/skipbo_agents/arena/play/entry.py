@@ -27,7 +27,7 @@ T = TypeVar("T")
 _KEPT = 32  # makers that each thread remembers
 _NOT_SENT = (
     ". A cluster gets only an agent's code and the files that its arguments name, so give each "
-    "data file as an argument"
+    "data file as an argument, and check its path"
 )
 _here = threading.local()
 
@@ -66,24 +66,24 @@ class Entry:
                 "move_time and scheduler"
             ) from error
 
-    def make(self, seats: int, taken: Sequence[Agent] = (), seed: int | None = None) -> list[Agent]:
+    def make(
+        self, seats: int, taken: Sequence[Agent] = (), seed: int | None = None, alike: bool = True
+    ) -> list[Agent]:
         """An agent for each of its seats. One with memory plays none but its own.
 
-        `seed` is for the global generators.
+        `seed` starts the global generators for its module, and again for each seat if `alike`, or
+        else for the first: the module runs only once in a process.
         """
+        agents: list[Agent] = []
         with NoForkReturns():
             with seeded(seed):
                 make: Callable[[], Any] = self._maker() if self.live is None else lambda: self.live
-            with seeded(seed):  # again, since its module runs only the first time
-                return self._make(make, seats, taken)
-
-    def _make(self, make: Callable[[], Any], seats: int, taken: Sequence[Agent]) -> list[Agent]:
-        agents: list[Agent] = []
-        for _ in range(seats):
-            shared = agents and (is_compiled(agents[0]) or is_batched(agents[0]))
-            agent = agents[0] if shared else make()
-            in_use = any(agent is other for other in (*taken, *agents))
-            agents.append(self._twin(agent) if in_use and _has_memory(agent) else agent)
+            for _ in range(seats):
+                shared = agents and (is_compiled(agents[0]) or is_batched(agents[0]))
+                with seeded(seed if alike or not agents else None):
+                    agent = agents[0] if shared else make()
+                    in_use = any(agent is other for other in (*taken, *agents))
+                    agents.append(self._twin(agent) if in_use and _has_memory(agent) else agent)
         return agents
 
     def _twin(self, agent: Agent) -> Agent:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-# Fixed, so that an agent with random weights is one agent in training and in every evaluation.
+# Fixed, so that an agent with random weights is one agent in value training and in the arena.
 LOAD_SEED = 0
 
 

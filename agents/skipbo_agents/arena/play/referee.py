@@ -105,7 +105,7 @@ class Referee:
         for index, seats in enumerate(np.bincount(contest.seating(range(1))[0])):
             self.timer.note(bytes([LOADING + index]))
             taken = [agent for own in agents for agent in own]
-            agents.append(self.task.entries[index].make(seats, taken, seed))
+            agents.append(self.task.entries[index].make(seats, taken, seed, contest.hides_seed))
         self.timer.note(bytes([IDLE]))
         return agents
 
