@@ -1,17 +1,19 @@
 """The process-wide state that SB3 and torch work with. A run borrows it, and puts it back."""
 
 import os
-import random
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import numpy as np
 import torch
 from stable_baselines3.common.utils import get_device
 from torch.backends import cudnn
 
+from skipbo_agents.arena.play.global_generators import (
+    global_generators_kept,
+    seed_global_generators,
+)
 from skipbo_env import SkipBoError
 from skipbo_env.errors import shorten
 
@@ -22,13 +24,10 @@ _SET_BY_IMPORTS = ("KMP_DUPLICATE_LIB_OK", "TORCHINDUCTOR_CACHE_DIR")  # threadp
 @contextmanager
 def as_found(device_type: str = "cpu") -> Iterator[None]:
     """Put back the global generators, those of this type of device, and the environment."""
-    with _BORROWED, ExitStack() as undo:
+    with _BORROWED, global_generators_kept(), ExitStack() as undo:
         for name in _SET_BY_IMPORTS:
             if name not in os.environ:
                 undo.callback(os.environ.pop, name, None)
-        undo.callback(random.setstate, random.getstate())
-        undo.callback(np.random.set_state, np.random.get_state(legacy=False))
-        undo.callback(torch.set_rng_state, torch.get_rng_state())
         if device_type != "cpu":
             module = getattr(torch, device_type)
             for number in range(module.device_count()):
@@ -61,9 +60,7 @@ class Process:
 
     def seed(self, seed: int) -> None:
         """Within `borrowed`. `torch.manual_seed` would also reseed GPUs that the run leaves be."""
-        random.seed(seed)
-        np.random.seed(seed)
-        torch.default_generator.manual_seed(seed)
+        seed_global_generators(seed)
         if self._device_type != "cpu":
             module = getattr(torch, self._device_type)
             getattr(module, "manual_seed_all", module.manual_seed)(seed)

@@ -92,8 +92,7 @@ class Entry:
         except Exception as error:
             raise AgentError(
                 f"{self.name} needs a copy for each seat that it holds at once, in one game or "
-                "in several, and can't be copied "
-                f"({describe(error)}); give it as file.py:Class"
+                f"in several, and can't be copied ({describe(error)}); give it as file.py:Class"
             ) from error
 
     def _maker(self) -> Callable[[], Agent]:
@@ -131,7 +130,9 @@ class Entry:
                 for place, path in self.paths.items():
                     text = text.replace(str(Path(folder.name, place)), path)
                 text = text.replace(os.path.join(folder.name, "code", ""), "")
-                error.args = (text + _NOT_SENT * isinstance(error.__cause__, FileNotFoundError),)
+                if isinstance(error.__cause__, FileNotFoundError):
+                    text += _NOT_SENT
+                error.args = (text,)
             raise
 
     def _unpickle(self) -> Agent:

@@ -60,7 +60,7 @@ def global_generators_kept() -> Iterator[None]:
     torch = sys.modules.get("torch")
     python, numpy, tensor = (
         random.getstate(),
-        np.random.get_state(),
+        np.random.get_state(legacy=False),
         torch and torch.get_rng_state(),
     )
     try:
