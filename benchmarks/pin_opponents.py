@@ -11,7 +11,7 @@ from pathlib import Path
 import skipbo_agents
 from skipbo_agents.arena.suite import SUITE, VERSION, Test
 from skipbo_env import Game, Match
-from skipbo_env.records import Record, write_records
+from skipbo_env.files.records import Record, write_records
 
 GOLDEN = Path(__file__).parents[1] / "tests" / "samples" / f"benchmark_v{VERSION}_games.jsonl"
 

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from skipbo_env.rule_options import OPTIONS
+from skipbo_env.rules.options import OPTIONS
 
 PAGE = Path(__file__).with_name("rules.md")
 TABLE = re.compile(r"^\| Option \| Default .*\n(\|.*\n)+", re.MULTILINE)

@@ -100,7 +100,7 @@ def play(function: Callable[..., Result], agents: object, flags: Flags, **own: A
 
 def report(result: Result, evaluations: Iterable["Evaluation"], flags: Flags) -> None:
     from skipbo_env.files import printable
-    from skipbo_env.records import write_records
+    from skipbo_env.files.records import write_records
 
     stdout.print(json.dumps(result.to_dict(), indent=2) if flags.as_json else str(result))
     forfeits = [record for played in evaluations for record in played.forfeit_records]

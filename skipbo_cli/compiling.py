@@ -30,7 +30,7 @@ from skipbo_env import (
     View,
     env,
 )
-from skipbo_env.extras import require
+from skipbo_env.base.extras import require
 from skipbo_env.kernels.actions import PASS
 from skipbo_env.kernels.jit import save_failures
 from skipbo_env.observations import OBSERVATIONS

@@ -34,7 +34,7 @@ def positive_option(*names: str, help: str, metavar: str = "X", **more: Any) -> 
 
 
 def _number(text: object) -> object:
-    from skipbo_env.lenient import tidy_number
+    from skipbo_env.rules.lenient import tidy_number
 
     return tidy_number(text)
 

@@ -13,7 +13,7 @@ import typer
 
 if TYPE_CHECKING:
     from skipbo_env import Rules
-    from skipbo_env.rule_options import Option
+    from skipbo_env.rules.options import Option
 
 # Released commands take these without --match, so they get a warning and not a refusal.
 _TOLERATED = ("scoring", "target")
@@ -24,9 +24,10 @@ class IdleFlagWarning(UserWarning):
 
 
 def _read_rule_options() -> Any:
-    """`skipbo_env.rule_options` alone. Its package loads Numba, too slow for help and for Tab."""
+    """`skipbo_env.rules.options` alone. Its package loads Numba, too slow for help and for Tab."""
     package = find_spec("skipbo_env")
-    spec = package and PathFinder.find_spec("rule_options", package.submodule_search_locations)
+    assert package is not None
+    spec = PathFinder.find_spec("options", [str(Path(package.origin or "").with_name("rules"))])
     assert spec is not None
     assert spec.loader is not None
     module = module_from_spec(spec)
@@ -110,8 +111,8 @@ def _flag_of(name: str) -> str:
 def _rules_from(match: bool, /, rules_file: Path | None = None, **flags: Any) -> "Rules":
     from skipbo_env import RulesError
     from skipbo_env.files import read_rules
-    from skipbo_env.lenient import tidy_rules
     from skipbo_env.rules import has_effect
+    from skipbo_env.rules.lenient import tidy_rules
 
     rules = tidy_rules(flags) if rules_file is None else read_rules(rules_file, **flags)
     for name, option in _OPTIONS.items():

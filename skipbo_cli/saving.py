@@ -11,10 +11,10 @@ from platformdirs import user_data_path
 
 from skipbo_agents.play_session import PlaySession, is_shipped
 from skipbo_env import SkipBoError
-from skipbo_env.disk import can_write_in
-from skipbo_env.errors import RecordError
+from skipbo_env.base.disk import can_write_in
+from skipbo_env.base.errors import RecordError
 from skipbo_env.files import printable
-from skipbo_env.records import Record, read_records, write_records
+from skipbo_env.files.records import Record, read_records, write_records
 
 
 class SaveFile:

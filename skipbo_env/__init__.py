@@ -1,8 +1,6 @@
 """The card game Skip-Bo: its rules, and environments for reinforcement learning."""
 
-from skipbo_env.aec import env
-from skipbo_env.batch import BatchEnv, Step
-from skipbo_env.errors import (
+from skipbo_env.base.errors import (
     CutShortWarning,
     FileError,
     IllegalMoveError,
@@ -12,14 +10,15 @@ from skipbo_env.errors import (
     RulesError,
     SkipBoError,
 )
-from skipbo_env.game import Game, Match
-from skipbo_env.game_batch import GameBatch
-from skipbo_env.move import Move
+from skipbo_env.batch.batch_env import BatchEnv, Step
+from skipbo_env.batch.game_batch import GameBatch
+from skipbo_env.envs.aec import env
+from skipbo_env.envs.registry import register as _register
+from skipbo_env.files.records import Record, read_records, write_records
+from skipbo_env.game import Game, Match, View
+from skipbo_env.game.move import Move
 from skipbo_env.observations import Observation, encode
-from skipbo_env.records import Record, read_records, write_records
-from skipbo_env.registry import register as _register
 from skipbo_env.rules import WILD, Rules
-from skipbo_env.view import View
 
 __all__ = [
     "WILD",

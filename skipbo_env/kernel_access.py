@@ -4,12 +4,11 @@ It is for authors of kernels. The layout of a state may change between releases,
 holds the hidden cards, so give an agent's kernel only a view's.
 """
 
-from skipbo_env.batch import BatchEnv
-from skipbo_env.game import Game, Match
-from skipbo_env.game_batch import GameBatch
+from skipbo_env.batch.batch_env import BatchEnv
+from skipbo_env.batch.game_batch import GameBatch
+from skipbo_env.game import Game, Match, View
 from skipbo_env.kernels.state import Array, States
 from skipbo_env.rules import Rules
-from skipbo_env.view import View
 
 
 def states_of(holder: Game | Match | View | GameBatch | BatchEnv) -> States:

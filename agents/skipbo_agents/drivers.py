@@ -18,12 +18,12 @@ import numpy as np
 from skipbo_agents.memory import Memory
 from skipbo_agents.protocols import Agent, BatchCaller, is_batched, is_compiled, name_of
 from skipbo_env import Game, GameBatch, IllegalMoveError, Match, Move, SkipBoError, View
+from skipbo_env.batch.rows import action_numbers, masks_of, one_for_each
+from skipbo_env.game.legality import action_number, legal_number, move_of
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels import many, plans
 from skipbo_env.kernels.state import Array, States
-from skipbo_env.legality import action_number, legal_number, move_of
 from skipbo_env.observations import Encoder
-from skipbo_env.rows import action_numbers, masks_of, one_for_each
 
 
 class CallError(Exception):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skipbo_agents.errors import AgentError
-from skipbo_env.errors import shorten
+from skipbo_env.base.errors import shorten
 from skipbo_env.kernels.state import Array
 
 

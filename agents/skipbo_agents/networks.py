@@ -10,13 +10,13 @@ from skipbo_agents.drivers import BatchDriver, Driver
 from skipbo_agents.protocols import require_move
 from skipbo_agents.seeds import Seed
 from skipbo_env import GameBatch, Rules, SkipBoError, View, encode
-from skipbo_env.checks import flag, one_of
-from skipbo_env.errors import shorten
+from skipbo_env.base.checks import flag, one_of
+from skipbo_env.base.errors import shorten
+from skipbo_env.batch.rows import masks_of
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.many import NO_ACTION
 from skipbo_env.kernels.state import PLAYING, Array, States
 from skipbo_env.observations import encoder_for, move_fields, planes
-from skipbo_env.rows import masks_of
 from skipbo_env.rules import MAX_PLAYERS
 
 ENCODING_VERSION = 1  # of the named observations

@@ -13,13 +13,13 @@ from skipbo_agents.loading import Agent, AgentError, load, maker
 from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import Spec, parse
 from skipbo_env import Game, IllegalMoveError, Match, Move, SkipBoError, View
-from skipbo_env.checks import whole_number
-from skipbo_env.frames import round_of
+from skipbo_env.base.checks import whole_number
+from skipbo_env.files.records import Record
+from skipbo_env.game.legality import Action, action_number, move_of
 from skipbo_env.kernel_access import states_of
-from skipbo_env.legality import Action, action_number, move_of
-from skipbo_env.records import Record
+from skipbo_env.render.frames import round_of
 from skipbo_env.render.scene import Scene, scene_of, seat_names
-from skipbo_env.words import describe_outcome
+from skipbo_env.render.words import describe_outcome
 
 PERSON = "You"
 CHAMPION = "champion-v2"  # the default opponent, and the coach's judge

@@ -10,13 +10,13 @@ from skipbo_agents.errors import AgentError
 from skipbo_agents.memory import Memory
 from skipbo_agents.seeds import Seed
 from skipbo_env import IllegalMoveError, Observation, View, encode
-from skipbo_env.errors import shorten
+from skipbo_env.base.errors import shorten
+from skipbo_env.batch.rows import one_for_each
+from skipbo_env.game.legality import Action
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.plans import Plan
 from skipbo_env.kernels.state import Array
-from skipbo_env.legality import Action
 from skipbo_env.observations import Encoder
-from skipbo_env.rows import one_for_each
 from skipbo_env.rules import MAX_PLAYERS
 
 

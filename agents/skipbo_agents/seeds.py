@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skipbo_env import View
-from skipbo_env.checks import seed_or_random
+from skipbo_env.base.checks import seed_or_random
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.generator import Word, derive
 from skipbo_env.kernels.jit import kernel

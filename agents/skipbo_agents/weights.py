@@ -11,7 +11,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from skipbo_env.errors import SkipBoError, shorten
+from skipbo_env.base.errors import SkipBoError, shorten
 from skipbo_env.files import write_atomic
 from skipbo_env.kernels.state import Array
 

@@ -16,7 +16,7 @@ from skipbo_agents import load
 from skipbo_agents.play_session import CHAMPION, PlaySession
 from skipbo_cli.review import advise
 from skipbo_env import Rules, View
-from skipbo_env.records import Record, write_records
+from skipbo_env.files.records import Record, write_records
 
 SEED, TURNS = 11, 36
 WINDOW, WIDTH = {"width": 1100, "height": 660}, 880

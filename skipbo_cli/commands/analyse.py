@@ -13,7 +13,7 @@ from skipbo_cli.options import whole_option
 from skipbo_cli.output import progress, stdout
 
 if TYPE_CHECKING:
-    from skipbo_env.records import Record
+    from skipbo_env.files.records import Record
 
 PLOT_FORMATS = ("png", "svg", "pdf")
 

@@ -27,8 +27,8 @@ def bench(
     """Measure speed and memory on this machine, in about five minutes. Keep it idle meanwhile."""
     from skipbo_cli.speed.report import write_report
     from skipbo_cli.speed.rows import ROWS, machine, measure
-    from skipbo_env.checks import one_of
-    from skipbo_env.lenient import tidy_name
+    from skipbo_env.base.checks import one_of
+    from skipbo_env.rules.lenient import tidy_name
 
     typed = [tidy_name(name) for given in rows or ROWS for name in given.split(",") if name]
     names = list(dict.fromkeys(one_of("row", name, ROWS) for name in typed))

@@ -46,9 +46,9 @@ def play(
     from skipbo_agents.play_session import PlaySession, default_opponent
     from skipbo_cli.saving import SaveFile, check_free
     from skipbo_env import Rules, SkipBoError
-    from skipbo_env.checks import seed_or_random
-    from skipbo_env.extras import require
-    from skipbo_env.records import Record
+    from skipbo_env.base.checks import seed_or_random
+    from skipbo_env.base.extras import require
+    from skipbo_env.files.records import Record
 
     stored = position or resume
     if position and resume:
@@ -92,7 +92,7 @@ def _at_position(
     from skipbo_cli.saving import SaveFile
     from skipbo_env import Match
     from skipbo_env.files import read_position
-    from skipbo_env.records import Record
+    from skipbo_env.files.records import Record
 
     game = read_position(path)
     record = Record(game.rules, (), position=game.to_dict(), match=match or isinstance(game, Match))

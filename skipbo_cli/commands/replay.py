@@ -13,8 +13,8 @@ from skipbo_cli.output import progress, stderr, stdout
 
 if TYPE_CHECKING:
     from skipbo_agents.coach import TurnAnalysis
-    from skipbo_env.frames import Frame
-    from skipbo_env.records import Record
+    from skipbo_env.files.records import Record
+    from skipbo_env.render.frames import Frame
 
 MAX_MOVES = 20_000
 MAX_GIF_MOVES = 1_000  # Pillow holds every frame in memory
@@ -44,7 +44,7 @@ def replay(
     from skipbo_agents.play_session import seat_of
     from skipbo_cli.saving import read_game
     from skipbo_env import SkipBoError
-    from skipbo_env.checks import whole_number
+    from skipbo_env.base.checks import whole_number
     from skipbo_env.files import printable, write_atomic
     from skipbo_env.render.text import write_scene
 
@@ -80,8 +80,8 @@ def replay(
 
 def _frames(record: "Record", moves: str | None, most: int) -> list["Frame"]:
     from skipbo_env import SkipBoError
-    from skipbo_env.errors import shorten
-    from skipbo_env.frames import frames_of
+    from skipbo_env.base.errors import shorten
+    from skipbo_env.render.frames import frames_of
 
     total = len(record.actions)
     span = re.fullmatch(r"(\d{0,9})(?:-|\u2013|:|\.\.)(\d{0,9})", "".join((moves or "-").split()))

@@ -4,7 +4,7 @@ import itertools
 
 import skipbo_agents
 from skipbo_cli.speed.timing import Reading, rates
-from skipbo_env.extras import require
+from skipbo_env.base.extras import require
 
 
 def milliseconds_a_game(name: str, games: int, seconds: float) -> Reading:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from skipbo_cli.speed.timing import Reading, Work, rates
 from skipbo_env import SkipBoError
-from skipbo_env.extras import require
+from skipbo_env.base.extras import require
 
 FIRST_STEP = """
 from skipbo_env import env

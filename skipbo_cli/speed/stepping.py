@@ -12,7 +12,7 @@ import skipbo_agents
 from skipbo_agents.bots.greedy import Greedy
 from skipbo_cli.speed.timing import Reading, Work, rates
 from skipbo_env import BatchEnv, SkipBoError, env
-from skipbo_env.extras import require
+from skipbo_env.base.extras import require
 from skipbo_env.kernels.state import Array
 
 GAMES = 1024

@@ -11,8 +11,8 @@ from skipbo_cli.review import advise, review
 from skipbo_cli.saving import SaveFile
 from skipbo_cli.terminal.screen import ask, describe_mistake, listed, say, show_scene
 from skipbo_env import Move, NotationError, SkipBoError
-from skipbo_env.rule_words import describe_rules
-from skipbo_env.words import describe_goal
+from skipbo_env.render.words import describe_goal
+from skipbo_env.rules.words import describe_rules
 
 MISTAKES_SHOWN = 3
 HELP = """\

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from skipbo_cli.output import stdout
 from skipbo_cli.review import fork_of
 from skipbo_cli.terminal.screen import ask, describe_mistake, say, show_scene
-from skipbo_env.frames import Frame
+from skipbo_env.render.frames import Frame
 
 if TYPE_CHECKING:
     from skipbo_agents.coach import TurnAnalysis

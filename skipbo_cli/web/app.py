@@ -22,7 +22,7 @@ from skipbo_cli.web.page import STATIC, replay_page
 from skipbo_cli.web.payloads import Payload, mistake_payload, move_payload
 from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.files import printable
-from skipbo_env.frames import frames_of
+from skipbo_env.render.frames import frames_of
 from skipbo_env.rules import MAX_PLAYERS
 
 # Stated here, since Windows' registry may call a script plain text, which browsers won't run.

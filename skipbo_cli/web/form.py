@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from skipbo_env import Rules, RulesError
-from skipbo_env.rule_options import OPTIONS
 from skipbo_env.rules import has_effect, is_usual
+from skipbo_env.rules.options import OPTIONS
 
 
 def chosen_options(rules: Rules) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from skipbo_agents.shipped import SHIPPED
 from skipbo_cli.review import review
 from skipbo_cli.web.payloads import Payload, choices_payload, session_payload
 from skipbo_env import Rules, SkipBoError
-from skipbo_env.checks import MAX_SEED, one_of, seed_or_random
-from skipbo_env.records import Record
+from skipbo_env.base.checks import MAX_SEED, one_of, seed_or_random
+from skipbo_env.files.records import Record
 from skipbo_env.rules import DECKS, MAX_PLAYERS
 
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ from skipbo_cli.web.payloads import (
     scene_payload,
     turn_payload,
 )
-from skipbo_env.frames import Frame
-from skipbo_env.rule_words import describe_rules
+from skipbo_env.render.frames import Frame
+from skipbo_env.rules.words import describe_rules
 
 if TYPE_CHECKING:
     from skipbo_agents.coach import TurnAnalysis

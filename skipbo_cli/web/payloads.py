@@ -8,8 +8,8 @@ from skipbo_cli.review import fork_of
 from skipbo_cli.web.form import chosen_options
 from skipbo_env import Move, Rules, View
 from skipbo_env.render.scene import Scene
-from skipbo_env.rule_words import describe_rules
-from skipbo_env.words import describe_goal
+from skipbo_env.render.words import describe_goal
+from skipbo_env.rules.words import describe_rules
 
 if TYPE_CHECKING:
     from skipbo_agents.coach import TurnAnalysis

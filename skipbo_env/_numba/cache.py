@@ -20,7 +20,7 @@ from numba.core.serialize import dumps
 from numba.core.sigutils import normalize_signature
 
 from skipbo_env._numba.cache_key import Unkeyable, cache_key
-from skipbo_env.disk import can_write_in, replacing
+from skipbo_env.base.disk import can_write_in, replacing
 
 _PATIENCE = 60  # seconds to wait for another process that compiles the same kernel
 _CHECKSUM = hashlib.sha256().digest_size

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from skipbo_env.errors import FileError
+from skipbo_env.base.errors import FileError
 from skipbo_env.files.parse import read_json, read_toml
 from skipbo_env.files.text import MEGABYTE, FilePath, naming
 from skipbo_env.game import Game, Match, View
-from skipbo_env.lenient import tidy_name, tidy_rules
-from skipbo_env.position_parts import has_key, is_view
+from skipbo_env.game.position_parts import has_key, is_view
 from skipbo_env.rules import Rules
+from skipbo_env.rules.lenient import tidy_name, tidy_rules
 
 MAX_POSITION = MEGABYTE
 

@@ -5,9 +5,9 @@ import re
 import tomllib
 from typing import Any
 
-from skipbo_env.errors import FileError, shorten
+from skipbo_env.base.errors import FileError, shorten
 from skipbo_env.files.text import MAX_TEXT, MEGABYTE, FilePath, naming, read_text
-from skipbo_env.lenient import AMBIGUOUS_NUMBER
+from skipbo_env.rules.lenient import AMBIGUOUS_NUMBER
 
 MAX_DEPTH = 32
 MAX_TOML = MEGABYTE

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from skipbo_env.errors import FileError, SkipBoError, shorten
+from skipbo_env.base.errors import FileError, SkipBoError, shorten
 from skipbo_env.files.escape import printable
 
 FilePath: TypeAlias = str | os.PathLike[str]

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from skipbo_env.disk import replacing
-from skipbo_env.errors import FileError
+from skipbo_env.base.disk import replacing
+from skipbo_env.base.errors import FileError
 from skipbo_env.files.escape import printable
 from skipbo_env.files.text import FilePath, as_path
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skipbo_env.errors import SkipBoError
+from skipbo_env.base.errors import SkipBoError
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.round import block, side_bits, turn_up_stock
 from skipbo_env.kernels.state import (
@@ -29,8 +29,8 @@ from skipbo_env.kernels.state import (
     stock_place,
     top_place,
 )
-from skipbo_env.rule_options import OPTIONS
 from skipbo_env.rules import PILES, WILD, Rules
+from skipbo_env.rules.options import OPTIONS
 
 Cards = Sequence[int]
 

@@ -15,8 +15,8 @@ import numpy as np
 from gymnasium.spaces import Box, Space
 from gymnasium.vector.utils import concatenate, create_empty_array
 
-from skipbo_env.checks import flag, one_of
-from skipbo_env.errors import SkipBoError
+from skipbo_env.base.checks import flag, one_of
+from skipbo_env.base.errors import SkipBoError
 from skipbo_env.game import View
 from skipbo_env.kernels.state import Array, States
 from skipbo_env.rules import MAX_PLAYERS, Rules

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from skipbo_env.move import card_label
+from skipbo_env.game.move import card_label
 from skipbo_env.rules import WILD
 
 CARD_WIDTH, CARD_HEIGHT = 48, 66

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Protocol, TypeAlias
 
-from skipbo_env.errors import SkipBoError
-from skipbo_env.move import Move
+from skipbo_env.base.errors import SkipBoError
+from skipbo_env.game.move import Move
+from skipbo_env.game.view_fields import ViewFields
 from skipbo_env.rules import Rules
-from skipbo_env.view_fields import ViewFields
 
 
 class Table(Protocol):

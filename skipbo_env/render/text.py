@@ -2,7 +2,7 @@
 
 import textwrap
 
-from skipbo_env.move import card_label
+from skipbo_env.game.move import card_label
 from skipbo_env.render.scene import Cards, Scene
 from skipbo_env.rules import WILD
 

@@ -9,7 +9,7 @@ from helpers import W, position, position_dict
 from skipbo_agents import analyse, evaluate, load, tournament
 from skipbo_env import Game, Match, Move, Rules, SkipBoError
 from skipbo_env.files import read_position, read_view
-from skipbo_env.records import Record, read_records, write_records
+from skipbo_env.files.records import Record, read_records, write_records
 
 SHORT = Rules(stock_size=8)
 

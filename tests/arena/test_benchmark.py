@@ -9,8 +9,8 @@ from scipy import stats
 from skipbo_agents import benchmark, load
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_agents.shipped import PPO
-from skipbo_env.records import read_records
-from skipbo_env.rule_words import rules_in_words
+from skipbo_env.files.records import read_records
+from skipbo_env.rules.words import rules_in_words
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from skipbo_agents import evaluate, load
 from skipbo_agents.arena.suite import SUITE
 from skipbo_agents.bots.greedy import Greedy
 from skipbo_env import BatchEnv, Match, Rules, SkipBoError
-from skipbo_env.records import read_records
+from skipbo_env.files.records import read_records
 
 SHORT = Rules(stock_size=5)
 TABLES = {

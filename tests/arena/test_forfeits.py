@@ -8,7 +8,7 @@ from arena_bots import Batched, Faulty, first_move, spec
 
 from skipbo_agents import AgentError, ForfeitError, evaluate
 from skipbo_env import Rules
-from skipbo_env.records import read_records
+from skipbo_env.files.records import read_records
 
 RULES = Rules(stock_size=10)
 

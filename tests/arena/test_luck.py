@@ -14,10 +14,10 @@ from skipbo_agents.arena.play.outcomes import DEALING, list_outcomes
 from skipbo_agents.arena.stats.intervals import SPRT_BOUND, AdjustedScores, Scores
 from skipbo_agents.arena.suite import SUITE
 from skipbo_env import Rules, SkipBoError
+from skipbo_env.files.records import read_records
 from skipbo_env.kernels.match import start
 from skipbo_env.kernels.piles import blank_states
 from skipbo_env.kernels.state import STATE
-from skipbo_env.records import read_records
 
 TINY = Rules(stock_size=2)
 # The draw pile starts with 28 cards, so it is soon reshuffled while the stocks are still deep.

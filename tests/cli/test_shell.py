@@ -15,7 +15,7 @@ import typer
 from skipbo_cli import main, output
 from skipbo_cli.options import positive_option, whole_option, with_rules
 from skipbo_env import Rules, SkipBoError
-from skipbo_env.records import CutShortWarning
+from skipbo_env.files.records import CutShortWarning
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from skipbo_cli.commands.bench import ROW_HELP
 from skipbo_cli.speed import processes, rows, search, timing
 from skipbo_cli.speed.timing import Reading
-from skipbo_env import extras
+from skipbo_env.base import extras
 
 
 def bench(skipbo, *names):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from skipbo_env import Rules, RulesError, SkipBoError
-from skipbo_env.lenient import tidy_keys, tidy_name, tidy_number, tidy_rules
+from skipbo_env.rules.lenient import tidy_keys, tidy_name, tidy_number, tidy_rules
 
 
 @pytest.mark.parametrize("text", ["two_decks", "Two-Decks", " TWO  decks\t", "two\xa0decks"])

@@ -27,7 +27,7 @@ from skipbo_env import (
     read_records,
     write_records,
 )
-from skipbo_env.records import Result
+from skipbo_env.files.records import Result
 
 SAMPLE = SAMPLES / "records_v1.jsonl"
 LINES = SAMPLE.read_text("utf-8").splitlines()

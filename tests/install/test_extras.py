@@ -6,7 +6,8 @@ from importlib.metadata import PathDistribution, distribution, packages_distribu
 
 import pytest
 
-from skipbo_env import SkipBoError, extras
+from skipbo_env import SkipBoError
+from skipbo_env.base import extras
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from helpers import W, eager_actions, position_dict
 
 from skipbo_agents.play_session import PlaySession
 from skipbo_env import Game, Match, Rules
-from skipbo_env.records import Record
+from skipbo_env.files.records import Record
 
 SEED = 918273645546372819  # long enough not to turn up by chance
 

@@ -14,7 +14,7 @@ from skipbo_agents.play_session import PlaySession
 from skipbo_cli.review import advise, fork_of, review
 from skipbo_cli.web.payloads import session_payload
 from skipbo_env import Move, Rules
-from skipbo_env.records import read_records, write_records
+from skipbo_env.files.records import read_records, write_records
 
 PHONE = {"size": (375, 667), "has_touch": True, "is_mobile": True}
 

@@ -5,7 +5,7 @@ from sessions import RUN, SEED, new_session, record_at, session_at, with_other_s
 from skipbo_agents import AgentError, load
 from skipbo_agents.play_session import PlaySession
 from skipbo_env import IllegalMoveError, Move, Rules, SkipBoError
-from skipbo_env.records import Record
+from skipbo_env.files.records import Record
 
 
 def play(session, *moves):

@@ -7,9 +7,9 @@ from PIL import Image
 from sessions import finished_record
 
 from skipbo_cli.review import review
-from skipbo_env.frames import frames_of
-from skipbo_env.records import write_records
+from skipbo_env.files.records import write_records
 from skipbo_env.render import render_image
+from skipbo_env.render.frames import frames_of
 
 
 @pytest.fixture(autouse=True)

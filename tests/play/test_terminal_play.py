@@ -15,7 +15,7 @@ from skipbo_agents.play_session import judge
 from skipbo_agents.shipped import TRAINED
 from skipbo_cli.review import advise, review
 from skipbo_env import Game, Move, Rules
-from skipbo_env.records import read_records, write_records
+from skipbo_env.files.records import read_records, write_records
 
 SAVED = "skipbo-game-1.jsonl"
 

@@ -16,7 +16,7 @@ from sessions import RUN, SEED, new_session, record_at, session_at, with_other_s
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.web.lobby import MAX_GAMES, Lobby
 from skipbo_env import Game, Rules
-from skipbo_env.records import Record, read_records
+from skipbo_env.files.records import Record, read_records
 
 NEW = {"rules": {}, "opponents": ["greedy"]}
 

@@ -18,7 +18,6 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pins
-import public_names
 import stored
 
 import skipbo_agents
@@ -142,12 +141,8 @@ def write_pins():
     write_json("pins.json", {name: pins.digest(pin()) for name, pin in pins.PINS.items()})
 
 
-def write_names():
-    public_names.write(public_names.RELEASED, public_names.current())
-
-
 if __name__ == "__main__":
     if find_spec("skipbo_agents.sitting") is None:  # a module that only the release has
         sys.exit(f"This is not the release's code.\n\n{__doc__}")
-    for part in sys.argv[1:] or ("names", "pins", "stored"):
-        {"names": write_names, "pins": write_pins, "stored": write_stored}[part]()
+    for part in sys.argv[1:] or ("pins", "stored"):
+        {"pins": write_pins, "stored": write_stored}[part]()

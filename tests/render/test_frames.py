@@ -3,8 +3,8 @@ from dataclasses import replace
 from helpers import PASS, eager_actions, position_dict
 
 from skipbo_env import Game, Match, Rules
-from skipbo_env.frames import frames_of
-from skipbo_env.records import Record
+from skipbo_env.files.records import Record
+from skipbo_env.render.frames import frames_of
 
 RULES = Rules(stock_size=3, target=5)
 

@@ -8,7 +8,7 @@ from helpers import SAMPLES
 
 import skipbo_agents
 from skipbo_env import Game, Rules, read_records
-from skipbo_env.records import Result
+from skipbo_env.files.records import Result
 
 
 @pytest.mark.parametrize(

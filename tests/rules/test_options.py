@@ -12,7 +12,7 @@ import pytest
 from rule_sets import all_cards, every_rule_set
 
 from skipbo_env import Game, Match, Rules, RulesError
-from skipbo_env.rule_words import describe_rules, rules_in_words
+from skipbo_env.rules.words import describe_rules, rules_in_words
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_the_manuals_table_of_options_is_current():
 
 
 def test_an_option_newer_than_the_formats_is_stored_only_when_it_is_set(monkeypatch):
-    monkeypatch.setattr("skipbo_env.rules._ALWAYS_WRITTEN", ())
+    monkeypatch.setattr("skipbo_env.rules.rule_set._ALWAYS_WRITTEN", ())
     assert Rules().to_dict() == {}
     for rules in every_rule_set():
         assert Rules.from_dict(rules.to_dict()) == rules

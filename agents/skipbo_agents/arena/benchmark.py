@@ -12,7 +12,7 @@ from skipbo_agents.arena.storage.formats import csv_text, json_text
 from skipbo_agents.arena.storage.series import open_series
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_env import SkipBoError
-from skipbo_env.checks import flag, whole_number
+from skipbo_env.base.checks import flag, whole_number
 from skipbo_env.files import FilePath, csv_cell, write_atomic
 
 FILES = ("result.json", "scores.csv")

@@ -30,7 +30,7 @@ from skipbo_agents.arena.storage.settings import (
 from skipbo_agents.arena.trained_against import trained_against
 from skipbo_agents.errors import AgentError
 from skipbo_env.files import printable, write_atomic
-from skipbo_env.records import Record
+from skipbo_env.files.records import Record
 from skipbo_env.render import render_text
 
 PROOF_GAMES = 64  # played again, for an agent whose saved hash can't be checked

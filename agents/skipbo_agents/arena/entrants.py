@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from skipbo_agents.arena.play.entry import require_distinct
 from skipbo_agents.errors import AgentError
-from skipbo_env.errors import shorten
+from skipbo_env.base.errors import shorten
 
 _NAMED = re.compile(r"([^=():/\\]+)=(.+)", re.DOTALL)
 _CODE = re.compile(r"(.+?\.py)(\s*:.+)", re.DOTALL | re.I)

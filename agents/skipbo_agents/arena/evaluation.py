@@ -12,8 +12,8 @@ from skipbo_agents.arena.play.entry import enter_all
 from skipbo_agents.arena.reports.evaluation import Evaluation
 from skipbo_agents.arena.run import run
 from skipbo_env import Rules, SkipBoError
-from skipbo_env.checks import one_of
-from skipbo_env.errors import shorten
+from skipbo_env.base.checks import one_of
+from skipbo_env.base.errors import shorten
 from skipbo_env.files import FilePath
 from skipbo_env.rules import MAX_PLAYERS, resolve_rules
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from skipbo_agents.execution import check_workers
 from skipbo_env import SkipBoError
-from skipbo_env.checks import flag
-from skipbo_env.errors import shorten
+from skipbo_env.base.checks import flag
+from skipbo_env.base.errors import shorten
 from skipbo_env.files import FilePath
 from skipbo_env.files.text import as_path
 

@@ -28,7 +28,7 @@ from skipbo_agents.arena.storage.settings import read_settings
 from skipbo_agents.bots.greedy import Greedy
 from skipbo_agents.protocols import name_of
 from skipbo_env import Rules, SkipBoError
-from skipbo_env.checks import flag
+from skipbo_env.base.checks import flag
 from skipbo_env.files import FilePath
 from skipbo_env.kernels.state import Array
 from skipbo_env.rules import resolve_rules

@@ -24,8 +24,8 @@ from skipbo_agents.champion.storage import read_network, write_both
 from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.search.turn import MAX_NODES
 from skipbo_env import GameBatch, SkipBoError
-from skipbo_env.checks import one_of, whole_number
-from skipbo_env.errors import shorten
+from skipbo_env.base.checks import one_of, whole_number
+from skipbo_env.base.errors import shorten
 from skipbo_env.files import FilePath
 from skipbo_env.kernel_access import seats_of, states_of
 from skipbo_env.kernels.generator import Word

@@ -14,7 +14,7 @@ from skipbo_agents.champion.network import (
     networks,
 )
 from skipbo_agents.weights import Tensors, WeightsError, read_weights, write_weights
-from skipbo_env.errors import shorten
+from skipbo_env.base.errors import shorten
 from skipbo_env.files import FilePath
 from skipbo_env.kernels.state import Array
 

@@ -9,9 +9,9 @@ from skipbo_agents.coach.judge import Judge, JudgeLike
 from skipbo_agents.coach.player import PlayerAnalysis, analyse_player
 from skipbo_agents.coach.position import PositionAnalysis, analyse_view
 from skipbo_env import Game, Match, SkipBoError, View
-from skipbo_env.checks import whole_number
-from skipbo_env.errors import shorten
-from skipbo_env.records import Record
+from skipbo_env.base.checks import whole_number
+from skipbo_env.base.errors import shorten
+from skipbo_env.files.records import Record
 
 MOST_LISTED = 1000
 

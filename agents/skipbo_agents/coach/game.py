@@ -10,11 +10,11 @@ from skipbo_agents.coach.judge import Judge, listed
 from skipbo_agents.coach.position import analyse_view
 from skipbo_agents.coach.turn import Decision, TurnAnalysis, judge_decision
 from skipbo_env import Game, Match, Move
-from skipbo_env.checks import whole_number
+from skipbo_env.base.checks import whole_number
 from skipbo_env.files import printable
+from skipbo_env.files.records import Record
+from skipbo_env.game.legality import move_of
 from skipbo_env.kernel_access import states_of
-from skipbo_env.legality import move_of
-from skipbo_env.records import Record
 from skipbo_env.render.scene import seat_names
 
 if TYPE_CHECKING:

@@ -26,13 +26,13 @@ from skipbo_agents.loading import load
 from skipbo_agents.search.turn import MAX_NODES
 from skipbo_agents.shipped import names
 from skipbo_env import Move, SkipBoError, View
-from skipbo_env.errors import shorten
+from skipbo_env.base.errors import shorten
 from skipbo_env.files import FilePath
+from skipbo_env.game.legality import move_of
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.many import MAX_PLAN
 from skipbo_env.kernels.piles import copy_states, seats_in
 from skipbo_env.kernels.state import PLAYING, Array, States
-from skipbo_env.legality import move_of
 
 JudgeLike = Champion | FilePath | None
 _WAITING_SAMPLES = 100

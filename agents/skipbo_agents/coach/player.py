@@ -11,10 +11,10 @@ from skipbo_agents.coach.judge import Judge, listed
 from skipbo_agents.coach.mistakes import KINDS, OTHER
 from skipbo_agents.coach.turn import MISTAKE, Decision
 from skipbo_env import Game, Match, SkipBoError
-from skipbo_env.checks import whole_number
-from skipbo_env.errors import shorten, unknown
+from skipbo_env.base.checks import whole_number
+from skipbo_env.base.errors import shorten, unknown
 from skipbo_env.files import FilePath, printable, write_atomic
-from skipbo_env.records import Record
+from skipbo_env.files.records import Record
 from skipbo_env.rules import MAX_PLAYERS
 
 _MOST_NAMES = 20  # that an error offers

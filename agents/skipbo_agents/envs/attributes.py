@@ -9,10 +9,10 @@ import gymnasium
 import numpy as np
 
 from skipbo_agents.envs.rows import Rows
-from skipbo_env.errors import SkipBoError, unknown
+from skipbo_env.base.errors import SkipBoError, unknown
+from skipbo_env.envs.options import CONSTRUCTOR_OPTIONS
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
-from skipbo_env.options import CONSTRUCTOR_OPTIONS
 
 _VALUES: dict[str, Callable[[Any, int], Any]] = {
     "opponents": lambda batch, game: batch.offered(game),

@@ -12,7 +12,7 @@ from skipbo_agents.envs.kernels import LEARNER, list_next
 from skipbo_agents.loading import as_agent
 from skipbo_agents.memory import Memory
 from skipbo_env import GameBatch
-from skipbo_env.errors import SkipBoError, shorten
+from skipbo_env.base.errors import SkipBoError, shorten
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.state import Array
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from skipbo_agents.envs.versus import VersusBatch
 from skipbo_agents.seeds import derived_seed
-from skipbo_env.checks import whole_number
-from skipbo_env.display import Display
-from skipbo_env.errors import SkipBoError
+from skipbo_env.base.checks import whole_number
+from skipbo_env.base.errors import SkipBoError
+from skipbo_env.envs.display import Display
+from skipbo_env.envs.options import start_position
 from skipbo_env.game import Game, Match
 from skipbo_env.kernels.state import Array
-from skipbo_env.options import start_position
 
 _NO_LIMIT = (None, -1)  # as `gymnasium.make` spells it
 

@@ -9,13 +9,13 @@ from skipbo_agents.envs.attributes import refuse_if_fixed
 from skipbo_agents.envs.normalising import widen_space_of_new_wrapper
 from skipbo_agents.envs.seeding import seed_for_deals
 from skipbo_agents.envs.versus_one import VersusOne
-from skipbo_env.checks import flag, seed_or_random
-from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display
-from skipbo_env.errors import IllegalMoveError
+from skipbo_env.base.checks import flag, seed_or_random
+from skipbo_env.base.errors import IllegalMoveError
+from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES, Display
+from skipbo_env.envs.options import start_position
 from skipbo_env.game import Game, Match
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
-from skipbo_env.options import start_position
 from skipbo_env.rules import Rules
 
 

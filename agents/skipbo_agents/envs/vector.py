@@ -11,9 +11,9 @@ from skipbo_agents.envs.attributes import RowAttributes
 from skipbo_agents.envs.rows import Rows
 from skipbo_agents.envs.seeding import seed_for_deals
 from skipbo_agents.envs.versus import VersusBatch
-from skipbo_env.checks import flag, one_of, seed_or_random
-from skipbo_env.display import RENDER_FPS, RENDER_MODES, Rendering
-from skipbo_env.errors import IllegalMoveError, SkipBoError, shorten
+from skipbo_env.base.checks import flag, one_of, seed_or_random
+from skipbo_env.base.errors import IllegalMoveError, SkipBoError, shorten
+from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES, Rendering
 from skipbo_env.kernels.actions import ACTIONS, PASS
 from skipbo_env.kernels.state import Array
 from skipbo_env.rules import Rules

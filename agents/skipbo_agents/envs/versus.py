@@ -9,19 +9,19 @@ import numpy as np
 
 from skipbo_agents.envs import kernels
 from skipbo_agents.envs.lineup import SEEDS, Lineup
-from skipbo_env.checks import one_of, seed_or_random
-from skipbo_env.display import Display
-from skipbo_env.errors import IllegalMoveError, SkipBoError
+from skipbo_env.base.checks import one_of, seed_or_random
+from skipbo_env.base.errors import IllegalMoveError, SkipBoError
+from skipbo_env.batch.game_batch import GameBatch, blank_batch, start_from
+from skipbo_env.batch.rows import action_numbers, check_actions, masks_of, row_number, row_numbers
+from skipbo_env.envs.display import Display
 from skipbo_env.game import Game, Match
-from skipbo_env.game_batch import GameBatch, blank_batch, start_from
+from skipbo_env.game.legality import legal_number
 from skipbo_env.kernel_access import game_on, states_of
 from skipbo_env.kernels import lockstep, many
 from skipbo_env.kernels.piles import LAYOUT, states_from_bytes
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.kernels.state import Array, States
-from skipbo_env.legality import legal_number
 from skipbo_env.observations import Encoder, Observation
-from skipbo_env.rows import action_numbers, check_actions, masks_of, row_number, row_numbers
 from skipbo_env.rules import Rules, resolve_rules
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from skipbo_agents.envs import kernels
 from skipbo_agents.envs.versus import VersusBatch
+from skipbo_env.game.legality import mask_of
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
-from skipbo_env.legality import mask_of
 from skipbo_env.observations import planes
 
 _INT8 = np.dtype(np.int8)

@@ -17,8 +17,8 @@ import cloudpickle
 
 from skipbo_agents.execution import allocator
 from skipbo_agents.execution.pool import Pool, Site
-from skipbo_env.errors import SkipBoError, shorten
-from skipbo_env.extras import require
+from skipbo_env.base.errors import SkipBoError, shorten
+from skipbo_env.base.extras import require
 
 _NOISY = ("distributed", "distributed.client", "tornado.application")
 _opening = threading.Lock()

@@ -2,8 +2,8 @@
 
 import logging
 
-from skipbo_env.checks import whole_number
-from skipbo_env.errors import SkipBoError
+from skipbo_env.base.checks import whole_number
+from skipbo_env.base.errors import SkipBoError
 
 ALWAYS_ALLOWED = 64  # workers, so that a script for a large machine still runs on a small one
 PER_CORE = 4

@@ -15,7 +15,7 @@ from skipbo_agents.loading.spec import GivenName, Spec, parse
 from skipbo_agents.loading.stored import load_weights, torch_loader
 from skipbo_agents.protocols import Agent, BatchAgent, FunctionAgent, is_batched
 from skipbo_agents.shipped import SHIPPED
-from skipbo_env.errors import SkipBoError, shorten
+from skipbo_env.base.errors import SkipBoError, shorten
 
 __all__ = ["Agent", "AgentError", "as_agent", "load"]
 

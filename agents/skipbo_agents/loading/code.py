@@ -17,7 +17,7 @@ import cloudpickle
 from skipbo_agents.errors import AgentError
 from skipbo_agents.loading import neighbours
 from skipbo_agents.loading.spec import Spec
-from skipbo_env.errors import unknown
+from skipbo_env.base.errors import unknown
 from skipbo_env.files import read_text
 
 _PACKAGE = str(Path(__file__).parents[1])

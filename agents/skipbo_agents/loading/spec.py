@@ -13,7 +13,7 @@ from typing import Any, Literal
 from skipbo_agents import shipped
 from skipbo_agents.errors import AgentError
 from skipbo_agents.shipped import RESERVED
-from skipbo_env.errors import shorten, unknown
+from skipbo_env.base.errors import shorten, unknown
 
 MAX_SPEC = 4096  # characters
 BEST_WEIGHTS = "best.safetensors"

@@ -12,8 +12,8 @@ from skipbo_agents.errors import AgentError
 from skipbo_agents.networks import Network
 from skipbo_agents.plane_network.network import PlaneNetwork
 from skipbo_agents.weights import MAX_WEIGHT, WeightsError, read_weights
-from skipbo_env.errors import SkipBoError, shorten, unknown
-from skipbo_env.extras import require
+from skipbo_env.base.errors import SkipBoError, shorten, unknown
+from skipbo_env.base.extras import require
 from skipbo_env.kernels.state import Array
 
 

@@ -11,14 +11,14 @@ from skipbo_agents.search import options as kernels
 from skipbo_agents.search.options import MAX_OPTIONS, MAX_PLAYS, OPTION
 from skipbo_agents.search.turn import MAX_NODES, NONE, TREE
 from skipbo_env import GameBatch, Move, Observation, SkipBoError
-from skipbo_env.capacity import check_room
-from skipbo_env.checks import flag, one_of, whole_number
-from skipbo_env.errors import shorten
+from skipbo_env.base.checks import flag, one_of, whole_number
+from skipbo_env.base.errors import shorten
+from skipbo_env.game.capacity import check_room
+from skipbo_env.game.legality import make_action, move_of
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.piles import copy_states
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.kernels.state import STATE, Array, States
-from skipbo_env.legality import make_action, move_of
 from skipbo_env.observations import Encoder, encoder_for
 
 _VIEWS_AT_ONCE = 128  # they stay in the processor's cache until they are encoded

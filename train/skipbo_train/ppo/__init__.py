@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from skipbo_env.extras import require
+from skipbo_env.base.extras import require
 from skipbo_train.ppo.settings import Settings
 
 if TYPE_CHECKING:

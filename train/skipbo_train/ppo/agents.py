@@ -16,7 +16,7 @@ from skipbo_agents.networks import ENCODING_VERSION, sampled_actions
 from skipbo_agents.seeds import Seed
 from skipbo_agents.weights import Tensors, WeightsError, read_weights
 from skipbo_env import Observation, Rules, SkipBoError
-from skipbo_env.checks import flag, one_of
+from skipbo_env.base.checks import flag, one_of
 from skipbo_env.files import naming
 from skipbo_env.kernels.state import Array
 from skipbo_env.observations import OBSERVATIONS, Encoder

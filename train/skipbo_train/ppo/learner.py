@@ -20,7 +20,7 @@ from skipbo_agents.plane_network.network import PlaneNetwork
 from skipbo_agents.seeds import derived_seed
 from skipbo_agents.weights import Tensors
 from skipbo_env import Game, SkipBoError, encode
-from skipbo_env.errors import shorten
+from skipbo_env.base.errors import shorten
 from skipbo_env.files import naming
 from skipbo_train.ppo import agents, plug_ins
 from skipbo_train.ppo.buffer import LeanBuffer

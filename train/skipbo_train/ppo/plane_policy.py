@@ -23,7 +23,7 @@ from skipbo_agents.plane_network.inputs import (
     taps,
 )
 from skipbo_env import SkipBoError
-from skipbo_env.checks import whole_number
+from skipbo_env.base.checks import whole_number
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
 from skipbo_env.observations import planes

@@ -11,7 +11,7 @@ from sb3_contrib.common.maskable.policies import (
 
 from skipbo_agents.loading import code, spec
 from skipbo_env import Observation, SkipBoError
-from skipbo_env.errors import shorten
+from skipbo_env.base.errors import shorten
 from skipbo_env.files import naming
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_train.ppo.defaults import Annealing

@@ -13,7 +13,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from skipbo_env import SkipBoError
-from skipbo_env.errors import shorten
+from skipbo_env.base.errors import shorten
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.observations import moves
 from skipbo_env.observations.move_fields import FIELDS, HAND_SIZE, SAME_AS

@@ -15,7 +15,7 @@ from skipbo_agents.arena.play.global_generators import (
     seed_global_generators,
 )
 from skipbo_env import SkipBoError
-from skipbo_env.errors import shorten
+from skipbo_env.base.errors import shorten
 
 _BORROWED = threading.RLock()  # runs in several threads take turns, so that each keeps its seeds
 _SET_BY_IMPORTS = ("KMP_DUPLICATE_LIB_OK", "TORCHINDUCTOR_CACHE_DIR")  # threadpoolctl's, and Adam's

@@ -8,12 +8,12 @@ from pydantic import Field, field_validator, model_validator
 
 from skipbo_agents.loading.spec import agent_key
 from skipbo_env import Rules, SkipBoError
-from skipbo_env.checks import one_of
+from skipbo_env.base.checks import one_of
 from skipbo_env.kernels.rewards import REWARDS
-from skipbo_env.lenient import RULE_KEYS, tidy_name, tidy_rules
 from skipbo_env.observations import OBSERVATIONS
-from skipbo_env.rule_options import OPTIONS
 from skipbo_env.rules import is_usual
+from skipbo_env.rules.lenient import RULE_KEYS, tidy_name, tidy_rules
+from skipbo_env.rules.options import OPTIONS
 from skipbo_train.run.settings import (
     CURRENT,
     PAST,

@@ -16,9 +16,9 @@ from skipbo_agents.envs.attributes import RowAttributes
 from skipbo_agents.envs.normalising import widen_space_of_new_wrapper
 from skipbo_agents.envs.rows import Rows
 from skipbo_env import Observation, Rules, SkipBoError, View
-from skipbo_env.checks import seed_or_random
-from skipbo_env.display import RENDER_FPS, RENDER_MODES, Rendering
-from skipbo_env.errors import shorten
+from skipbo_env.base.checks import seed_or_random
+from skipbo_env.base.errors import shorten
+from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES, Rendering
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
 from skipbo_train.ppo.stacking import rows_of

@@ -19,7 +19,7 @@ from skipbo_agents.weights import Tensors, WeightsError, read_weights, write_wei
 from skipbo_env import SkipBoError
 from skipbo_env.files import FilePath, read_json, write_atomic
 from skipbo_env.files.text import as_path
-from skipbo_env.lenient import check_version
+from skipbo_env.rules.lenient import check_version
 from skipbo_train.run import logs
 from skipbo_train.run.learner import Checkpoint
 from skipbo_train.run.settings import Recipe

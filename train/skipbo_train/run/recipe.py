@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from skipbo_env import Observation, Rules
-from skipbo_env.checks import one_of
-from skipbo_env.errors import shorten, unknown
+from skipbo_env.base.checks import one_of
+from skipbo_env.base.errors import shorten, unknown
 from skipbo_env.files import FilePath, naming, read_toml
 from skipbo_env.files.text import as_path
-from skipbo_env.lenient import RULE_KEYS, check_version, tidy_keys, tidy_name
+from skipbo_env.rules.lenient import RULE_KEYS, check_version, tidy_keys, tidy_name
 from skipbo_train.run.learner import ALGORITHMS, algorithm
 from skipbo_train.run.settings import VERSION, Evaluation, Recipe, RecipeError
 

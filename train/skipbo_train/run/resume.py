@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from skipbo_env.errors import shorten
-from skipbo_env.lenient import tidy_name
+from skipbo_env.base.errors import shorten
+from skipbo_env.rules.lenient import tidy_name
 from skipbo_train.run.recipe import SECTIONS, Source, read_recipe
 from skipbo_train.run.settings import Recipe, RecipeError
 

@@ -16,8 +16,8 @@ from pydantic import (
 )
 
 from skipbo_env import Rules, SkipBoError
-from skipbo_env.errors import shorten, unknown
-from skipbo_env.lenient import (
+from skipbo_env.base.errors import shorten, unknown
+from skipbo_env.rules.lenient import (
     tidy_flag,
     tidy_keys,
     tidy_name,

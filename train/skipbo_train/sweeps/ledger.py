@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skipbo_env import SkipBoError
 from skipbo_env.files import naming, read_json, write_atomic
-from skipbo_env.lenient import check_version
+from skipbo_env.rules.lenient import check_version
 from skipbo_train.run.folder import ABOUT, Folder
 from skipbo_train.run.resume import settle
 from skipbo_train.sweeps.plan import Trial

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
-from skipbo_env.checks import MAX_SEED, whole_number
-from skipbo_env.errors import SkipBoError, shorten
-from skipbo_env.lenient import tidy_name, tidy_number
+from skipbo_env.base.checks import MAX_SEED, whole_number
+from skipbo_env.base.errors import SkipBoError, shorten
+from skipbo_env.rules.lenient import tidy_name, tidy_number
 from skipbo_train.run.recipe import MAX_SETTING, Source, parse_value, read_recipe
 from skipbo_train.run.settings import Recipe, RecipeError, split_list
 

@@ -12,8 +12,8 @@ from skipbo_agents.arena.play.contest import MAX_GAMES
 from skipbo_agents.execution import check_workers
 from skipbo_agents.loading.spec import parse
 from skipbo_env import SkipBoError
-from skipbo_env.checks import whole_number
-from skipbo_env.extras import require
+from skipbo_env.base.checks import whole_number
+from skipbo_env.base.extras import require
 from skipbo_env.files import FilePath, open_atomic, printable
 from skipbo_env.files.text import as_path
 from skipbo_train.run.recipe import Source

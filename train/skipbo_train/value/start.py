@@ -5,7 +5,7 @@ import numpy as np
 import skipbo_agents
 from skipbo_agents.champion import Champion
 from skipbo_agents.champion.network import ENCODING, UNITS, layers
-from skipbo_env.errors import shorten
+from skipbo_env.base.errors import shorten
 from skipbo_env.kernels.floats import WIDTH
 from skipbo_env.kernels.state import Array
 from skipbo_train.run.settings import RecipeError

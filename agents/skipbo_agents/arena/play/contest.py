@@ -10,7 +10,7 @@ import numpy as np
 
 from skipbo_agents.arena.play.global_generators import LOAD_SEED
 from skipbo_env import Rules, SkipBoError
-from skipbo_env.checks import MAX_SEED, flag, whole_number
+from skipbo_env.base.checks import MAX_SEED, flag, whole_number
 from skipbo_env.kernels.state import Array
 
 MAX_GAMES = 10**9

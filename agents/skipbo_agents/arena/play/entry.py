@@ -20,7 +20,7 @@ from skipbo_agents.loading import as_agent, maker
 from skipbo_agents.loading.code import describe, pickled, unpickled
 from skipbo_agents.loading.spec import Spec, parse
 from skipbo_agents.protocols import Agent, is_batched, is_compiled, name_of
-from skipbo_env.errors import SkipBoError, shorten
+from skipbo_env.base.errors import SkipBoError, shorten
 
 T = TypeVar("T")
 

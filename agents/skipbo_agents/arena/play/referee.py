@@ -24,7 +24,7 @@ from skipbo_agents.drivers import (
 )
 from skipbo_agents.protocols import Agent, for_one_seat, is_batched, is_compiled
 from skipbo_env import IllegalMoveError
-from skipbo_env.game_batch import blank_batch
+from skipbo_env.batch.game_batch import blank_batch
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels import many
 from skipbo_env.kernels.state import PLAYING, Array, States

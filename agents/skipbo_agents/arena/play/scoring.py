@@ -10,9 +10,9 @@ from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.play.replay import replay
 from skipbo_agents.arena.play.task import Played, Task
 from skipbo_agents.arena.play.timed_calls import CAUSES
+from skipbo_env.files.records import Record
 from skipbo_env.kernels.piles import blank_states
 from skipbo_env.kernels.state import NOBODY, Array
-from skipbo_env.records import Record
 from skipbo_env.rules import MAX_PLAYERS
 
 WHOLE = 60  # a game's worth. Any number of seats can split it evenly, so sums are exact

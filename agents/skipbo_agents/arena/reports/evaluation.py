@@ -17,9 +17,9 @@ from skipbo_agents.arena.stats.tally import Tally
 from skipbo_agents.arena.storage.game_rows import GameRows
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.files import printable
+from skipbo_env.files.records import Record
 from skipbo_env.kernels.state import Array
-from skipbo_env.records import Record
-from skipbo_env.rule_words import rules_in_words
+from skipbo_env.rules.words import rules_in_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,7 +11,7 @@ from skipbo_agents.arena.reports.evaluation import Evaluation, as_json, with_luc
 from skipbo_agents.arena.stats.intervals import Interval
 from skipbo_agents.arena.storage.formats import csv_text, json_text
 from skipbo_env.files import csv_cell, printable, write_atomic
-from skipbo_env.rule_words import rules_in_words
+from skipbo_env.rules.words import rules_in_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,10 +14,10 @@ from skipbo_agents.arena.play.scoring import Chunk, columns, row_type, spell_out
 from skipbo_agents.arena.storage.formats import csv_text, json_text
 from skipbo_agents.arena.storage.game_rows import BLOCK
 from skipbo_env import SkipBoError
-from skipbo_env.errors import FileError
+from skipbo_env.base.errors import FileError
 from skipbo_env.files import csv_cell, printable, read_json, write_atomic
+from skipbo_env.files.records import Record, read_records
 from skipbo_env.kernels.state import Array
-from skipbo_env.records import Record, read_records
 
 PROGRESS, RESULT = "progress.json", "result.json"
 ROWS, CSV, FORFEITS, RECORDS = "games.bin", "games.csv", "forfeits.jsonl", "records.jsonl"

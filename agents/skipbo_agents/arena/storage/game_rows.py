@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_env.errors import FileError
+from skipbo_env.base.errors import FileError
 from skipbo_env.kernels.state import Array
 
 BLOCK = 6000  # games; whole deals at every table

@@ -9,7 +9,7 @@ from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.storage.folder import RECORDS
 from skipbo_agents.arena.storage.settings import SETTINGS
 from skipbo_env.files import read_json
-from skipbo_env.records import Record, read_records
+from skipbo_env.files.records import Record, read_records
 
 _EDITED = (LookupError, TypeError, ValueError, OSError)  # or not the arena's file at all
 

@@ -16,7 +16,7 @@ from skipbo_agents.arena.storage.identity import PREFIX, data_hashes, identify
 from skipbo_agents.shipped import RESERVED
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.files import read_json, write_atomic
-from skipbo_env.lenient import check_version
+from skipbo_env.rules.lenient import check_version
 
 VERSION = 1
 SETTINGS = "settings.json"

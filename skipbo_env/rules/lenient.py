@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
-from skipbo_env.checks import whole_number
-from skipbo_env.errors import RulesError, SkipBoError, shorten, unknown
-from skipbo_env.rule_options import MAX_COUNT, OPTIONS
-from skipbo_env.rules import Rules
+from skipbo_env.base.checks import whole_number
+from skipbo_env.base.errors import RulesError, SkipBoError, shorten, unknown
+from skipbo_env.rules.options import MAX_COUNT, OPTIONS
+from skipbo_env.rules.rule_set import Rules
 
 __all__ = ["check_version", "tidy_flag", "tidy_keys", "tidy_name", "tidy_number", "tidy_rules"]
 

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-import skipbo_env.position_parts as parts
-from skipbo_env.errors import PositionError, RulesError
+import skipbo_env.game.position_parts as parts
+from skipbo_env.base.errors import PositionError, RulesError
+from skipbo_env.game.move import card_label
 from skipbo_env.kernels import piles
 from skipbo_env.kernels.state import (
     MAX_CARDS,
     State,
     States,
 )
-from skipbo_env.lenient import (
+from skipbo_env.rules import HAND_SIZE, PILES, Rules
+from skipbo_env.rules.lenient import (
     check_version,
     tidy_rules,
 )
-from skipbo_env.move import card_label
-from skipbo_env.rules import HAND_SIZE, PILES, Rules
 
 VERSION = 1
 _REQUIRED = ("rules", "current_player", "builds", "draw", "completed", "seats")

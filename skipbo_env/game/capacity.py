@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from skipbo_env.checks import whole_number
-from skipbo_env.errors import SkipBoError
+from skipbo_env.base.checks import whole_number
+from skipbo_env.base.errors import SkipBoError
 from skipbo_env.kernels.state import STATE
 
 MAX_GAMES = 10_000_000

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import skipbo_env.position_parts as parts
-from skipbo_env.errors import PositionError, RulesError
+import skipbo_env.game.position_parts as parts
+from skipbo_env.base.errors import PositionError, RulesError
+from skipbo_env.game.move import card_label
+from skipbo_env.game.view_fields import ViewFields
 from skipbo_env.kernels import piles
 from skipbo_env.kernels.state import CARDS, MAX_CARDS, UNKNOWN, State, States
-from skipbo_env.lenient import check_version, tidy_options, tidy_rules
-from skipbo_env.move import card_label
 from skipbo_env.rules import HAND_SIZE, MAX_PLAYERS, PILES, WILD, Rules
-from skipbo_env.view_fields import ViewFields
+from skipbo_env.rules.lenient import check_version, tidy_options, tidy_rules
 
 VERSION = 1
 _OPTIONAL = (

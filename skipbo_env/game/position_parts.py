@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_env.checks import MAX_SEED, flag, whole_number
-from skipbo_env.errors import NotationError, PositionError, shorten
+from skipbo_env.base.checks import MAX_SEED, flag, whole_number
+from skipbo_env.base.errors import NotationError, PositionError, shorten
+from skipbo_env.game.move import Move, card_label
 from skipbo_env.kernels import piles, single
 from skipbo_env.kernels.reshuffles import FIRST_PAIR, POOLS
 from skipbo_env.kernels.state import (
@@ -21,9 +22,8 @@ from skipbo_env.kernels.state import (
     State,
     States,
 )
-from skipbo_env.lenient import tidy_flag, tidy_keys, tidy_name, tidy_number
-from skipbo_env.move import Move, card_label
 from skipbo_env.rules import HAND_SIZE, WILD, Rules
+from skipbo_env.rules.lenient import tidy_flag, tidy_keys, tidy_name, tidy_number
 
 _HEX = re.compile(r" *0x[0-9a-f]{1,16} *", re.IGNORECASE)
 _WILD_NAMES = ("w", "wild", "sb", "skip_bo", "skipbo", "joker")

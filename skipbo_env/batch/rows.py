@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_env.checks import as_integer
-from skipbo_env.errors import IllegalMoveError, SkipBoError, shorten
+from skipbo_env.base.checks import as_integer
+from skipbo_env.base.errors import IllegalMoveError, SkipBoError, shorten
+from skipbo_env.game.legality import action_number, legal_number
 from skipbo_env.kernels import many
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.many import NO_ACTION
 from skipbo_env.kernels.state import STATE, Array, States
-from skipbo_env.legality import action_number, legal_number
 
 NOT_AN_ACTION = -2
 _LARGEST = np.iinfo(np.int64).max

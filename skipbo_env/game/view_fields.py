@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
+from skipbo_env.game.legality import mask_of, move_of
+from skipbo_env.game.move import Move
 from skipbo_env.kernels import keys, piles, single
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import CARDS, PLAYING, STATE, Array, State, States
-from skipbo_env.legality import mask_of, move_of
-from skipbo_env.move import Move
 from skipbo_env.rules import Rules
 
 

@@ -8,20 +8,19 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-from skipbo_env.checks import flag, one_of, seed_or_random, whole_number
-from skipbo_env.errors import SkipBoError
-from skipbo_env.game import Game, Match
-from skipbo_env.game_batch import GameBatch, blank_batch, start_from
+from skipbo_env.base.checks import flag, one_of, seed_or_random, whole_number
+from skipbo_env.base.errors import SkipBoError
+from skipbo_env.base.threads import MAX_THREADS, offer, share_rows
+from skipbo_env.batch.game_batch import GameBatch, blank_batch, start_from
+from skipbo_env.batch.rows import action_numbers, check_actions
+from skipbo_env.game import Game, Match, View
 from skipbo_env.kernels import lockstep
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.piles import copy_states
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.kernels.state import STATE, Array, States
 from skipbo_env.observations import Encoder, Observation, all_seeing
-from skipbo_env.rows import action_numbers, check_actions
 from skipbo_env.rules import Rules, resolve_rules
-from skipbo_env.threads import MAX_THREADS, offer, share_rows
-from skipbo_env.view import View
 
 
 class Step:

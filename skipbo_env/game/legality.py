@@ -4,12 +4,12 @@ from typing import SupportsIndex
 
 import numpy as np
 
-from skipbo_env.checks import as_integer
-from skipbo_env.errors import IllegalMoveError, shorten
+from skipbo_env.base.checks import as_integer
+from skipbo_env.base.errors import IllegalMoveError, shorten
+from skipbo_env.game.move import Move
 from skipbo_env.kernels import single
 from skipbo_env.kernels.actions import ACTIONS, FIRST_DISCARD, HAND, PASS
 from skipbo_env.kernels.state import CARDS, PLAYING, Array, States
-from skipbo_env.move import Move
 from skipbo_env.rules import PILES, WILD
 
 Action = SupportsIndex | str

@@ -9,19 +9,19 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from skipbo_env.checks import one_of, seed_or_random, whole_number
-from skipbo_env.display import RENDER_FPS, RENDER_MODES, Display, Rendering
-from skipbo_env.errors import IllegalMoveError, SkipBoError, unknown
+from skipbo_env.base.checks import one_of, seed_or_random, whole_number
+from skipbo_env.base.errors import IllegalMoveError, SkipBoError, unknown
+from skipbo_env.batch.game_batch import blank_batch, start_from
+from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES, Display, Rendering
+from skipbo_env.envs.options import start_position
 from skipbo_env.game import Game, Match
-from skipbo_env.game_batch import blank_batch, start_from
+from skipbo_env.game.legality import Action, make_action, mask_of
 from skipbo_env.kernels import lockstep, single
 from skipbo_env.kernels.actions import ACTIONS, PASS
 from skipbo_env.kernels.rewards import REWARDS, WIN
 from skipbo_env.kernels.single import ILLEGAL, ROUND_OVER
 from skipbo_env.kernels.state import Array
-from skipbo_env.legality import Action, make_action, mask_of
 from skipbo_env.observations import Encoder, Observation, all_seeing, planes
-from skipbo_env.options import start_position
 from skipbo_env.rules import Rules, resolve_rules
 
 _INT8, _INT64 = np.dtype(np.int8), np.int64

@@ -3,8 +3,8 @@
 import warnings
 from typing import Any
 
-from skipbo_env.checks import as_integer, one_of
-from skipbo_env.errors import SkipBoError, shorten
+from skipbo_env.base.checks import as_integer, one_of
+from skipbo_env.base.errors import SkipBoError, shorten
 from skipbo_env.game import Game, Match
 from skipbo_env.rules import Rules
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_env.checks import seed_or_random
-from skipbo_env.errors import SkipBoError, shorten
+from skipbo_env.base.checks import seed_or_random
+from skipbo_env.base.errors import SkipBoError, shorten
+from skipbo_env.game.move import card_label
 from skipbo_env.kernels import sampling, single
 from skipbo_env.kernels.ages import DEALER
 from skipbo_env.kernels.piles import read_hand
 from skipbo_env.kernels.state import CARDS, STATE, Array, States
-from skipbo_env.move import card_label
 from skipbo_env.rules import HAND_SIZE
 
 

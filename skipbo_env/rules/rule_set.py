@@ -1,15 +1,15 @@
-"""A checked set of rules. `rule_options.py` describes each option."""
+"""A checked set of rules. `options.py` describes each option."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from skipbo_env.checks import flag, one_of, whole_number
-from skipbo_env.errors import RulesError, shorten, unknown
-from skipbo_env.rule_options import DECKS as DECKS
-from skipbo_env.rule_options import MAX_COUNT as MAX_COUNT
-from skipbo_env.rule_options import MAX_PLAYERS as MAX_PLAYERS
-from skipbo_env.rule_options import OPTIONS, PRESETS, RuleOptions
+from skipbo_env.base.checks import flag, one_of, whole_number
+from skipbo_env.base.errors import RulesError, shorten, unknown
+from skipbo_env.rules.options import DECKS as DECKS
+from skipbo_env.rules.options import MAX_COUNT as MAX_COUNT
+from skipbo_env.rules.options import MAX_PLAYERS as MAX_PLAYERS
+from skipbo_env.rules.options import OPTIONS, PRESETS, RuleOptions
 
 WILD = 0
 HAND_SIZE = 5

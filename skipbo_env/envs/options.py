@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from skipbo_env.errors import SkipBoError, shorten, unknown
+from skipbo_env.base.errors import SkipBoError, shorten, unknown
 from skipbo_env.game import Game, Match
-from skipbo_env.lenient import tidy_name
-from skipbo_env.rule_options import OPTIONS
 from skipbo_env.rules import Rules
+from skipbo_env.rules.lenient import tidy_name
+from skipbo_env.rules.options import OPTIONS
 
 # Rules that don't bear on where the cards lie. A position may leave them to the environment.
 _OF_PLAY = [name for name, option in OPTIONS.items() if option.part != "deal"]

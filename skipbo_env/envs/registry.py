@@ -5,7 +5,7 @@ import pettingzoo
 
 
 def register() -> None:
-    pettingzoo.register("aec", "skipbo/skipbo-v0", "skipbo_env.aec:env")
+    pettingzoo.register("aec", "skipbo/skipbo-v0", "skipbo_env.envs.aec:env")
     # With no wrapper around it, `action_masks` is a method of what `gymnasium.make` returns.
     gymnasium.register(
         "SkipBo-v0",

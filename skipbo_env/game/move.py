@@ -11,8 +11,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from skipbo_env.checks import whole_number
-from skipbo_env.errors import IllegalMoveError, NotationError, shorten
+from skipbo_env.base.checks import whole_number
+from skipbo_env.base.errors import IllegalMoveError, NotationError, shorten
 from skipbo_env.kernels import actions
 from skipbo_env.kernels.state import CARDS
 from skipbo_env.rules import MAX_PLAYERS, PILES, WILD

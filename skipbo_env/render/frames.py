@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from skipbo_env.files.records import Record
 from skipbo_env.game import Game, Match
-from skipbo_env.legality import move_of
-from skipbo_env.move import Move
-from skipbo_env.records import Record
+from skipbo_env.game.legality import move_of
+from skipbo_env.game.move import Move
 from skipbo_env.render.scene import Scene, scene_of
-from skipbo_env.words import describe_outcome
+from skipbo_env.render.words import describe_outcome
 
 
 @dataclass(frozen=True)

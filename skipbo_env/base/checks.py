@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_env.errors import SkipBoError, shorten, unknown
+from skipbo_env.base.errors import SkipBoError, shorten, unknown
 
 MAX_SEED = 2**64 - 1
 

@@ -8,14 +8,15 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from skipbo_env.checks import MAX_SEED, flag, whole_number
-from skipbo_env.errors import CutShortWarning, IllegalMoveError, RecordError, shorten
+from skipbo_env.base.checks import MAX_SEED, flag, whole_number
+from skipbo_env.base.errors import CutShortWarning, IllegalMoveError, RecordError, shorten
 from skipbo_env.files import FilePath, naming, open_atomic, printable
 from skipbo_env.files.parse import parse_json
 from skipbo_env.files.text import MAX_TEXT, read_lines
 from skipbo_env.game import Game, Match
 from skipbo_env.kernels.actions import PASS
-from skipbo_env.lenient import (
+from skipbo_env.rules import Rules, resolve_rules
+from skipbo_env.rules.lenient import (
     check_version,
     tidy_flag,
     tidy_keys,
@@ -23,7 +24,6 @@ from skipbo_env.lenient import (
     tidy_number,
     tidy_rules,
 )
-from skipbo_env.rules import Rules, resolve_rules
 
 __all__ = ["Record", "Result", "read_records", "write_records"]
 

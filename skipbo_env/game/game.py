@@ -5,19 +5,19 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from skipbo_env.capacity import count_of_games
-from skipbo_env.checks import seed_or_random, whole_number
-from skipbo_env.errors import IllegalMoveError
+from skipbo_env.base.checks import seed_or_random, whole_number
+from skipbo_env.base.errors import IllegalMoveError
+from skipbo_env.game.capacity import count_of_games
+from skipbo_env.game.legality import Action, make_action, mask_of
+from skipbo_env.game.position import dump_position, load_position
+from skipbo_env.game.sampling import sample_states
+from skipbo_env.game.view_fields import ViewFields
+from skipbo_env.game.view_format import dump_view, load_view
 from skipbo_env.kernels import single
 from skipbo_env.kernels.piles import blank_states, copy_states, seats_in, unpickled_states
 from skipbo_env.kernels.state import NOBODY, PLAYING, STATE, States
-from skipbo_env.legality import Action, make_action, mask_of
-from skipbo_env.position import dump_position, load_position
 from skipbo_env.render import render_png, render_text
 from skipbo_env.rules import Rules, resolve_rules
-from skipbo_env.sampling import sample_states
-from skipbo_env.view_fields import ViewFields
-from skipbo_env.view_format import dump_view, load_view
 
 _ENDINGS = (None, "won", "blocked", "cut_off", "forfeit")  # by status
 

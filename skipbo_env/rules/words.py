@@ -1,7 +1,7 @@
 """A set of rules in one line. An option that is not named here is mentioned when it is set."""
 
-from skipbo_env.rule_options import OPTIONS
-from skipbo_env.rules import Rules, has_effect, is_usual
+from skipbo_env.rules.options import OPTIONS
+from skipbo_env.rules.rule_set import Rules, has_effect, is_usual
 
 
 def describe_rules(rules: Rules, match: bool) -> str:

@@ -7,16 +7,9 @@ from typing import Any, Self, SupportsIndex, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skipbo_env.capacity import MAX_GAMES, check_room, count_of_games
-from skipbo_env.checks import as_integer, flag, one_of, seed_or_random, whole_number
-from skipbo_env.errors import IllegalMoveError, SkipBoError, shorten
-from skipbo_env.game import Game, Match, View
-from skipbo_env.kernels import keys, lockstep, many
-from skipbo_env.kernels.piles import blank_states, copy_states, unpickled_states
-from skipbo_env.kernels.rewards import REWARDS
-from skipbo_env.kernels.state import CARDS, CUT_OFF, PLAYING, STATE, Array, States
-from skipbo_env.observations import Encoder, Observation, all_seeing, encoder_for
-from skipbo_env.rows import (
+from skipbo_env.base.checks import as_integer, flag, one_of, seed_or_random, whole_number
+from skipbo_env.base.errors import IllegalMoveError, SkipBoError, shorten
+from skipbo_env.batch.rows import (
     action_numbers,
     check_actions,
     copy_rows,
@@ -24,9 +17,16 @@ from skipbo_env.rows import (
     row_number,
     row_numbers,
 )
-from skipbo_env.rule_options import OPTIONS
+from skipbo_env.game import Game, Match, View
+from skipbo_env.game.capacity import MAX_GAMES, check_room, count_of_games
+from skipbo_env.game.sampling import sample_states
+from skipbo_env.kernels import keys, lockstep, many
+from skipbo_env.kernels.piles import blank_states, copy_states, unpickled_states
+from skipbo_env.kernels.rewards import REWARDS
+from skipbo_env.kernels.state import CARDS, CUT_OFF, PLAYING, STATE, Array, States
+from skipbo_env.observations import Encoder, Observation, all_seeing, encoder_for
 from skipbo_env.rules import Rules, resolve_rules
-from skipbo_env.sampling import sample_states
+from skipbo_env.rules.options import OPTIONS
 
 Rows = slice | Sequence[int] | Array
 

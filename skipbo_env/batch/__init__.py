@@ -1,0 +1,1 @@
+"""Many games in one array: `GameBatch` for search, and `BatchEnv` for training."""
