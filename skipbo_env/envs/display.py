@@ -6,6 +6,7 @@ from typing import Any
 from skipbo_env.base.checks import as_integer, one_of
 from skipbo_env.base.errors import SkipBoError, shorten
 from skipbo_env.game import Game, Match
+from skipbo_env.render import render_image, render_text
 from skipbo_env.rules import Rules
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
@@ -31,8 +32,6 @@ class Display:
 
     def show(self, game: Game | Match, seat: int, names: list[str] | None = None) -> Any:
         """Text for `ansi`, a picture for `rgb_array`; `human` prints the text."""
-        from skipbo_env.render import render_image, render_text  # most programs never draw
-
         if self.mode is None:
             modes = ", ".join(map(repr, RENDER_MODES))
             warnings.warn(f"render() needs a render_mode: one of {modes}", stacklevel=3)

@@ -16,7 +16,6 @@ from skipbo_env.game.view_format import dump_view, load_view
 from skipbo_env.kernels import single
 from skipbo_env.kernels.piles import blank_states, copy_states, seats_in, unpickled_states
 from skipbo_env.kernels.state import NOBODY, PLAYING, STATE, States
-from skipbo_env.render import render_png, render_text
 from skipbo_env.rules import Rules, resolve_rules
 
 _ENDINGS = (None, "won", "blocked", "cut_off", "forfeit")  # by status
@@ -34,7 +33,9 @@ class View(ViewFields):
     Two views are equal if the seat can't tell them apart, by the table or by the history.
     """
 
-    # GameBatch is built on this module, and hands its maker in.
+    # `batch` and `render` are built on this module, and hand these in.
+    _as_text: ClassVar[Callable[["View"], str]]
+    _as_png: ClassVar[Callable[["View"], bytes]]
     _batch_on: ClassVar[Callable[[Rules, States, bool], Any]]
 
     @classmethod
@@ -84,11 +85,11 @@ class View(ViewFields):
         vars(self).update(saved, _states=unpickled_states(saved["_states"]))
 
     def __str__(self) -> str:
-        return render_text(self)
+        return View._as_text(self)
 
     def _repr_png_(self) -> bytes:
         """What a notebook shows."""
-        return render_png(self)
+        return View._as_png(self)
 
 
 class Game:

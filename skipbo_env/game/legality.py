@@ -1,16 +1,17 @@
 """Takes an action from a caller, and says in words why an illegal one is illegal."""
 
+from collections.abc import Callable
 from typing import SupportsIndex
 
 import numpy as np
 
 from skipbo_env.base.checks import as_integer
 from skipbo_env.base.errors import IllegalMoveError, shorten
-from skipbo_env.game.move import Move
+from skipbo_env.game.move import Move, unpacked_move
 from skipbo_env.kernels import single
-from skipbo_env.kernels.actions import ACTIONS, FIRST_DISCARD, HAND, PASS
-from skipbo_env.kernels.state import CARDS, PLAYING, Array, States
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.kernels.actions import ACTIONS, PASS
+from skipbo_env.kernels.state import PLAYING, Array, States
+from skipbo_env.rules import WILD
 
 Action = SupportsIndex | str
 
@@ -23,12 +24,13 @@ def mask_of(game: States, seat: int) -> Array:
 
 def move_of(game: States, action: int) -> Move:
     """An action as a move of the mover, with its card where there is one."""
-    state, card = game[0], CARDS
-    if action // PILES == HAND:
-        card = int(state["height"][action % PILES]) + 1
-    elif action < FIRST_DISCARD:
-        card = single.offered_card(game, action)
-    return Move(action, card if card < CARDS else None, int(state["mover"]))
+    return unpacked_move(single.packed_move(game, action))
+
+
+def listed_moves(lister: Callable[[States, Array], int], game: States) -> tuple[Move, ...]:
+    """The moves that `single.list_moves` or `single.list_history` writes."""
+    out = np.empty(ACTIONS, np.int16)
+    return tuple(map(unpacked_move, out[: lister(game, out)].tolist()))
 
 
 def action_number(game: States, action: object) -> int:

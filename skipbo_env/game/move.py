@@ -9,6 +9,7 @@ The card in brackets may be left out. Piles count from 1 here, and from 0 in cod
 
 import re
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Literal
 
 from skipbo_env.base.checks import whole_number
@@ -101,28 +102,28 @@ class Move:
             raise NotationError("only a card from the hand can be discarded, as in 7>D4")
         return cls(actions.FIRST_DISCARD + PILES * card + pile, card)
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         if self.action == actions.PASS:
             return "pass"
         return "play" if self.action < actions.FIRST_DISCARD else "discard"
 
-    @property
+    @cached_property
     def source(self) -> Source | None:
         """Where the card comes from; None for a pass."""
         return None if self.kind == "pass" else self._origin[0]
 
-    @property
+    @cached_property
     def source_pile(self) -> int | None:
         """The discard pile that the card is played from, if any."""
         return self._origin[1]
 
-    @property
+    @cached_property
     def pile(self) -> int | None:
         """The build pile or discard pile that the card goes to; None for a pass."""
         return None if self.kind == "pass" else self.action % PILES
 
-    @property
+    @cached_property
     def _origin(self) -> tuple[Source, int | None, str]:
         return _SOURCES[self.action // PILES if self.kind == "play" else actions.HAND]
 
@@ -146,3 +147,10 @@ class Move:
 
     def __repr__(self) -> str:
         return f"Move.parse({str(self)!r})"
+
+
+@cache
+def unpacked_move(packed: int) -> Move:
+    """A move from its form in a state's history. Moves are few, so each is made only once."""
+    seat, action, card = packed >> 11, packed & 127, packed >> 7 & 15
+    return Move(action, card if card < CARDS else None, seat)

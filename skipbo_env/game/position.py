@@ -31,6 +31,7 @@ _OPTIONAL = (
 
 def dump_position(rules: Rules, game: States) -> dict[str, Any]:
     state, seats = game[0], range(rules.players)
+    discards = piles.read_discards(game, rules.players)
     position = {
         "version": VERSION,
         "rules": rules.to_dict(),
@@ -42,7 +43,7 @@ def dump_position(rules: Rules, game: States) -> dict[str, Any]:
             {
                 "stock": piles.read_stock(game, seat),
                 "hand": piles.read_hand(state, seat),
-                "discards": piles.read_discards(game, seat),
+                "discards": list(map(list, discards[seat])),
             }
             for seat in seats
         ],

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from skipbo_env.base.checks import MAX_SEED, flag, whole_number
 from skipbo_env.base.errors import NotationError, PositionError, shorten
+from skipbo_env.game.legality import listed_moves
 from skipbo_env.game.move import Move, card_label
 from skipbo_env.kernels import piles, single
 from skipbo_env.kernels.reshuffles import FIRST_PAIR, POOLS
 from skipbo_env.kernels.state import (
-    CARDS,
     FORFEITED,
     HISTORY,
     MAX_CARDS,
@@ -42,15 +41,8 @@ def write_progress(game: States) -> dict[str, Any]:
     return {
         "turn": int(game["turn"][0]),
         "passes": int(game["passes"][0]),
-        "history": [
-            [seat, _notation(action, moved)] for seat, action, moved in piles.read_history(game)
-        ],
+        "history": [[move.seat, str(move)] for move in listed_moves(single.list_history, game)],
     }
-
-
-@cache
-def _notation(action: int, moved: int) -> str:
-    return str(Move(action, moved if moved < CARDS else None))
 
 
 def read_progress(given: Mapping[str, Any], rules: Rules, game: States) -> None:

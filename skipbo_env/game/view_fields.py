@@ -4,16 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from skipbo_env.game.legality import mask_of, move_of
+from skipbo_env.game.legality import listed_moves, mask_of
 from skipbo_env.game.move import Move
 from skipbo_env.kernels import keys, piles, single
 from skipbo_env.kernels.actions import ACTIONS
-from skipbo_env.kernels.state import CARDS, PLAYING, STATE, Array, State, States
+from skipbo_env.kernels.state import PLAYING, STATE, Array, State, States
 from skipbo_env.rules import Rules
-
-
-def _known(card: int) -> int | None:
-    return card if card < CARDS else None
 
 
 class ViewFields:
@@ -35,11 +31,11 @@ class ViewFields:
         return self._states[0]
 
     def _by_seat(self, field: str) -> tuple[int, ...]:
-        return tuple(self._state[field][: self.rules.players].tolist())
+        return tuple(self._states[field].tolist()[0][: self.rules.players])
 
     @cached_property
     def current_player(self) -> int:
-        return int(self._state["mover"])
+        return int(self._states["mover"].item())
 
     @cached_property
     def turn(self) -> int:
@@ -49,7 +45,7 @@ class ViewFields:
     @cached_property
     def is_over(self) -> bool:
         """Whether the round is over."""
-        return bool(self._state["status"] != PLAYING)
+        return bool(self._states["status"].item() != PLAYING)
 
     @cached_property
     def winners(self) -> tuple[int, ...]:
@@ -73,7 +69,7 @@ class ViewFields:
     @cached_property
     def build_heights(self) -> tuple[int, ...]:
         """A pile of height `h` needs the number `h + 1`."""
-        return tuple(self._state["height"].tolist())
+        return tuple(self._states["height"].tolist()[0])
 
     @cached_property
     def completed(self) -> tuple[int, ...]:
@@ -92,7 +88,7 @@ class ViewFields:
     @cached_property
     def stock_tops(self) -> tuple[int | None, ...]:
         """By seat; None for an empty stock."""
-        return tuple(map(_known, self._by_seat("stock_top")))
+        return tuple(map(piles.SHOWN.__getitem__, self._by_seat("stock_top")))
 
     @cached_property
     def stock_sizes(self) -> tuple[int, ...]:
@@ -105,16 +101,12 @@ class ViewFields:
     @cached_property
     def discards(self) -> tuple[tuple[tuple[int | None, ...], ...], ...]:
         """By seat and pile. A card that `visible_discards="top"` hides is None."""
-        return tuple(
-            tuple(tuple(map(_known, pile)) for pile in piles.read_discards(self._states, seat))
-            for seat in range(self.rules.players)
-        )
+        return piles.read_discards(self._states, self.rules.players)
 
     @cached_property
     def history(self) -> tuple[Move, ...]:
         """The round's last 64 moves, oldest first; under `top`, those since this seat's own."""
-        moves = piles.read_history(self._states)
-        return tuple(Move(action, _known(card), seat) for seat, action, card in moves)
+        return listed_moves(single.list_history, self._states)
 
     @cached_property
     def hidden_card_shows(self) -> bool:
@@ -139,7 +131,7 @@ class ViewFields:
     @cached_property
     def moves(self) -> tuple[Move, ...]:
         """The legal actions as moves."""
-        return tuple(move_of(self._states, action) for action in self.legal_actions)
+        return listed_moves(single.list_moves, self._states)
 
     @cached_property
     def key(self) -> int:

@@ -9,6 +9,7 @@ from skipbo_env.base.errors import SkipBoError
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.round import block, side_bits, turn_up_stock
 from skipbo_env.kernels.state import (
+    BOTTOM,
     CARDS,
     CUT_OFF,
     MAX_CARDS,
@@ -20,20 +21,19 @@ from skipbo_env.kernels.state import (
     State,
     States,
     clear_places,
-    discard_depth,
-    place_below,
     push_discard,
-    recall,
     remember,
     side_stock,
     stock_place,
-    top_place,
 )
 from skipbo_env.rules import PILES, WILD, Rules
 from skipbo_env.rules.options import OPTIONS
 
 Cards = Sequence[int]
+Pile = tuple[int | None, ...]
 
+SHOWN = (*range(CARDS), None, None)  # by card: None for a hidden one, and for none
+_CARDS = np.arange(CARDS)
 _COPIED = [name for name in OPTIONS if name in (STATE.names or ())]  # each has a field of its name
 
 
@@ -95,8 +95,7 @@ def seats_in(bits: int) -> tuple[int, ...]:
 
 
 def read_hand(state: State, seat: int) -> list[int]:
-    counts = state["hand"][seat, :CARDS].tolist()
-    return [card for card, count in enumerate(counts) for _ in range(count)]
+    return _CARDS.repeat(state["hand"][seat, :CARDS]).tolist()
 
 
 def read_stock(game: States, seat: int) -> list[int]:
@@ -104,9 +103,17 @@ def read_stock(game: States, seat: int) -> list[int]:
     return out[: _list_stock(game, seat, out)].tolist()
 
 
-def read_discards(game: States, seat: int) -> list[list[int]]:
-    out = np.empty(MAX_CARDS, np.int8)
-    return [out[: _list_discards(game, seat, pile, out)].tolist() for pile in range(PILES)]
+def read_discards(game: States, players: int) -> tuple[tuple[Pile, ...], ...]:
+    """By seat and pile."""
+    cards, below = game["card_at"].tobytes(), game["below"].tobytes()
+    piles = []
+    for place in game["discard_head"].tobytes()[: players * PILES]:
+        pile = []
+        while place != BOTTOM:
+            pile.append(SHOWN[cards[place]])
+            place = below[place]
+        piles.append(tuple(pile[::-1]))
+    return tuple(tuple(piles[seat * PILES : (seat + 1) * PILES]) for seat in range(players))
 
 
 def read_builds(state: State) -> list[list[int]]:
@@ -120,11 +127,6 @@ def read_draw(state: State) -> list[int]:
 
 def read_completed(state: State) -> list[int]:
     return state["pack"][::-1][: state["completed_size"]].tolist()
-
-
-def read_history(game: States) -> list[tuple[int, int, int]]:
-    """The seat, action and card of each remembered move, oldest first."""
-    return [_recall(game, ago) for ago in reversed(range(game["history_size"][0]))]
 
 
 def write_seats(game: States, seats: Sequence[tuple[Cards, Cards, Sequence[Cards]]]) -> None:
@@ -184,16 +186,6 @@ def _list_stock(game: States, seat: int, out: Array) -> int:
 
 
 @kernel
-def _list_discards(game: States, seat: int, pile: int, out: Array) -> int:
-    state = game[0]
-    depth, place = discard_depth(state, seat, pile), top_place(state, seat, pile)
-    for height in range(depth - 1, -1, -1):
-        out[height] = state.card_at[place]
-        place = place_below(state, place)
-    return depth
-
-
-@kernel
 def _clear_places(game: States) -> None:
     clear_places(game[0])
 
@@ -210,8 +202,3 @@ def _lay_stock(game: States, seat: int, cards: Array) -> None:
 @kernel
 def _push_discard(game: States, seat: int, pile: int, card: int) -> None:
     push_discard(game[0], seat, pile, card)
-
-
-@kernel
-def _recall(game: States, ago: int) -> tuple[int, int, int]:
-    return recall(game[0], ago)

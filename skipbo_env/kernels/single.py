@@ -7,7 +7,7 @@ from skipbo_env.kernels import actions, match, rewards, views
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.round import act
-from skipbo_env.kernels.state import PLAYING, Array, States, unseen
+from skipbo_env.kernels.state import NO_CARD, PLAYING, Array, States, history_place, unseen
 
 ILLEGAL, ROUND_OVER = -2, -1
 
@@ -43,9 +43,36 @@ def write_mask(game: States, seat: int, mask: Array) -> None:
 
 
 @kernel
-def offered_card(game: States, action: int) -> int:
+def packed_move(game: States, action: int) -> int:
+    """An action of the mover with its card, packed as in the history."""
+    state, card = game[0], NO_CARD
     source, build = actions.split_play(action)
-    return actions.offered_card(game[0], source, build)
+    if source == actions.HAND:
+        card = state.height[build] + 1
+    elif action < actions.FIRST_DISCARD:
+        card = actions.offered_card(state, source, build)
+    return state.mover << 11 | card << 7 | action
+
+
+@kernel
+def list_moves(view: States, out: Array) -> int:
+    """Write the viewer's legal moves, packed, and count them."""
+    state, count = view[0], 0
+    if state.mover == state.viewer and not views.hidden_card_shows(state):
+        for action in range(actions.ACTIONS):
+            if actions.is_legal(state, action):
+                out[count] = packed_move(view, action)
+                count += 1
+    return count
+
+
+@kernel
+def list_history(game: States, out: Array) -> int:
+    """Write the remembered moves, packed and oldest first, and count them."""
+    state = game[0]
+    for ago in range(state.history_size):
+        out[state.history_size - 1 - ago] = state.history[history_place(state, ago)]
+    return state.history_size
 
 
 @kernel

@@ -4,10 +4,12 @@ A `View` is drawn as its seat sees it. A `Game` or `Match` is drawn all-seeing, 
 """
 
 from collections.abc import Sequence
+from io import BytesIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skipbo_env.game import View
 from skipbo_env.render.scene import Drawable, scene_of
 from skipbo_env.render.text import write_scene
 
@@ -26,10 +28,11 @@ def render_image(shown: Drawable, names: Sequence[str] | None = None) -> NDArray
 
 def render_png(shown: Drawable) -> bytes:
     """The picture as a file's bytes, which is what a notebook shows."""
-    from io import BytesIO
-
     from skipbo_env.render.image import paint_scene
 
     png = BytesIO()
     paint_scene(scene_of(shown)).save(png, "PNG")
     return png.getvalue()
+
+
+View._as_text, View._as_png = render_text, render_png

@@ -3,23 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 from skipbo_env.base.errors import SkipBoError
+from skipbo_env.game import Game, Match, View
 from skipbo_env.game.move import Move
-from skipbo_env.game.view_fields import ViewFields
 from skipbo_env.rules import Rules
 
-
-class Table(Protocol):
-    """A Game or a Match."""
-
-    rules: Rules
-
-    def view(self, seat: int) -> ViewFields: ...
-
-
-Drawable: TypeAlias = ViewFields | Table
+Drawable: TypeAlias = View | Game | Match
 Cards: TypeAlias = tuple[int | None, ...]  # bottom first; None lies face down
 
 _LONGEST_NAME = 24
@@ -53,7 +44,7 @@ class Scene:
 def scene_of(shown: Drawable, names: Sequence[str] | None = None) -> Scene:
     """A view's scene is made from that view alone, so it can't hold a hidden card."""
     rules = shown.rules
-    if isinstance(shown, ViewFields):
+    if isinstance(shown, View):
         views, viewer = [shown] * rules.players, shown.seat
     else:
         views, viewer = [shown.view(seat) for seat in range(rules.players)], None
@@ -96,7 +87,7 @@ def _shorten(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else "..." + name[3 - _LONGEST_NAME :]
 
 
-def _seat(view: ViewFields, seat: int, name: str) -> Seat:
+def _seat(view: View, seat: int, name: str) -> Seat:
     known = view.hand if seat == view.seat else ()
     return Seat(
         name=name,
@@ -109,7 +100,7 @@ def _seat(view: ViewFields, seat: int, name: str) -> Seat:
     )
 
 
-def _status(view: ViewFields, names: Sequence[str]) -> str:
+def _status(view: View, names: Sequence[str]) -> str:
     if not view.is_over:
         return f"Turn {view.turn + 1}: {names[view.current_player]} to move"
     if not view.winners:
