@@ -22,7 +22,11 @@ class Adviser:
     _seed: Seed
 
     def advise(self, batch: GameBatch | BatchEnv) -> Array:
-        """The agent's action in every row, or -1 in one that is over. Nothing is stepped."""
+        """The agent's action in every row, or -1 in one that is over. Nothing is stepped.
+
+        A bot plans anew for each answer, while `act` keeps to the plan that it made earlier in the
+        turn. So in the middle of a turn the two may choose differently.
+        """
         if not isinstance(batch, GameBatch | BatchEnv):
             raise SkipBoError(
                 f"advise takes a GameBatch or a BatchEnv, not a {type(batch).__name__}; "
