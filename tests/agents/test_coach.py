@@ -36,7 +36,7 @@ def test_a_position_lists_legal_turns_best_first_and_the_best_is_the_champions()
     assert chances == sorted(chances, reverse=True)
     assert analysis.chance == chances[0]
     assert len({line.moves for line in analysis.turns}) == 4
-    assert analysis.turns[0].moves[0].action == load("champion").act(game.view(0))
+    assert analysis.turns[0].moves[0].action == load("champion-v2").act(game.view(0))
     for line in analysis.turns:
         ahead = game.copy()
         for move in line.moves:
@@ -91,9 +91,7 @@ def test_burying_the_way_to_the_stock_card_is_a_bad_discard():
     ],
 )
 def test_a_game_splits_into_turns_and_its_result_into_skill_and_luck(rules, match):
-    record = recorded(
-        ["champion", "greedy", "champion", "greedy"][: rules.players], 1, rules, match
-    )
+    record = recorded((["champion-v2", "greedy"] * 2)[: rules.players], 1, rules, match)
     analysis = analyse(record)
     assert [move.action for turn in analysis.turns for move in turn.played] == list(record.actions)
     assert analysis.loss(0) < 0.01 < analysis.loss(1)
@@ -116,7 +114,7 @@ def test_an_unfinished_game_is_analysed_as_far_as_it_goes(length):
 def test_chances_are_roughly_calibrated():
     said, happened = [], []
     for seed in range(150):
-        analysis = analyse(recorded(["champion"] * 2, seed, Rules(stock_size=5)))
+        analysis = analyse(recorded(["champion-v2"] * 2, seed, Rules(stock_size=5)))
         said += [turn.chance for turn in analysis.turns]
         happened += [analysis.results[0][turn.seat] for turn in analysis.turns]
     said, happened = np.array(said), np.array(happened)
@@ -208,15 +206,15 @@ def test_the_command_takes_a_results_folder_and_names_each_games_file(skipbo, tm
 
 def test_only_a_judge_that_plays_for_the_match_gives_its_chance():
     match = Match(SHORT, seed=1)
-    assert analyse(match).match_chance is None
-    assert analyse(Game(SHORT, seed=1), judge="champion-v2").match_chance is None
+    assert analyse(match, judge="champion-v1").match_chance is None
+    assert analyse(Game(SHORT, seed=1)).match_chance is None
     for seat in (0, 1):
-        told = analyse(match.view(seat), judge="champion-v2")
-        alone = analyse(Game(SHORT, seed=1).view(seat), judge="champion-v2")
+        told = analyse(match.view(seat))
+        alone = analyse(Game(SHORT, seed=1).view(seat))
         assert told.chance == pytest.approx(alone.chance, abs=0.03)
         assert 0.4 < told.match_chance < 0.6
     match.forfeit(1)
-    assert [analyse(match.view(seat), judge="champion-v2").match_chance for seat in (0, 1)] == [
+    assert [analyse(match.view(seat)).match_chance for seat in (0, 1)] == [
         1,
         0,
     ]
@@ -227,7 +225,7 @@ def test_only_a_judge_that_plays_for_the_match_gives_its_chance():
 
 def test_the_second_champion_finds_no_fault_in_its_own_match():
     record = recorded(["champion-v2", "greedy"], 1, Rules(stock_size=4, target=5), match=True)
-    review = analyse(record, judge="champion-v2")
+    review = analyse(record)
     assert review.mistakes(0) == []
     assert review.loss(1) > 0.01
     assert "Match" in review.turn_table()

@@ -203,7 +203,9 @@ def arena_games(agents, table):
 def coached_moves(table):
     for view in views(table):
         if view.moves:
-            yield [move.action for move in skipbo_agents.analyse(view).turns[0].moves]
+            yield [
+                move.action for move in skipbo_agents.analyse(view, judge="champion").turns[0].moves
+            ]
 
 
 def _pins():

@@ -39,7 +39,7 @@ def analyse(
     - A record: each turn's loss against the best, the `top` mistakes, and skill against luck.
     - Records and a `player`, by name or seat: the losses by kind, and the `top` worst positions.
 
-    `judge` is another champion than the first: "champion-v2", or a run of a champion recipe.
+    `judge` takes the place of champion-v2: "champion-v1", or a run of a champion recipe.
     """
     top, asked = whole_number("top", top, 1, MOST_LISTED), Judge(judge)
     if isinstance(subject, View | Game | Match):

@@ -24,7 +24,7 @@ from skipbo_agents.champion.network import FOR_MATCH
 from skipbo_agents.coach.ganging_up import after_ganging_up
 from skipbo_agents.loading import load
 from skipbo_agents.search.turn import MAX_NODES
-from skipbo_agents.shipped import names
+from skipbo_agents.shipped import SHIPPED
 from skipbo_env import Move, SkipBoError, View
 from skipbo_env.base.errors import shorten
 from skipbo_env.files import FilePath
@@ -36,7 +36,12 @@ from skipbo_env.kernels.state import PLAYING, Array, States
 
 JudgeLike = Champion | FilePath | None
 _WAITING_SAMPLES = 100
-_shipped = cache(load)
+
+
+@cache
+def _strongest() -> object:
+    """By its file, since a user's folder may have its name."""
+    return load(SHIPPED["champion-v2"].made_from)
 
 
 @dataclass(frozen=True)
@@ -63,10 +68,9 @@ class Judge:
     """It judges from one seat's view alone."""
 
     def __init__(self, given: JudgeLike = None) -> None:
-        agent: object = "champion" if given is None else given
+        agent: object = _strongest() if given is None else given
         if isinstance(agent, str | os.PathLike):
-            is_shipped = agent in names() and not os.path.exists(agent)
-            agent = _shipped(str(agent)) if is_shipped else load(agent)
+            agent = load(agent)
         if not isinstance(agent, Champion) or agent.level != 1:
             raise SkipBoError(
                 f"{shorten(given)} can't be the judge; give champion-v1, champion-v2 or a run of "
