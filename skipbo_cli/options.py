@@ -43,6 +43,10 @@ Seed = Annotated[
     int | None,
     whole_option("--seed", help="The same seed gives the same result.", high=2**64 - 1),
 ]
+GameNumber = Annotated[
+    int | None,
+    whole_option("--game", help="Which game: of a file from 1, or as a folder's games.csv has it."),
+]
 Workers = Annotated[
     int | None, whole_option("--workers", help="Processes to use here.", low=1, high=1024)
 ]

@@ -4,14 +4,13 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from skipbo_agents import shipped
 from skipbo_agents.drivers import Supervisor, next_move
-from skipbo_agents.loading import Agent, AgentError, load, maker
+from skipbo_agents.loading import Agent, AgentError, load
 from skipbo_agents.loading.code import describe
-from skipbo_agents.loading.spec import Spec, parse
+from skipbo_agents.loading.spec import parse
 from skipbo_env import Game, IllegalMoveError, Match, Move, SkipBoError, View
 from skipbo_env.base.checks import whole_number
 from skipbo_env.files.records import Record
@@ -22,7 +21,7 @@ from skipbo_env.render.scene import Scene, scene_of, seat_names
 from skipbo_env.render.words import describe_outcome
 
 PERSON = "You"
-CHAMPION = "champion-v2"  # the default opponent, and the coach's judge
+CHAMPION = "champion-v2"  # the default opponent
 _NAME_AND_LEVEL = re.compile(r" *([\w-]+) *(\( *((level *= *)?\d *)?\) *)?", re.ASCII)
 
 
@@ -190,12 +189,6 @@ def opponents_of(record: Record) -> list[str]:
 def default_opponent() -> str:
     """The first champion stands in where a path has the newer one's name. Nothing hides it."""
     return CHAMPION if is_shipped(CHAMPION) else "champion"
-
-
-@cache
-def judge() -> Any:
-    """The shipped agent itself, whatever a path of its name holds."""
-    return maker(Spec("shipped", shipped.names()[CHAMPION], name=CHAMPION))()
 
 
 def is_shipped(name: str) -> bool:

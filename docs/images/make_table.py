@@ -12,9 +12,8 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from skipbo_agents import load
+from skipbo_agents import analyse, load
 from skipbo_agents.play_session import CHAMPION, PlaySession
-from skipbo_cli.review import advise
 from skipbo_env import Rules, View
 from skipbo_env.files.records import Record, write_records
 
@@ -25,7 +24,7 @@ WINDOW, WIDTH = {"width": 1100, "height": 660}, 880
 def is_lively(view: View) -> bool:
     """A full table, with a hint of several moves."""
     is_full = view.turn >= TURNS and len(view.hand) == 5 and view.build_heights.count(0) < 2
-    return is_full and bool(view.moves) and len(advise(view).turns[0].moves) > 2
+    return is_full and bool(view.moves) and len(analyse(view).turns[0].moves) > 2
 
 
 def game_in_progress() -> Record:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from skipbo_cli.options import whole_option
+from skipbo_cli.options import GameNumber, whole_option
 from skipbo_cli.output import progress, stdout
 
 if TYPE_CHECKING:
@@ -31,54 +31,52 @@ def analyse(
         str | None,
         typer.Option(metavar="NAME", help="Sum up this player's, or seat's, losses in all games."),
     ] = None,
-    game: Annotated[
-        int | None, whole_option("--game", help="Which game of a file with several.", low=1)
-    ] = None,
+    game: GameNumber = None,
     top: Annotated[
         int, whole_option("--top", help="How many best turns, or worst mistakes.", low=1)
     ] = 5,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Plot one game's chances of winning.")
+        Path | None, typer.Option(metavar="FILE", help="Plot one game's chances, in a new file.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="With --player: save the worst positions.")
     ] = None,
     judge: Annotated[
         str | None,
-        typer.Option(metavar="AGENT", help="Another champion than the first, such as champion-v2."),
+        typer.Option(metavar="AGENT", help="Another champion than champion-v2."),
     ] = None,
 ) -> None:
     """Ask the champion about a position, a game, or why a player loses."""
     from skipbo_env import SkipBoError
 
-    has_folder, asked = any(file.is_dir() for file in files), _Asked(top, judge)
-    several = len(files) > 1
-    files = list({file.resolve(): file for given in files for file in _files_in(given)}.values())
-    for_one_game = game is not None or plot is not None
-    if player is not None:
-        if for_one_game:
-            raise SkipBoError("--game and --plot are for one game; leave out --player")
+    asked, (file, *more) = _Asked(top, judge), files
+    if game is not None or plot is not None:
+        if more or player is not None or out is not None:
+            raise SkipBoError("--game and --plot are for one game of one file or folder")
+        _game(file, game, plot, asked)
+    elif player is not None:
         seat = int(player) if player.strip() in tuple("012345") else None
-        _player(files, player.strip() if seat is None else seat, out, asked)
-    elif has_folder and not for_one_game and out is None:
+        _player(_record_files(files), player.strip() if seat is None else seat, out, asked)
+    elif out is None and any(file.is_dir() for file in files):
+        files = _record_files(files)
         for index, name in enumerate(_players_in(files)):
             stdout.print("\n" * bool(index), end="")
             _player(files, name, None, asked)
-    elif for_one_game and len(files) > 1:
-        raise SkipBoError(f"--game and --plot take one file; give one, such as {files[0]}")
-    elif out is not None or several:
+    elif out is not None or more:
         raise SkipBoError("say whose games to sum up, with --player NAME or --player SEAT")
-    elif not _is_position(files[0]):
-        _game(files[0], game, plot, asked)
-    elif for_one_game:
-        raise SkipBoError(f"--game and --plot are for records, and {files[0]} is a position")
+    elif _is_position(file):
+        _position(file, asked)
     else:
-        _position(files[0], asked)
+        _game(file, None, None, asked)
 
 
 class _Asked(NamedTuple):
     top: int
     judge: str | None
+
+
+def _record_files(paths: list[Path]) -> list[Path]:
+    return list({file.resolve(): file for path in paths for file in _files_in(path)}.values())
 
 
 def _files_in(given: Path) -> list[Path]:
@@ -118,14 +116,16 @@ def _position(file: Path, asked: _Asked) -> None:
 
 def _game(file: Path, number: int | None, plot: Path | None, asked: _Asked) -> None:
     import skipbo_agents
-    from skipbo_cli.saving import read_game
+    from skipbo_cli.saving import check_free, read_game
     from skipbo_env import SkipBoError
     from skipbo_env.files import open_atomic, printable
 
     kind = plot.suffix.lower()[1:] if plot else "png"
     if kind not in PLOT_FORMATS:
         raise SkipBoError(f"can't tell what to write to {plot}; end its name in .png, .svg or .pdf")
-    record, only = read_game(file, number or 1)
+    if plot:
+        check_free(plot)
+    record, only = read_game(file, number)
     analysis = skipbo_agents.analyse(record, top=asked.top, judge=asked.judge)
     stdout.print(f"{analysis.turn_table()}\n\n{analysis}")
     if plot:

@@ -5,9 +5,9 @@ import re
 import sys
 from pathlib import Path
 
+from skipbo_agents import analyse
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr, stdout
-from skipbo_cli.review import advise, review
 from skipbo_cli.saving import SaveFile
 from skipbo_cli.terminal.screen import ask, describe_mistake, listed, say, show_scene
 from skipbo_env import Move, NotationError, SkipBoError
@@ -120,7 +120,7 @@ class _Turn:
 
     def hint(self) -> None:
         with stderr.status("The coach is thinking"):
-            analysis = advise(self.session.view)
+            analysis = analyse(self.session.view)
         chances = f"this round: {analysis.chance:.0%}"
         if analysis.match_chance is not None:
             chances += f", and the match: {analysis.match_chance:.0%}"
@@ -179,7 +179,7 @@ def _announce_end(session: PlaySession) -> None:
     if session.is_match:
         _announce_totals(session)
     with stderr.status("The coach is going through your turns"):
-        mistakes = review(session.record).mistakes(session.seat)
+        mistakes = analyse(session.record).mistakes(session.seat)
     say("Your worst mistakes:" if mistakes else "The coach found no mistakes.")
     for turn in mistakes[:MISTAKES_SHOWN]:
         say(f"  {describe_mistake(turn)}")

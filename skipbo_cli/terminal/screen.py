@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from skipbo_cli.output import stdout
-from skipbo_cli.review import fork_of
 from skipbo_env import Move
 from skipbo_env.files import printable
 from skipbo_env.render.scene import Scene
@@ -43,8 +42,13 @@ def listed(moves: Iterable[Move]) -> str:
     return ", ".join(map(str, moves))
 
 
+def quoted(note: str) -> str:
+    """With a bar before each line, so that no note can pass for the table or the coach."""
+    return "".join(f"  | {line}\n" for line in note.splitlines())
+
+
 def describe_mistake(turn: "TurnAnalysis") -> str:
-    fork = fork_of(turn)
+    fork = turn.fork
     return (
         f"after move {fork.action}: {turn.reason}, which cost {turn.loss:.1%} in winning chance\n"
         f"    played {listed(fork.played)}\n"

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from skipbo_cli.output import stdout
-from skipbo_cli.review import fork_of
-from skipbo_cli.terminal.screen import ask, describe_mistake, say, show_scene
+from skipbo_cli.terminal.screen import ask, describe_mistake, quoted, say, show_scene
 from skipbo_env.render.frames import Frame
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ def step_through(
     frames: Sequence[Frame], seat: int | None, turns: Sequence["TurnAnalysis"]
 ) -> None:
     """`seat` is None for all-seeing, which also shows every seat's mistakes."""
-    mistakes = {fork_of(turn).action: turn for turn in turns if turn.mistake}
+    mistakes = {turn.fork.action: turn for turn in turns if turn.mistake}
     marked = {
         index: mistakes[frame.played]
         for index, frame in enumerate(frames)
@@ -35,6 +34,7 @@ def step_through(
         while True:
             if index != shown:
                 show_scene(frames[index].scene(seat))
+                stdout.print(quoted(frames[index].note), end="")
                 if index in marked:
                     say(f"Coach, {describe_mistake(marked[index])}", "yellow")
             line = ask(f"move {frames[index].played} of {frames[-1].played}> ").lower()

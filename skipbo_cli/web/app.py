@@ -11,10 +11,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from skipbo_agents import AgentError
+from skipbo_agents import AgentError, analyse
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr
-from skipbo_cli.review import advise
 from skipbo_cli.web.form import form_fields
 from skipbo_cli.web.guards import Guards
 from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame, StaleError
@@ -22,7 +21,6 @@ from skipbo_cli.web.page import STATIC, replay_page
 from skipbo_cli.web.payloads import Payload, mistake_payload, move_payload
 from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.files import printable
-from skipbo_env.render.frames import frames_of
 from skipbo_env.rules import MAX_PLAYERS
 
 # Stated here, since Windows' registry may call a script plain text, which browsers won't run.
@@ -47,7 +45,7 @@ def make_app(lobby: Lobby, on_stop: Callable[[], None]) -> FastAPI:
             on_stop()
 
     for seat in (0, 1):  # compile the coach now, and not while a player waits for a move
-        advise(Game(seed=0).view(seat))
+        analyse(Game(seed=0).view(seat))
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.lobby = lobby
     app.include_router(_routes)
@@ -171,7 +169,7 @@ def _advise(game: _Game) -> Payload:
     if view.is_over:
         return {"step": step, "chance": None, "match_chance": None, "hint": []}
     with _coach:
-        analysis = advise(view)
+        analysis = analyse(view)
     moves = analysis.turns[0].moves if view.moves else ()
     hint = [move_payload(move, view.rules) for move in moves]
     chances = {"chance": analysis.chance, "match_chance": analysis.match_chance}
@@ -190,16 +188,14 @@ def _download(game: _Game) -> Response:
 def _review(game: _FinishedGame) -> Payload:
     session = game.session
     with _coach:
-        turns = game.analysis.mistakes(session.seat)
+        turns = analyse(session.record).mistakes(session.seat)
     return {"mistakes": [mistake_payload(turn, session.rules, session.is_match) for turn in turns]}
 
 
 @_routes.get("/api/games/{game_id}/replay")
 def _replay(game: _FinishedGame) -> HTMLResponse:
     with _coach:
-        turns = game.analysis.turns
-    frames = list(frames_of(game.session.record))
-    return HTMLResponse(replay_page(frames, game.session.seat, all_seeing=False, turns=turns))
+        return HTMLResponse(replay_page(game.session.record, game.session.seat))
 
 
 def _explain(_: Request, error: Exception) -> Response:

@@ -3,20 +3,13 @@
 import secrets
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from skipbo_agents.play_session import PlaySession, is_shipped
 from skipbo_agents.shipped import SHIPPED
-from skipbo_cli.review import review
 from skipbo_cli.web.payloads import Payload, choices_payload, session_payload
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.base.checks import MAX_SEED, one_of, seed_or_random
 from skipbo_env.files.records import Record
-from skipbo_env.rules import DECKS, MAX_PLAYERS
-
-if TYPE_CHECKING:
-    from skipbo_agents.coach import GameAnalysis
 
 MAX_GAMES = 32
 _STRENGTHS = {  # any other shipped agent is stronger than these
@@ -57,11 +50,6 @@ class OpenGame:
     def payload(self) -> Payload:
         return {"id": self.id, "step": self.step, **session_payload(self.session)}
 
-    @cached_property
-    def analysis(self) -> "GameAnalysis":
-        """For a game that is over."""
-        return review(self.session.record)
-
 
 class Lobby:
     """`model` holds the command line's choices. With a `seed`, games are dealt from it upwards."""
@@ -74,12 +62,7 @@ class Lobby:
 
     @property
     def form(self) -> Payload:
-        sizes = range(2, MAX_PLAYERS + 1)
-        return {
-            "agents": list(self._agents.values()),
-            "stock_sizes": {deck: {n: Rules(n, deck).stock_size for n in sizes} for deck in DECKS},
-            **choices_payload(self._model),
-        }
+        return {"agents": list(self._agents.values()), **choices_payload(self._model)}
 
     @property
     def _agents(self) -> dict[str, Payload]:

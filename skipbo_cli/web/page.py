@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from importlib.resources import files
 from itertools import pairwise
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
+from skipbo_agents import analyse
 from skipbo_cli.web.payloads import (
     Payload,
     mistake_payload,
@@ -18,11 +19,9 @@ from skipbo_cli.web.payloads import (
     scene_payload,
     turn_payload,
 )
-from skipbo_env.render.frames import Frame
+from skipbo_env import Record
+from skipbo_env.render.frames import Frame, frames_of
 from skipbo_env.rules.words import describe_rules
-
-if TYPE_CHECKING:
-    from skipbo_agents.coach import TurnAnalysis
 
 STATIC = files("skipbo_cli.web") / "static"
 _STYLES = ("page.css", "cards.css", "table.css", "marks.css", "phones.css", "replay.css")
@@ -30,10 +29,12 @@ _SCRIPTS = ("dom.js", "cards.js", "motion.js", "table.js", "replay.js")  # each 
 
 
 def replay_page(
-    frames: Sequence[Frame], seat: int, all_seeing: bool, turns: Sequence["TurnAnalysis"]
+    record: Record, seat: int = 0, *, all_seeing: bool = False, coach: bool = True, first: int = 0
 ) -> str:
-    rules, match = frames[0].game.rules, frames[0].round is not None
-    turns = [turn for turn in turns if turn.first_action >= frames[0].played]
+    """The page opens at `seat`, and leaves out the moves before `first`."""
+    rules, match = record.rules, record.match
+    frames = (frame for frame in frames_of(record) if frame.played >= first)
+    turns = [turn for turn in analyse(record).turns if turn.first_action >= first] if coach else []
     payloads = [_frame_payload(frame) for frame in frames]
     data = {
         "summary": describe_rules(rules, match),
@@ -55,14 +56,15 @@ def replay_page(
         icon="data:image/svg+xml," + quote(_joined(["icon.svg"])),
         style=style,
         script=script,
-        # With no "<" in it, no name can end the element that holds the data.
+        # With no "<" in it, no name or note can end the element that holds the data.
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     )
 
 
 def _frame_payload(frame: Frame) -> Payload:
     move = None if frame.move is None else move_payload(frame.move, frame.game.rules)
-    return {"played": frame.played, "move": move, "scene": scene_payload(frame.scene(None))}
+    scene = scene_payload(frame.scene(None))
+    return {"played": frame.played, "move": move, "note": frame.note, "scene": scene}
 
 
 def _changes(old: Any, new: Any) -> Any:

@@ -4,7 +4,6 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from skipbo_agents.play_session import PlaySession
-from skipbo_cli.review import fork_of
 from skipbo_cli.web.form import chosen_options
 from skipbo_env import Move, Rules, View
 from skipbo_env.render.scene import Scene
@@ -60,7 +59,7 @@ def turn_payload(turn: "TurnAnalysis") -> Payload:
 
 
 def mistake_payload(turn: "TurnAnalysis", rules: Rules, match: bool) -> Payload:
-    fork = fork_of(turn)
+    fork = turn.fork
     when = f"Round {turn.round + 1}, turn" if match else "Turn"
     return {
         "seat": turn.seat,

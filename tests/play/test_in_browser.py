@@ -10,8 +10,8 @@ from helpers import W
 from playwright.sync_api import expect
 from sessions import RUN, SEED, finished_record, new_session, session_at, with_other_secrets
 
+from skipbo_agents import analyse
 from skipbo_agents.play_session import PlaySession
-from skipbo_cli.review import advise, fork_of, review
 from skipbo_cli.web.payloads import session_payload
 from skipbo_env import Move, Rules
 from skipbo_env.files.records import read_records, write_records
@@ -141,7 +141,7 @@ def test_a_dragged_wild_shows_its_number_and_no_flying_card_is_left(sit):
 
 def test_the_hint_and_the_chance_are_the_coachs(sit):
     session = session_at(**{**RUN, "stock": [3]})  # the only good line wins at once
-    page, analysis = sit(session), advise(session.view)
+    page, analysis = sit(session), analyse(session.view)
     expect(page.locator("aside .chance-figure:visible")).to_have_text(f"{analysis.chance:.0%}")
     page.get_by_role("button", name="Hint").click()
     for made in range(2):
@@ -154,19 +154,17 @@ def test_the_hint_and_the_chance_are_the_coachs(sit):
 
 def test_a_match_also_shows_the_chance_of_winning_it(sit):
     session = session_at(match=True, **RUN)
-    page, chance = sit(session), advise(session.view).match_chance
+    page, chance = sit(session), analyse(session.view).match_chance
     expect(page.locator("aside [data-chance=match] .chance-figure")).to_have_text(f"{chance:.0%}")
 
 
 def test_the_review_leads_to_the_mistake_on_the_table(lobby, table_url, open_page):
     record = finished_record()
-    worst = review(record).mistakes(1)[0]
+    worst = analyse(record).mistakes(1)[0]
     page = open_page(f"{table_url}#{lobby.add(PlaySession(record, 1, ['greedy'])).id}")
     expect(page.locator(".mistake").first).to_contain_text(worst.reason)
     page.goto(table_url + page.locator(".mistake").first.get_attribute("href")[1:])
-    expect(page.locator("#position")).to_have_text(
-        f"{fork_of(worst).action} / {len(record.actions)}"
-    )
+    expect(page.locator("#position")).to_have_text(f"{worst.fork.action} / {len(record.actions)}")
     expect(page.locator(".prompt")).to_contain_text("Better here")
 
 
@@ -339,11 +337,20 @@ def test_the_replay_page_shows_every_position_from_any_seat(open_replay):
 def test_the_replay_page_marks_mistakes_and_keeps_names_as_text(open_replay):
     names = ["</script><i>$data</i>", "<img src=x onerror=a()>"]
     record = finished_record(names, match=True, target=4)
-    page, mistakes = open_replay(record), review(record).mistakes(0)
+    page, mistakes = open_replay(record), analyse(record).mistakes(0)
     expect(page.locator(".name")).to_have_text(names[::-1])
     expect(page.locator("img, .name *")).to_have_count(0)
     expect(page.locator("#marks button")).to_have_count(len(mistakes))
     page.locator(".mistake").first.click()
-    expect(page.locator("#position")).to_contain_text(f"{fork_of(mistakes[0]).action} /")
+    expect(page.locator("#position")).to_contain_text(f"{mistakes[0].fork.action} /")
     expect(page.locator(".hinted")).to_have_count(2)
     expect(page.locator("#match-chance")).to_be_visible()
+
+
+def test_the_replay_page_shows_a_moves_note_as_text(open_replay):
+    note = "</script><img src=x onerror=a()>\n\n$data"
+    page = open_replay(replace(finished_record(), notes={"moves": {"0": note}}), "--no-coach")
+    page.keyboard.press("ArrowRight")
+    assert page.locator("#note").inner_text() == note
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#note")).to_be_empty()

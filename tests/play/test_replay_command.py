@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -6,8 +7,8 @@ import pytest
 from PIL import Image
 from sessions import finished_record
 
-from skipbo_cli.review import review
-from skipbo_env.files.records import write_records
+from skipbo_agents import analyse, evaluate
+from skipbo_env.files.records import read_records, write_records
 from skipbo_env.render import render_image
 from skipbo_env.render.frames import frames_of
 
@@ -32,7 +33,7 @@ def test_the_terminal_steps_both_ways_and_jumps(typing, record):
 
 
 def test_the_terminal_jumps_to_the_next_turn_and_the_next_mistake(typing, record):
-    turn = min(review(record).mistakes(1), key=lambda turn: turn.first_action)
+    turn = min(analyse(record).mistakes(1), key=lambda turn: turn.first_action)
     result = typing(["t", "0", "m"], "replay", "games.jsonl", "--seat", 1)
     turn_end = next(i for i, action in enumerate(record.actions, 1) if action >= 48)
     *before, stop = visited(result)
@@ -44,10 +45,45 @@ def test_the_terminal_jumps_to_the_next_turn_and_the_next_mistake(typing, record
     assert f"better {turn.best[agreed]}" in result.stdout
 
 
+def test_a_moves_note_shows_after_it_as_plain_text(typing, record):
+    notes = {"0": "[bold]First\x1b[2J\r\n\nSecond", "2": {"why": "a\nb", "odds": [0.5]}, "3": 0}
+    write_records("noted.jsonl", [replace(record, notes={"moves": notes})])
+    shown = typing([""] * 4, "replay", "noted.jsonl", "--no-coach").stdout
+    assert [re.findall(r"(?m)^  \| (.*)", part) for part in re.split(r"move \d+ of", shown)] == [
+        [],
+        ["[bold]First\\x1b[2J", "", "Second"],
+        [],
+        ["why: a", "b", "odds: [0.5]"],
+        ["0"],
+        [],
+    ]
+
+
+def test_a_results_folder_gives_the_game_that_its_csv_numbers(skipbo):
+    evaluate(["greedy", "blocker"], games=4, out="results", records=True)
+    games = list(read_records("results/records.jsonl"))
+    skipbo("replay", "results", "--game", 2, "--out", "a.txt")
+    skipbo("replay", "results/records.jsonl", "--game", 3, "--out", "b.txt")
+    Path("results/records.jsonl").unlink()
+    write_records("results/losses.jsonl", games[2:])
+    skipbo("replay", "results", "--game", 2, "--out", "c.txt")
+    assert Path("a.txt").read_text() == Path("b.txt").read_text() == Path("c.txt").read_text()
+    assert "no record of game 1 (recorded: 2, 3)" in skipbo("replay", "results", "--game", 1).stderr
+
+
+@pytest.mark.parametrize("command", ["replay --out mine.html", "analyse --plot mine.png"])
+def test_no_file_is_overwritten(skipbo, command):
+    mine = Path(command.split()[-1])
+    mine.write_text("mine")
+    assert "already exists" in skipbo(*command.split(), "games.jsonl").stderr
+    assert mine.read_text() == "mine"
+
+
 def test_other_hands_show_only_when_asked_for_by_name(skipbo):
     for more, hidden in (([], True), (["--all-seeing"], False)):
-        assert skipbo("replay", "games.jsonl", "--game", 2, "--out", "a.txt", *more).status == 0
-        text = Path("a.txt").read_text()
+        out = Path(f"{hidden}.txt")
+        assert skipbo("replay", "games.jsonl", "--game", 2, "--out", out, *more).status == 0
+        text = out.read_text()
         assert ("hand ?" in text) == hidden
         assert "won the match" in text
 
@@ -76,7 +112,7 @@ def test_a_gif_that_is_too_long_is_refused_with_the_way_out(skipbo):
 def test_asking_for_a_game_that_was_cut_off_the_file_says_so(skipbo):
     Path("games.jsonl").write_bytes(Path("games.jsonl").read_bytes()[:-20])
     assert skipbo("replay", "games.jsonl", "--out", "a.txt").status == 0
-    result = skipbo("replay", "games.jsonl", "--game", 2, "--out", "a.txt")
+    result = skipbo("replay", "games.jsonl", "--game", 2)
     assert "was cut short" in result.stderr
     assert "holds 1 game;" in result.stderr
 
@@ -86,6 +122,8 @@ def test_asking_for_a_game_that_was_cut_off_the_file_says_so(skipbo):
     [
         ("lost.jsonl", "lost.jsonl"),
         ("games.jsonl --game 3", "holds 2 games"),
+        ("games.jsonl --game 0", "count from 1"),
+        (".", "has no games.csv"),
         ("games.jsonl --seat 2", "from 0 to 1"),
         ("games.jsonl --moves 9-3", "--moves takes a range"),
         ("games.jsonl --moves many", "--moves takes a range"),

@@ -11,9 +11,8 @@ import pytest
 from helpers import SAMPLES, position_dict
 from sessions import RUN, finished_record, new_session, session_at
 
-from skipbo_agents.play_session import judge
+from skipbo_agents import analyse
 from skipbo_agents.shipped import TRAINED
-from skipbo_cli.review import advise, review
 from skipbo_env import Game, Move, Rules
 from skipbo_env.files.records import read_records, write_records
 
@@ -77,13 +76,13 @@ def test_moves_typed_after_the_discard_are_not_kept_for_the_next_turn(play_at):
 def test_the_hint_can_be_typed_as_it_is_shown(play_at):
     hint = re.search(r"Hint: (.*?) +\(your chance .*: \d+%\)", play_at(["HINT"]).stdout)[1]
     play_at([hint], "--save", "followed.jsonl")
-    best = advise(saved().start().view(0)).turns[0].moves
+    best = analyse(saved().start().view(0)).turns[0].moves
     assert saved("followed.jsonl").actions[: len(best)] == tuple(map(int, best))
 
 
 def test_the_hint_gives_the_chance_of_the_match_where_there_is_one(play_at):
     assert "the match" not in play_at(["hint"]).stdout
-    chance = advise(session_at(match=True, **RUN).view).match_chance
+    chance = analyse(session_at(match=True, **RUN).view).match_chance
     assert f"and the match: {chance:.0%})" in play_at(["hint"], "--match").stdout
 
 
@@ -91,7 +90,6 @@ def test_the_default_opponent_is_the_second_champion_and_never_a_path_of_its_nam
     typing([], "play")
     assert saved().players == ("You", "champion-v2")
     Path("champion-v2.zip").touch()
-    judge.cache_clear()
     assert "Hint: " in typing(["hint"], "play", "--save", "hidden.jsonl").stdout
     assert saved("hidden.jsonl").players == ("You", "champion")
 
@@ -99,7 +97,7 @@ def test_the_default_opponent_is_the_second_champion_and_never_a_path_of_its_nam
 def test_a_finished_game_is_reviewed(typing):
     write_records("game.jsonl", [finished_record()])
     result = typing([], "play", "greedy", "--resume", "game.jsonl", "--seat", 1)
-    worst = review(finished_record()).mistakes(1)[:3]
+    worst = analyse(finished_record()).mistakes(1)[:3]
     assert worst
     assert re.findall(r"after move \d+: (.*), which", result.stdout) == [t.reason for t in worst]
 

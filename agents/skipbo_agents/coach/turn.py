@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from skipbo_agents.coach.judge import Judge
 from skipbo_agents.coach.mistakes import FOR_THE_MATCH, OTHER, kind_of, reason_of
@@ -25,6 +26,14 @@ class Decision:
     reason: str | None = None
     """The same in words for a player."""
     match_chance: float | None = None
+
+
+class Fork(NamedTuple):
+    """A mistake as a player wants it shown: from the first move that the coach would change."""
+
+    action: int  # how many of the record's actions come before it
+    played: tuple[Move, ...]
+    best: tuple[Move, ...]
 
 
 @dataclass(frozen=True)
@@ -76,6 +85,13 @@ class TurnAnalysis:
     def reason(self) -> str | None:
         """The mistake in words for a player."""
         return self._worst.reason if self.loss >= MISTAKE else None
+
+    @property
+    def fork(self) -> Fork:
+        worst = self._worst
+        pairs = enumerate(zip(worst.played, worst.best, strict=False))
+        same = next((index for index, (played, best) in pairs if played != best), 0)
+        return Fork(worst.first_action + same, worst.played[same:], worst.best[same:])
 
     @property
     def _worst(self) -> Decision:

@@ -45,7 +45,7 @@ function seenBy(viewer, scene) {
 
 function go(wanted, animated = false) {
   const index = Math.max(0, Math.min(wanted, frames.length - 1));
-  const { scene, move, played } = frames[index];
+  const { scene, move, played, note } = frames[index];
   const seat = Number(seatChoice.value);
   const time = animated && index === wanted ? 0.55 * STEP_TIME : 0;
   slider.value = index;
@@ -54,6 +54,8 @@ function go(wanted, animated = false) {
   const last = move ? [`\u00b7 ${who}`, drawMoves([move])] : [];
   board.prompt.replaceChildren(make("span", "", scene.status), ...last);
   byId("position").textContent = slider.ariaValueText = `${played} / ${frames.at(-1).played}`;
+  byId("note").textContent = note;
+  byId("note").scrollTop = 0;
   showCoach(index);
   if (index === frames.length - 1) setPlaying(false);
 }
@@ -121,7 +123,8 @@ function step(by) {
 seatChoice.append(...frames[0].scene.seats.map(({ name }, seat) => new Option(name, seat)));
 byId("summary").textContent = replay.summary;
 document.title = `Skip-Bo: ${frames[0].scene.seats.map((seat) => seat.name).join(", ")}`;
-document.querySelector("aside").hidden = !replay.turns.length;
+byId("noted").hidden = !frames.some((frame) => frame.note);
+document.querySelector("aside").hidden = !replay.turns.length && byId("noted").hidden;
 document.body.classList.toggle("uncoached", !replay.turns.length);
 slider.max = frames.length - 1;
 slider.oninput = () => step(0);
