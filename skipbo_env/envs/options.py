@@ -16,7 +16,7 @@ _OF_PLAY = [name for name, option in OPTIONS.items() if option.part != "deal"]
 CONSTRUCTOR_OPTIONS = (
     *OPTIONS,
     *("rules", "preset", "observation", "reward", "match", "pad_seats", "illegal", "mask"),
-    *("render_view", "steady_info", "max_episode_steps", "autoreset_mode"),
+    *("dtype", "render_view", "steady_info", "max_episode_steps", "autoreset_mode"),
 )
 
 

@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from skipbo_agents import AgentError, as_agent, evaluate, load, play_session
 from skipbo_agents.compiled import CompiledAgent
-from skipbo_agents.envs import VersusBatch
+from skipbo_agents.envs.versus import VersusBatch
 from skipbo_env import (
     BatchEnv,
     Game,
@@ -36,12 +36,16 @@ def lengths(agent, other="greedy", games=12, rules=RULES, **options):
 
 
 def against(batch, steps=60):
-    return [batch.step(batch.masks().argmax(1)).observation.tobytes() for _ in range(steps)]
+    seen = []
+    for _ in range(steps):
+        batch.restart(np.flatnonzero(np.logical_or(*batch.play(batch.masks().argmax(1))[1:])))
+        seen.append(batch.observe().tobytes())
+    return seen
 
 
 def started(opponents, games=4, seed=0, **options):
     batch = VersusBatch(games, opponents, seed, stock_size=2, **options)
-    batch.reset()
+    batch.start()
     return batch
 
 
@@ -93,8 +97,8 @@ def test_a_compiled_bots_bad_plan_is_refused_everywhere(action, count, reason):
 def test_a_plan_never_moves_for_the_next_seat():
     game = position(hand=[7], seats={1: {"hand": [7] * 5}}, draw=[7] * 4)
     batch = VersusBatch(1, Fixed(discard(7), count=2))
-    batch.reset(games=[game])
-    batch.step([discard(7)])
+    batch.start(positions=[game])
+    batch.play([discard(7)])
     assert batch.game(0).turn == 2
 
 

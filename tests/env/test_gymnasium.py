@@ -26,7 +26,7 @@ def finish(gym):
 
 @pytest.mark.parametrize("options", [{}, {"players": 4, "observation": "cards", "match": True}])
 def test_gymnasium_accepts_it(options):
-    # The checker plays unmasked actions. In Gymnasium 1.0, whether one is illegal is luck.
+    # The checker plays unmasked actions.
     warnings.filterwarnings("ignore", ".*The learner forfeits")
     check_env(make(**options))
 
@@ -109,7 +109,6 @@ def test_a_vector_of_one_plays_as_the_single_environment():
         assert ("is_success" in infos) == over
 
 
-@pytest.mark.skipif(not hasattr(gymnasium.vector, "AutoresetMode"), reason="needs Gymnasium 1.1")
 def test_the_vector_can_restart_in_the_same_step():
     game = position(hand=[7], stock=[1])
     vector = make_vec(2, autoreset_mode=gymnasium.vector.AutoresetMode.SAME_STEP)
@@ -135,3 +134,47 @@ def test_gymnasiums_vector_wrappers_count_the_episodes():
             (info["episode"]["r"], info["is_success"]) for info in infos if "episode" in info
         ]
     assert set(endings) == {(1, True), (-1, False)}
+
+
+@pytest.mark.parametrize("maker", [make, partial(make_vec, 1)])
+@pytest.mark.parametrize("observation", ["planes", "cards", "moves", "history"])
+def test_observations_are_floats_unless_whole_numbers_are_asked_for(maker, observation):
+    expected = encode(Game(seed=0).view(0), observation)
+    for options, kind in (({}, np.float32), ({"dtype": "int8"}, expected.dtype)):
+        gym = maker(observation=observation, **options)
+        seen = gym.reset(options={"position": Game(seed=0)})[0]
+        assert seen.dtype == gym.observation_space.dtype == kind
+        assert seen in gym.observation_space
+        assert np.array_equal(seen.ravel(), expected.ravel())
+
+
+def test_a_type_that_would_not_take_effect_is_refused():
+    with pytest.raises(SkipBoError, match="float32"):
+        make(dtype="bool")
+    with pytest.raises(SkipBoError, match="leave out dtype"):
+        make(observation=Observation(lambda view: 0, gymnasium.spaces.Discrete(2)), dtype=np.int8)
+
+
+def test_gymnasium_rescales_the_observations_uncut():
+    gym = gymnasium.wrappers.RescaleObservation(make(), np.float32(0), np.float32(1))
+    seen = gym.reset(options={"position": Game(seed=0)})[0]
+    assert seen == pytest.approx(encode(Game(seed=0).view(0)) / make().observation_space.high)
+
+
+@pytest.mark.parametrize("maker", [make, partial(make_vec, 2)])
+def test_the_seed_of_an_unseeded_environment_repeats_its_first_episode(maker):
+    gym = maker()
+    first = gym.reset()
+    assert data_equivalence(gym.reset(seed=gym.np_random_seed), first)
+
+
+def test_a_move_or_a_changed_mask_does_not_disturb_the_step():
+    gym, other = make(reward="progress"), make(reward="progress")
+    info = gym.reset(seed=1)[1]
+    other.reset(seed=1)
+    for _ in range(40):
+        info["action_mask"][:] = gym.action_masks()[:] = 0
+        move = gym.game.view(gym.seat).moves[0]
+        assert gym.action_masks().argmax() == move.action
+        *results, info = gym.step(move)
+        assert data_equivalence((*results, info), other.step(move.action))

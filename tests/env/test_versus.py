@@ -1,5 +1,6 @@
 import threading
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -7,17 +8,28 @@ from env_helpers import eager
 from helpers import PASS, discard, position
 
 from skipbo_agents import load
-from skipbo_agents.envs import VersusBatch
+from skipbo_agents.envs.versus import VersusBatch
 from skipbo_env import BatchEnv, IllegalMoveError, SkipBoError, encode
+
+
+class Step(NamedTuple):
+    observation: np.ndarray
+    action_mask: np.ndarray
+    reward: np.ndarray
+    ended: np.ndarray
+    opponents: list
 
 
 def run(batch, steps, reset=True):
     chance = np.random.default_rng(0)
-    masks = batch.reset()[1] if reset else batch.masks()
+    if reset:
+        batch.start()
     for _ in range(steps):
-        step = batch.step(eager(masks, chance))
-        masks = step.action_mask
-        yield step
+        rewards, terminated, truncated = batch.play(eager(batch.masks(), chance))
+        ended = np.flatnonzero(terminated | truncated)
+        met = [batch.opponents[game] for game in ended]
+        batch.restart(ended)
+        yield Step(batch.observe(), batch.masks(), rewards, ended, met)
 
 
 def digest(batch, steps=40, reset=True):
@@ -74,12 +86,12 @@ def test_an_agent_that_cannot_be_copied_says_so():
     agent = Remembering()
     agent.lock = threading.Lock()
     with pytest.raises(SkipBoError, match="__deepcopy__"):
-        VersusBatch(2, agent).reset()
+        VersusBatch(2, agent).start()
 
 
 def test_agents_seeds_differ_and_are_not_the_deals():
     seeds, same_deals = [], BatchEnv(20, seed=5)
-    VersusBatch(20, Remembering(lambda seed: seeds.append(seed)), seed=5, players=3).reset()
+    VersusBatch(20, Remembering(lambda seed: seeds.append(seed)), seed=5, players=3).start()
     same_deals.reset()
     assert len(set(seeds)) == 40
     assert not set(seeds) & {seed % 2**32 for seed in same_deals.seeds.tolist()}
@@ -98,21 +110,19 @@ def test_the_learner_sits_in_every_seat_and_always_has_the_move():
 def test_a_loss_on_the_opponents_move_reaches_the_learners_last_action():
     game = position(hand=[7], seats={1: {"stock": [1]}})
     batch = VersusBatch(1, reward="progress")
-    batch.reset(games=[game])
-    step = batch.step([discard(7)])
+    batch.start(positions=[game])
+    reward, terminated, truncated = batch.play([discard(7)])
     game.step(discard(7))
     game.step(0)
-    assert step.reward == pytest.approx([-1 - 1 / 30])
-    assert (step.terminated[0], step.truncated[0], step.won[0]) == (True, False, False)
-    assert np.array_equal(step.final_observation[0], encode(game.view(0)))
-    assert np.array_equal(step.observation[0], encode(batch.game(0).view(batch.seats[0])))
+    assert reward == pytest.approx([-1 - 1 / 30])
+    assert (terminated[0], truncated[0], batch.won()[0]) == (True, False, False)
+    assert np.array_equal(batch.observe()[0], encode(game.view(0)))
 
 
 def test_a_cut_off_is_a_truncation():
     batch = VersusBatch(1, max_turns=2)
-    batch.reset(games=[position(hand=[7], max_turns=2)])
-    step = batch.step([discard(7)])
-    assert (step.terminated[0], step.truncated[0], step.reward[0]) == (False, True, 0)
+    batch.start(positions=[position(hand=[7], max_turns=2)])
+    assert [row[0] for row in batch.play([discard(7)])] == [0, False, True]
 
 
 def test_a_list_seats_its_agents_in_turn_after_the_learner():
@@ -131,13 +141,13 @@ def test_a_list_seats_its_agents_in_turn_after_the_learner():
 
 def test_opponents_are_drawn_by_their_shares():
     batch = VersusBatch(2000, {"greedy": 3, "random": 1, "blocker": 0}, seed=0)
-    batch.reset()
+    batch.start()
     assert Counter(batch.opponents) == pytest.approx({"greedy": 1500, "random": 500}, abs=70)
 
 
 def test_new_opponents_join_only_new_games():
     batch = VersusBatch(10, "greedy", seed=0, stock_size=2)
-    batch.reset()
+    batch.start()
     batch.set_opponents("random")
     met = Counter(name for step in run(batch, 200, reset=False) for name in step.opponents)
     assert met["greedy"] == 10
@@ -165,9 +175,10 @@ def test_a_snapshot_with_another_layout_deals_anew():
 
 def test_an_illegal_action_may_raise_instead_of_forfeiting():
     batch = VersusBatch(2, seed=0, illegal="raise")
-    observations, masks = batch.reset()
+    batch.start()
+    observations, masks = batch.observe(), batch.masks()
     with pytest.raises(IllegalMoveError, match="game 1"):
-        batch.step([masks[0].argmax(), PASS])
+        batch.play([masks[0].argmax(), PASS])
     assert np.array_equal(batch.observe(), observations)
 
 
@@ -177,11 +188,11 @@ def test_an_opponents_bad_move_is_blamed_on_it(action):
         return action
 
     batch = VersusBatch(1, cheat)
-    batch.reset(games=[position(hand=[7])])
+    batch.start(positions=[position(hand=[7])])
     with pytest.raises(IllegalMoveError, match="the opponent cheat"):
-        batch.step([discard(7)])
+        batch.play([discard(7)])
     with pytest.raises(SkipBoError, match="call reset"):
-        batch.step([0])
+        batch.play([0])
 
 
 @pytest.mark.parametrize(

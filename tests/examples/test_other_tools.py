@@ -32,7 +32,7 @@ def trained():
     from skipbo_train import PPO_DEFAULTS, MovePolicy, make_vec_env
 
     vec = make_vec_env(200, seed=0)
-    return MaskablePPO(MovePolicy, vec, seed=0, **PPO_DEFAULTS).learn(1), vec.observe()
+    return MaskablePPO(MovePolicy, vec, seed=0, **PPO_DEFAULTS).learn(1), vec.batch.observe()
 
 
 def test_an_exported_move_policy_plays_as_the_model(trained, tmp_path, monkeypatch, capsys):

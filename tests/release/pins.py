@@ -158,7 +158,10 @@ def against(opponents):
 
 
 def gymnasium_steps(opponents):
-    gym, generator = gymnasium.make("SkipBo-v0", **against(opponents)), random.Random(0)
+    gym, generator = (
+        gymnasium.make("SkipBo-v0", dtype="int8", **against(opponents)),
+        random.Random(0),
+    )
     observation, info = gym.reset(seed=8)
     for _ in range(120):
         yield from (observation, info["action_mask"], int(info["seat"]))
@@ -170,7 +173,9 @@ def gymnasium_steps(opponents):
 
 
 def vector_steps(opponents, mode):
-    vector = gymnasium.make_vec("SkipBo-v0", 4, autoreset_mode=mode, **against(opponents))
+    vector = gymnasium.make_vec(
+        "SkipBo-v0", 4, autoreset_mode=mode, dtype="int8", **against(opponents)
+    )
     (observations, infos), generator = vector.reset(seed=9), random.Random(0)
     for _ in range(60):
         yield from (observations, infos["action_mask"])
@@ -182,7 +187,7 @@ def vector_steps(opponents, mode):
 def sb3_steps(opponents):
     from skipbo_train import make_vec_env
 
-    vec, generator = make_vec_env(4, seed=10, **against(opponents)), random.Random(0)
+    vec, generator = make_vec_env(4, seed=10, dtype="int8", **against(opponents)), random.Random(0)
     yield vec.reset()
     for _ in range(60):
         yield (masks := vec.action_masks())

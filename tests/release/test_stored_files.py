@@ -77,7 +77,8 @@ def test_a_runs_recipe_file_trains_the_same_run_again():
 def test_a_model_learns_on_in_stable_baselines(path, observation):
     from sb3_contrib import MaskablePPO
 
-    model = MaskablePPO.load(path, skipbo_train.make_vec_env(4, observation=observation))
+    vec = skipbo_train.make_vec_env(4, observation=observation, dtype="int8")
+    model = MaskablePPO.load(path, vec)
     assert model.learn(32, reset_num_timesteps=False).num_timesteps == 96
 
 

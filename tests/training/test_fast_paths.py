@@ -1,4 +1,4 @@
-"""The compiled actor, the packed buffer and the stacked masks give what torch and SB3 would."""
+"""The compiled actor and the packed buffer give what torch and SB3 would."""
 
 import copy
 
@@ -75,7 +75,9 @@ class Doubling(BaseCallback):
 def test_the_packed_buffer_trains_as_sb3s_own(policy, callback):
     results = []
     for kind in (SMALL["rollout_buffer_class"], MaskableRolloutBuffer):
-        model = MaskablePPO(policy, make_vec_env(8), **{**SMALL, "rollout_buffer_class": kind})
+        model = MaskablePPO(
+            policy, make_vec_env(8, dtype="int8"), **{**SMALL, "rollout_buffer_class": kind}
+        )
         model.learn(96, callback and callback())
         stored = torch.tensor(model.rollout_buffer.observations, dtype=torch.int8)
         results.append((model.policy.state_dict(), stored))
@@ -97,14 +99,3 @@ def test_a_packed_minibatch_is_a_tensor_like_any_other():
     assert np.array_equal(torch.from_numpy(np.asarray(batches[4])), expected)
     batches[5] += 1
     torch.testing.assert_close(*map(model.policy.predict_values, (batches[5], batches[1] + 1)))
-
-
-def test_stacked_masks_show_what_a_wrapper_changed_in_the_list():
-    vec = make_vec_env(3, seed=0)
-    vec.reset()
-    rows, expected = vec.env_method("action_masks"), vec.action_masks()
-    rows[0][:] = expected[0] = True
-    assert np.array_equal(np.stack(rows), expected)
-    assert np.array_equal(np.stack(rows, axis=1), expected.T)
-    rows[2] = expected[2] = ~rows[2]
-    assert np.array_equal(np.stack(rows), expected)

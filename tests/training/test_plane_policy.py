@@ -107,7 +107,7 @@ def test_what_it_cannot_read_is_refused():
     with pytest.raises(SkipBoError, match="observation='planes'"):
         new_policy(gymnasium.spaces.Box(0, 1, (10,)))
     with pytest.raises(SkipBoError, match="norm_obs=False"):
-        new_policy(gymnasium.spaces.Box(-10, 10, planes.space(2).shape))
+        chances(new_policy(), encode(Game(seed=0).view(0))[None] / 2)
     with pytest.raises(SkipBoError, match="rows of the planes observation"):
         chances(new_policy(), np.zeros((1, 10), np.int8))
 

@@ -9,10 +9,8 @@ import torch
 from helpers import discard, position
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks
-from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.torch_layers import NatureCNN
 from stable_baselines3.common.vec_env import (
-    DummyVecEnv,
     VecCheckNan,
     VecFrameStack,
     VecNormalize,
@@ -21,7 +19,7 @@ from stable_baselines3.common.vec_env import (
 
 import skipbo_agents
 from skipbo_env import Game, Observation, SkipBoError, encode
-from skipbo_train import PPO_DEFAULTS, MovePolicy, make_vec_env
+from skipbo_train import PPO_DEFAULTS, MovePolicy, PlanePolicy, make_vec_env
 
 SMALL = {**PPO_DEFAULTS, "n_steps": 4, "batch_size": 16, "seed": 0}
 
@@ -177,37 +175,36 @@ def test_a_model_trains_and_plays_on_normalised_observations(settings, tmp_path)
             skipbo_agents.as_agent(bare)
 
 
-def test_a_normaliser_that_keeps_an_integer_space_is_found_out(tmp_path):
-    def normalised():
-        vec = VecNormalize(DummyVecEnv([lambda: Monitor(gymnasium.make("SkipBo-v0"))] * 4))
-        assert vec.observation_space.dtype == np.float32
-        vec.observation_space = vec.venv.observation_space  # as it is around other processes
-        return vec
+@pytest.mark.parametrize("observation", ["planes", "moves"])
+@pytest.mark.parametrize("buffer", [None, SMALL["rollout_buffer_class"]])
+def test_sb3_stores_normalised_observations_uncut(observation, buffer):
+    vec, seen = VecNormalize(make_vec_env(4, observation=observation, seed=0)), []
+    model = MaskablePPO("MlpPolicy", vec, **{**SMALL, "rollout_buffer_class": buffer})
+    model.learn(1, lambda local, _: seen.append(local["obs_tensor"].numpy()) or True)
+    assert np.array_equal(
+        model.rollout_buffer.observations, np.stack(seen, 1).reshape(16, *seen[0].shape[1:])
+    )
 
-    with pytest.raises(SkipBoError, match=r"cut them to int8.*DtypeObservation"):
-        MaskablePPO("MlpPolicy", normalised(), **SMALL).learn(1)
-    model = MaskablePPO("MlpPolicy", normalised(), n_steps=4, batch_size=16, n_epochs=1, seed=0)
-    model.learn(1).save(tmp_path / "model")
-    with pytest.raises(SkipBoError, match="rescaled observations"):
-        skipbo_agents.load(tmp_path / "model.zip")
+
+def test_a_plane_policy_refuses_normalised_observations():
+    with pytest.raises(SkipBoError, match="norm_obs=False"):
+        MaskablePPO(
+            PlanePolicy, VecNormalize(make_vec_env(4, observation="planes")), **SMALL
+        ).learn(1)
 
 
 def test_move_policy_takes_normalised_rewards_but_not_observations(tmp_path):
     with pytest.raises(SkipBoError, match="norm_obs=False"):
-        MaskablePPO(MovePolicy, VecNormalize(make_vec_env(4)), **SMALL)
+        MaskablePPO(MovePolicy, VecNormalize(make_vec_env(4)), **SMALL).learn(1)
     model = MaskablePPO(MovePolicy, VecNormalize(make_vec_env(4), norm_obs=False), **SMALL)
     model.learn(1).save(tmp_path / "model")
     view = Game(seed=0).view(0)
     assert skipbo_agents.load(tmp_path / "model.zip").act(view) in view.legal_actions
 
 
-def test_only_the_chosen_parts_of_a_dict_are_normalised():
-    spaces = gymnasium.spaces
-    space = spaces.Dict(piles=spaces.Box(0, 13, (4,), np.int8), seat=spaces.Discrete(2))
-    own = Observation(lambda view: {"piles": np.int8(view.build_heights), "seat": view.seat}, space)
-    vec = VecNormalize(make_vec_env(2, observation=own), norm_obs_keys=["piles"])
-    assert [one.dtype for one in vec.observation_space.values()] == [np.float32, np.int64]
-    assert space["piles"].dtype == np.int8
+def test_a_dict_of_observations_needs_sb3s_own_buffer():
+    space = gymnasium.spaces.Dict(seat=gymnasium.spaces.Discrete(2))
+    vec = make_vec_env(2, observation=Observation(lambda view: {"seat": view.seat}, space))
     with pytest.raises(SkipBoError, match="'rollout_buffer_class': None"):
         MaskablePPO("MultiInputPolicy", vec, **SMALL)
 

@@ -139,7 +139,7 @@ def test_a_users_model_is_an_agent_live_or_from_its_zip(tmp_path, policy, option
     vec = make_vec_env(4, seed=0, **options)
     model = MaskablePPO(policy, vec, seed=0, **{**PPO_DEFAULTS, "n_steps": 2, "batch_size": 8})
     model.learn(1).save(tmp_path / "model")
-    seen, batch = vec.reset(), vec.batches[0]
+    seen, batch = vec.reset(), vec.batch
     expected = model.predict(seen, action_masks=get_action_masks(vec), deterministic=True)[0]
     for agent in (skipbo_agents.as_agent(model), skipbo_agents.load(tmp_path / "model.zip")):
         chosen = [agent.act(batch.game(game).view(batch.seats[game])) for game in range(4)]
@@ -179,3 +179,24 @@ def test_a_damaged_zip_gets_a_clear_error(tmp_path):
     (tmp_path / "model.zip").write_bytes(b"not a zip")
     with pytest.raises(SkipBoError, match="can't be loaded as a MaskablePPO model"):
         skipbo_agents.load(tmp_path / "model.zip")
+
+
+@pytest.mark.parametrize(("kind", "observation"), [(MovePolicy, "moves"), (PlanePolicy, "planes")])
+def test_our_policies_are_agents_bare_or_compiled(kind, observation, tmp_path):
+    model = MaskablePPO(kind, make_vec_env(2, observation=observation), n_steps=2, batch_size=4)
+
+    def games(agent):
+        result = skipbo_agents.evaluate([agent, "greedy"], 2, rules=Rules(stock_size=2), debug=True)
+        return [row["actions"] for row in result.rows()]
+
+    expected = games(model)
+    assert games(model.policy) == expected
+    model.policy = torch.compile(model.policy)
+    model.save(tmp_path / "model")
+    assert games(model) == games(model.policy) == games(tmp_path / "model.zip") == expected
+
+
+def test_another_bare_policy_asks_for_its_model():
+    model = MaskablePPO("MlpPolicy", make_vec_env(2, observation="planes"), n_steps=2, batch_size=4)
+    with pytest.raises(SkipBoError, match="pass its model"):
+        skipbo_agents.as_agent(model.policy)

@@ -11,10 +11,9 @@ from safetensors.numpy import save_file
 from training_helpers import ROOT, TINY
 
 import skipbo_agents
-from skipbo_agents.envs import VersusBatch
 from skipbo_agents.weights import read_weights, write_weights
 from skipbo_env import Game, Rules, SkipBoError
-from skipbo_train import train
+from skipbo_train import make_vec_env, train
 from skipbo_train.ppo import Settings
 from skipbo_train.ppo.agents import make_agent
 
@@ -27,13 +26,13 @@ def assert_plays_as_torch(path, **table):
     tensors, metadata = read_weights(path)
     agent, policy = skipbo_agents.load(path), make_agent(Settings(**metadata["recipe"]), tensors)
     assert not isinstance(agent, torch.nn.Module)
-    batch = VersusBatch(32, seed=0, observation=agent.observation, **table)
-    seen, masks = batch.reset()
+    vec = make_vec_env(32, seed=0, observation=agent.observation, dtype="int8", **table)
+    seen = vec.reset()
     for _ in range(60):
-        actions = agent.act_batch(seen, masks)
+        actions = agent.act_batch(seen, masks := vec.action_masks())
         assert actions.tolist() == policy.act_batch(seen, masks).tolist()
-        assert agent.act(batch.game(0).view(batch.seats[0])) == actions[0]
-        seen, masks = batch.step(actions)[:2]
+        assert agent.act(vec.get_attr("game", 0)[0].view(vec.get_attr("seat")[0])) == actions[0]
+        seen = vec.step(actions)[0]
 
 
 @pytest.mark.parametrize("table", [{}, {"players": 6, "partners": True}])

@@ -1,4 +1,4 @@
-"""`get_attr`, `set_attr` and calls by row, as if each row were a `SkipBo-v0` of its own."""
+"""Our environments' attributes. A vector environment answers as if each row were a `SkipBo-v0`."""
 
 from collections.abc import Callable
 from difflib import get_close_matches
@@ -8,22 +8,49 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from skipbo_agents.envs.rows import Rows
+from skipbo_agents.envs.versus import VersusBatch
 from skipbo_env.base.errors import SkipBoError, unknown
 from skipbo_env.envs.options import CONSTRUCTOR_OPTIONS
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
+from skipbo_env.rules import Rules
 
-_VALUES: dict[str, Callable[[Any, int], Any]] = {
-    "opponents": lambda batch, game: batch.offered(game),
-    "rules": lambda batch, game: batch.rules,
-    "seat": lambda batch, game: int(batch.seats[game]),
-    "game": lambda batch, game: batch.game(game),
+_VALUES: dict[str, Callable[[VersusBatch, int], Any]] = {
+    "opponents": VersusBatch.offered,
+    "seat": lambda batch, game: batch.seats.item(game),
+    "game": lambda batch, game: batch.game(game).copy(),
     "observation_space": lambda batch, game: batch.observation_space,
     "action_space": lambda batch, game: gymnasium.spaces.Discrete(ACTIONS),
 }
 _METHODS = ("action_masks", "render", "get_wrapper_attr", "has_wrapper_attr", "set_wrapper_attr")
 _OF_ALL_ROWS = ("reset", "step", "seed", "close")
+
+
+class SharedBatch:
+    """The attributes that an environment takes from its batch, so that new values take effect."""
+
+    batch: VersusBatch
+
+    @property
+    def rules(self) -> Rules:
+        return self.batch.rules
+
+    @property
+    def opponents(self) -> Any:
+        """The first game's. New ones play in every game, from its next deal on."""
+        return self.batch.offered(0)
+
+    @opponents.setter
+    def opponents(self, opponents: Any) -> None:
+        self.batch.set_opponents(opponents)
+
+    @property
+    def render_mode(self) -> str | None:
+        return self.batch.display.mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self.batch.display.set_mode(mode)
 
 
 def refuse_if_fixed(name: str) -> None:
@@ -44,24 +71,24 @@ def refuse_if_fixed(name: str) -> None:
 class RowAttributes:
     """A name that no row has is looked up on `owner`, the vector environment."""
 
-    def __init__(self, rows: Rows, owner: Any) -> None:
-        self._rows, self._owner = rows, owner
+    def __init__(self, owner: Any) -> None:
+        self._owner, self._batch = owner, owner.batch
         self._added: dict[str, dict[int, Any]] = {}  # the caller's own attributes, by row
+        self.all = np.arange(len(self._batch))
 
     def get(self, name: str, rows: Array) -> list[Any]:
         if name in _VALUES:
-            return [_VALUES[name](*self._rows.locate(row)) for row in rows.tolist()]
+            return [_VALUES[name](self._batch, row) for row in rows.tolist()]
         if name in (*_METHODS, *_OF_ALL_ROWS):
             return [partial(self._call_one, name, row) for row in rows.tolist()]
         added = self._added.get(name, {})
         return [added[row] if row in added else getattr(self._owner, name) for row in rows.tolist()]
 
     def set(self, name: str, value: Any, rows: Array) -> None:
-        everywhere = len(np.unique(rows)) == len(self._rows)
         refuse_if_fixed(name)
         if name == "opponents":
-            self._rows.set_opponents(value, rows)
-        elif everywhere:
+            self._batch.set_opponents(value, rows)
+        elif len(np.unique(rows)) == len(self.all):
             setattr(self._owner, name, value)
             self._added.pop(name, None)
         elif name == "render_mode":
@@ -85,7 +112,7 @@ class RowAttributes:
         return list(self._owner.action_masks()[rows])
 
     def _render(self, rows: Array) -> list[Any]:
-        return [self._rows.show(row) for row in rows.tolist()]
+        return [self._batch.show(row) for row in rows.tolist()]
 
     def _get_wrapper_attr(self, rows: Array, name: str) -> list[Any]:
         return self.get(name, rows)

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_env.kernels.actions import is_legal
+from skipbo_env.kernels.actions import is_legal, write_mask
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.match import advance, episode_status
 from skipbo_env.kernels.rewards import earned
 from skipbo_env.kernels.state import CUT_OFF, PLAYING, Array, State, States
+from skipbo_env.observations import planes
 
 LEARNER = -1  # in a lineup, in place of an opponent's number
-REFUSED, OTHERS_TO_MOVE, MADE = range(3)
+NO_MOVE = -1  # in place of the learner's action
+GOES_ON, TERMINATED, TRUNCATED, OTHERS_TO_MOVE, REFUSED = range(5)
 
 
 @kernel
@@ -32,15 +34,6 @@ def move(states: States, actions: Array) -> None:
 
 
 @kernel
-def move_one(states: States, seat: int, action: int) -> int:
-    state = states[0]
-    if not is_legal(state, action):
-        return REFUSED
-    advance(state, action)
-    return OTHERS_TO_MOVE if state.status == PLAYING and state.mover != seat else MADE
-
-
-@kernel
 def list_next(states: States, lineup: Array, due: Array) -> tuple[int, int]:
     """List the games of the lowest opponent who is to move. Return it, or LEARNER, and a count."""
     lowest, count = LEARNER, 0
@@ -54,16 +47,13 @@ def list_next(states: States, lineup: Array, due: Array) -> tuple[int, int]:
 
 
 @inline_kernel
-def _settle(state: State, seat: int, reward: int, paid: Array, game: int) -> tuple[Any, bool, bool]:
+def _settle(state: State, seat: int, reward: int, paid: Array, game: int) -> tuple[Any, int]:
     """Pay the learner all that it has earned since its last pay, on anybody's move."""
-    total, truncated = earned(state, seat, reward), episode_status(state) == CUT_OFF
+    total = earned(state, seat, reward)
     pay, paid[game] = np.float32(total - paid[game]), total
-    return pay, state.status != PLAYING and not truncated, truncated
-
-
-@kernel
-def settle_one(states: States, seat: int, reward: int, paid: Array) -> tuple[float, bool, bool]:
-    return _settle(states[0], seat, reward, paid, 0)
+    if episode_status(state) == CUT_OFF:
+        return pay, TRUNCATED
+    return pay, GOES_ON if state.status == PLAYING else TERMINATED
 
 
 @kernel
@@ -77,5 +67,23 @@ def settle(
     truncated: Array,
 ) -> None:
     for game in range(len(states)):
-        settled = _settle(states[game], seats[game], reward, paid, game)
-        rewards[game], terminated[game], truncated[game] = settled
+        rewards[game], outcome = _settle(states[game], seats[game], reward, paid, game)
+        terminated[game], truncated[game] = outcome == TERMINATED, outcome == TRUNCATED
+
+
+@kernel
+def step_one(
+    states: States, seat: int, action: int, reward: int, paid: Array, seen: Array, mask: Array
+) -> tuple[Any, int]:
+    """Move, and unless it is then another's turn, settle and write the mask and any `planes`."""
+    state = states[0]
+    if action != NO_MOVE:
+        if not is_legal(state, action):
+            return np.float32(0), REFUSED
+        advance(state, action)
+    if state.status == PLAYING and state.mover != seat:
+        return np.float32(0), OTHERS_TO_MOVE
+    write_mask(state, seat, mask)
+    if len(seen):
+        planes.write(state, seat, seen)
+    return _settle(state, seat, reward, paid, 0)

@@ -5,76 +5,105 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from skipbo_agents.envs.attributes import refuse_if_fixed
-from skipbo_agents.envs.normalising import widen_space_of_new_wrapper
-from skipbo_agents.envs.seeding import seed_for_deals
-from skipbo_agents.envs.versus_one import VersusOne
+from skipbo_agents.envs.attributes import SharedBatch, refuse_if_fixed
+from skipbo_agents.envs.kernels import (
+    NO_MOVE,
+    OTHERS_TO_MOVE,
+    REFUSED,
+    TERMINATED,
+    TRUNCATED,
+    step_one,
+)
+from skipbo_agents.envs.versus import Positions, VersusBatch
 from skipbo_env.base.checks import flag, seed_or_random
 from skipbo_env.base.errors import IllegalMoveError
-from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES, Display
+from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES
 from skipbo_env.envs.options import start_position
 from skipbo_env.game import Game, Match
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
-from skipbo_env.rules import Rules
+
+_ASSIGNED = -1  # Gymnasium's `np_random_seed` for a generator that the caller has assigned
 
 
-class SkipBoEnv(gymnasium.Env[Any, Any]):
+def seed_for_deals(env: Any, seed: int | None) -> int | None:
+    """`reset`'s own seed, or else one from a generator that was assigned to `np_random`."""
+    if seed is None and env.np_random_seed == _ASSIGNED:
+        return int(env.np_random.integers(2**63))
+    return seed
+
+
+class _OneGame(VersusBatch):
+    """A call from Python costs more than the rules, so most steps here make only one."""
+
+    def __init__(self, opponents: Any, seed: int, **options: Any) -> None:
+        super().__init__(1, opponents, seed, max_episode_steps=None, **options)
+        is_planes = self._encoder.observation == "planes"
+        self._planes = self._encoder.empty(1)[0] if is_planes else np.empty(0, np.int8)
+        self.seat, self.mask = 0, np.zeros(ACTIONS, np.int8)
+
+    def begin(self, seed: int | None, positions: Positions) -> None:
+        self.start(seed, positions)
+        self.seat = self.seats.item(0)
+        self._step(NO_MOVE, self._paid.copy())  # what is earned so far is paid with the first step
+
+    def play_one(self, action: Any) -> tuple[float, int]:
+        """The reward, and whether the game goes on."""
+        reward, outcome = 0.0, REFUSED
+        if (type(action) is int or isinstance(action, np.integer)) and 0 <= action < ACTIONS:
+            reward, outcome = self._step(int(action), self._paid)
+        if outcome == REFUSED:  # a Move, or what the batch has to refuse
+            return self.play([action])[0].item(), self._step(NO_MOVE, self._paid)[1]
+        if outcome == OTHERS_TO_MOVE:
+            self._let_opponents_move()
+            return self._step(NO_MOVE, self._paid)
+        return reward, outcome
+
+    def _step(self, action: int, paid: Array) -> tuple[float, int]:
+        states = self._ready_states()
+        return step_one(states, self.seat, action, self._reward, paid, self._planes, self.mask)
+
+    def seen(self) -> Any:
+        return self._planes.astype(self._dtype) if len(self._planes) else self.observe_one(0)
+
+    def legal(self) -> Array:
+        self._ready_states()
+        return self.mask.astype(np.bool_)
+
+
+class SkipBoEnv(SharedBatch, gymnasium.Env[Any, Any]):
     """One learner against opponents, from a random seat. The options are `VersusBatch`'s.
 
-    With `steady_info`, every `info` has `is_success`, and not only an episode's last.
+    Every step's `info` has `is_success`, since a wrapper may end the episode at any of them. With
+    `steady_info`, so has that of `reset`.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    batch: _OneGame
 
     def __init__(
         self,
         opponents: Any = "greedy",
         *,
+        seed: int | None = None,
         steady_info: bool = False,
-        render_mode: str | None = None,
-        render_view: int | str | None = None,
         **options: Any,
     ) -> None:
-        self._batch = VersusOne(opponents, **options)
-        self._opponents, self._steady = opponents, flag("steady_info", steady_info)
-        self._display = Display(render_mode, render_view, self.rules)
-        self.observation_space = self._batch.observation_space
+        super().reset(seed=seed_or_random(seed))  # Gymnasium's own choice would have 128 bits
+        self.batch = _OneGame(opponents, self.np_random_seed, **options)
+        self.observation_space = self.batch.observation_space
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
-        self._over = False
-
-    @property
-    def render_mode(self) -> str | None:
-        widen_space_of_new_wrapper()
-        return self._display.mode
-
-    @render_mode.setter
-    def render_mode(self, mode: str | None) -> None:
-        self._display.set_mode(mode)
-
-    @property
-    def rules(self) -> Rules:
-        return self._batch.rules
-
-    @property
-    def opponents(self) -> Any:
-        """As the constructor takes them. New ones play from the next deal on."""
-        return self._opponents
-
-    @opponents.setter
-    def opponents(self, opponents: Any) -> None:
-        self._batch.set_opponents(opponents)
-        self._opponents = opponents
+        self._steady, self._over = flag("steady_info", steady_info), False
 
     @property
     def seat(self) -> int:
         """The learner's seat in this episode."""
-        return self._batch.seat
+        return self.batch.seat
 
     @property
     def game(self) -> Game | Match:
         """The round in play, or the match. Read it freely, but step only a `copy()`."""
-        return self._batch.live_game(0)
+        return self.batch.game(0)
 
     def set_wrapper_attr(self, name: str, value: Any, **options: Any) -> bool:
         if name not in vars(self):  # a subclass's own attribute stays settable
@@ -85,36 +114,34 @@ class SkipBoEnv(gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """With `options["position"]`, the learner takes the seat that is to move there."""
-        position = start_position(options, self.rules)
-        games = None if position is None else [position]
-        self._batch.start(seed_for_deals(self, seed), games=games)
-        super().reset(seed=None if seed is None else seed_or_random(seed))
+        self.batch.begin(seed_for_deals(self, seed), [start_position(options, self.rules)])
+        super().reset(seed=None if seed is None else int(seed))
         self._over = False
-        return self._show()
+        observation, info = self._show(won=False)
+        if not self._steady:
+            del info["is_success"]
+        return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """The learner's action, and all that the others do before its next."""
         if self._over:
             raise IllegalMoveError("the game is over; call reset()")
-        reward, terminated, truncated = self._batch.play_one(action)
-        observation, info = self._show()
-        if terminated or truncated:
-            self._over, info["is_success"] = True, self.seat in self.game.winners
+        reward, outcome = self.batch.play_one(action)
+        terminated, truncated = outcome == TERMINATED, outcome == TRUNCATED
+        self._over = terminated or truncated
+        observation, info = self._show(won=terminated and self.batch.won().item())
         return observation, reward, terminated, truncated, info
 
-    def _show(self) -> tuple[Any, dict[str, Any]]:
-        if self._display.mode == "human":
+    def _show(self, won: bool) -> tuple[Any, dict[str, Any]]:
+        game = self.batch
+        if game.display.mode == "human":
             self.render()
-        shown = self._batch.observe_with_info()
-        if self._steady:
-            shown[1]["is_success"] = False
-        return shown
+        return game.seen(), {"action_mask": game.mask.copy(), "seat": game.seat, "is_success": won}
 
     def action_masks(self) -> Array:
         """Which actions are legal, as booleans, under the name that sb3-contrib looks for."""
-        mask: Array = self._batch.mask().view(np.bool_)
-        return mask
+        return self.batch.legal()
 
     def render(self) -> Any:
         """The table as the learner sees it, unless `render_view` says otherwise."""
-        return self._batch.show(0, self._display)
+        return self.batch.show(0)

@@ -5,34 +5,28 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from skipbo_agents.envs.attributes import RowAttributes
-from skipbo_agents.envs.rows import Rows
-from skipbo_agents.envs.seeding import seed_for_deals
+from skipbo_agents.envs.attributes import RowAttributes, SharedBatch
+from skipbo_agents.envs.single import seed_for_deals
 from skipbo_agents.envs.versus import VersusBatch
 from skipbo_env.base.checks import flag, one_of, seed_or_random
 from skipbo_env.base.errors import IllegalMoveError, SkipBoError, shorten
-from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES, Rendering
+from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES
 from skipbo_env.kernels.actions import ACTIONS, PASS
 from skipbo_env.kernels.state import Array
-from skipbo_env.rules import Rules
 
 NEXT_STEP, SAME_STEP, DISABLED = MODES = "NextStep", "SameStep", "Disabled"
 
 
-def _mode(name: str) -> Any:
-    """Gymnasium 1.0 has no names for the modes."""
-    return getattr(gymnasium.vector, "AutoresetMode", str)(name)
-
-
-class SkipBoVectorEnv(Rendering, gymnasium.vector.VectorEnv[Any, Any, Any]):
+class SkipBoVectorEnv(SharedBatch, gymnasium.vector.VectorEnv[Any, Any, Any]):
     """`SkipBo-v0` many times over, in one batch. The options are those of `SkipBo-v0`."""
 
     metadata = {  # noqa: RUF012
         "render_modes": list(RENDER_MODES),
         "render_fps": RENDER_FPS,
-        "autoreset_mode": _mode(NEXT_STEP),
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
 
     def __init__(
@@ -40,48 +34,25 @@ class SkipBoVectorEnv(Rendering, gymnasium.vector.VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         opponents: Any = "greedy",
         *,
+        seed: int | None = None,
         autoreset_mode: Any = NEXT_STEP,
-        max_episode_steps: int | None = None,
         steady_info: bool = False,
-        render_mode: str | None = None,
-        render_view: int | str | None = None,
         **options: Any,
     ) -> None:
         name = getattr(autoreset_mode, "value", autoreset_mode)
         self._autoreset = one_of("autoreset_mode", name, MODES)
+        self.autoreset_mode = AutoresetMode(name)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self._steady = flag("steady_info", steady_info)
-        self.metadata = {**self.metadata, "autoreset_mode": _mode(name)}
-        self._batch = VersusBatch(num_envs, opponents, **options)
-        self._rows = Rows(
-            [self._batch],
-            max_episode_steps=max_episode_steps,
-            render_mode=render_mode,
-            render_view=render_view,
-        )
-        self._display, self._attributes = self._rows.display, RowAttributes(self._rows, self)
-        self.num_envs = len(self._batch)
-        self.single_observation_space = self._batch.observation_space
+        super().reset(seed=seed_or_random(seed))  # Gymnasium's own choice would have 128 bits
+        self.batch = VersusBatch(num_envs, opponents, self.np_random_seed, **options)
+        self._attributes = RowAttributes(self)
+        self.num_envs = len(self.batch)
+        self.single_observation_space = self.batch.observation_space
         self.single_action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._waiting = np.zeros(self.num_envs, bool)  # ended, and not yet dealt again
-
-    @property
-    def rules(self) -> Rules:
-        return self._batch.rules
-
-    @property
-    def autoreset_mode(self) -> Any:
-        return _mode(self._autoreset)
-
-    @property
-    def opponents(self) -> Any:
-        """The first game's. New ones play in every game, from its next deal on."""
-        return self._batch.offered(0)
-
-    @opponents.setter
-    def opponents(self, opponents: Any) -> None:
-        self._batch.set_opponents(opponents)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -92,16 +63,15 @@ class SkipBoVectorEnv(Rendering, gymnasium.vector.VectorEnv[Any, Any, Any]):
                 "the games are one batch, which takes one seed; for a seed each, "
                 "pass vectorization_mode='sync' to make_vec"
             )
-        positions, chosen = self._rows.positions(options), self._reset_mask(options)
+        positions, chosen = self.batch.positions(options), self._reset_mask(options)
         if chosen.all():
-            self._rows.reset(seed_for_deals(self, seed), positions)
-            super().reset(seed=None if seed is None else seed_or_random(seed))
+            self.batch.start(seed_for_deals(self, seed), positions)
+            super().reset(seed=None if seed is None else int(seed))
         elif seed is not None:
             raise SkipBoError("a seed starts all the games anew; leave out seed or reset_mask")
         else:
-            self._rows.masks()  # raises before the first reset, as the other rows hold no game
-            self._rows.restart(chosen.nonzero()[0])
-            self._rows.put(chosen.nonzero()[0], positions)
+            self.batch.masks()  # raises before the first reset, as the other rows hold no game
+            self.batch.start(None, positions, chosen.nonzero()[0])
         self._waiting[chosen] = False
         return self._show({})
 
@@ -113,28 +83,28 @@ class SkipBoVectorEnv(Rendering, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return chosen
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        rows, waiting = self._rows, self._waiting.nonzero()[0]
+        batch, waiting = self.batch, self._waiting.nonzero()[0]
         if len(waiting) and self._autoreset == DISABLED:
             raise IllegalMoveError(
                 f"game {waiting[0]} is over; call reset(options={{'reset_mask': ended}}) first"
             )
-        if len(waiting) and rows.limit is not None:
+        if len(waiting) and batch.limit is not None:
             actions = self._legal_in(waiting, actions)
-        rewards, terminated, truncated = rows.play(actions)
+        rewards, terminated, truncated = batch.play(actions)
         rewards[waiting] = terminated[waiting] = truncated[waiting] = 0
         over = terminated | truncated
         ending = self._ending(over) if self._steady or over.any() else {}
         if self._autoreset == SAME_STEP:
-            rows.restart(over.nonzero()[0])
+            batch.restart(over.nonzero()[0])
         else:
-            rows.restart(waiting)
+            batch.restart(waiting)
             self._waiting = over
         observations, infos = self._show(ending)
         return observations, rewards, terminated, truncated, infos
 
     def _legal_in(self, waiting: Array, actions: Any) -> Any:
         """A game that the step limit ended could go on, and would forfeit on an ignored action."""
-        legal = self._rows.masks().argmax(axis=1)
+        legal = self.batch.masks().argmax(axis=1)
         given = np.asarray(actions) if hasattr(actions, "__array__") else np.array(actions, object)
         if given.shape != legal.shape:
             return actions
@@ -144,25 +114,25 @@ class SkipBoVectorEnv(Rendering, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def _ending(self, over: Array) -> dict[str, Any]:
         """Gymnasium's infos have an array for each key, and `_key` says which rows count."""
-        result = {"is_success": self._rows.won() & over}
+        result = {"is_success": self.batch.won() & over}
         if self._autoreset != SAME_STEP:
             return _marked(result, over | self._steady)
         last = np.full(self.num_envs, None, object)
         for row in over.nonzero()[0].tolist():
-            last[row] = self._rows.observe_one(row)
-        result |= {"action_mask": self._rows.masks(), "seat": self._rows.seats()}
+            last[row] = self.batch.observe_one(row)
+        result |= {"action_mask": self.batch.masks(), "seat": self.batch.seats.copy()}
         return _marked({"final_obs": last, "final_info": _marked(result, over)}, over)
 
     def _show(self, ending: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        if self._display.mode == "human":
+        if self.render_mode == "human":
             self.render()
-        infos = {"action_mask": self._masks(), "seat": self._batch.seats.copy()}
+        infos = {"action_mask": self._masks(), "seat": self.batch.seats.copy()}
         if self._steady and not ending:
             ending = self._ending(np.zeros(self.num_envs, bool))
-        return self._batch.observe(), _marked(infos, np.ones(self.num_envs, bool)) | ending
+        return self.batch.observe(), _marked(infos, np.ones(self.num_envs, bool)) | ending
 
     def _masks(self) -> Array:
-        masks, waiting = self._batch.masks(), self._waiting.nonzero()[0]
+        masks, waiting = self.batch.masks(), self._waiting.nonzero()[0]
         if len(waiting):  # their actions are ignored, but a policy needs one to pick
             masks[waiting, PASS] |= ~masks[waiting].any(axis=1)
         return masks
@@ -172,15 +142,15 @@ class SkipBoVectorEnv(Rendering, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return self._masks().view(np.bool_)
 
     def render(self) -> Any:
-        frames = tuple(map(self._rows.show, range(self.num_envs)))
+        frames = tuple(map(self.batch.show, range(self.num_envs)))
         return None if frames[0] is None else frames
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """As in `SyncVectorEnv`: each game's result of a method, or its value of an attribute."""
-        values = self._attributes.get(name, self._rows.all)
+        values = self._attributes.get(name, self._attributes.all)
         if name == "opponents" or not callable(values[0]):  # an agent may be a function
             return tuple(values)
-        return tuple(self._attributes.call(name, self._rows.all, *args, **kwargs))
+        return tuple(self._attributes.call(name, self._attributes.all, *args, **kwargs))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         return self.call(name)
@@ -188,7 +158,7 @@ class SkipBoVectorEnv(Rendering, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def set_attr(self, name: str, values: Any) -> None:
         """As in `SyncVectorEnv`: a list or a tuple holds a value for each game."""
         if not isinstance(values, list | tuple):
-            self._attributes.set(name, values, self._rows.all)
+            self._attributes.set(name, values, self._attributes.all)
             return
         if len(values) != self.num_envs:
             raise SkipBoError(

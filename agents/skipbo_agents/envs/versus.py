@@ -3,17 +3,19 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box, Space
 
 from skipbo_agents.envs import kernels
 from skipbo_agents.envs.lineup import SEEDS, Lineup
-from skipbo_env.base.checks import one_of, seed_or_random
+from skipbo_env.base.checks import one_of, seed_or_random, whole_number
 from skipbo_env.base.errors import IllegalMoveError, SkipBoError
-from skipbo_env.batch.game_batch import GameBatch, blank_batch, start_from
-from skipbo_env.batch.rows import action_numbers, check_actions, masks_of, row_number, row_numbers
+from skipbo_env.batch.game_batch import blank_batch, start_from
+from skipbo_env.batch.rows import action_numbers, check_actions, masks_of
 from skipbo_env.envs.display import Display
+from skipbo_env.envs.options import start_position
 from skipbo_env.game import Game, Match
 from skipbo_env.game.legality import legal_number
 from skipbo_env.kernel_access import game_on, states_of
@@ -24,22 +26,9 @@ from skipbo_env.kernels.state import Array, States
 from skipbo_env.observations import Encoder, Observation
 from skipbo_env.rules import Rules, resolve_rules
 
-
-class VersusStep(NamedTuple):
-    """The batch after a step, in new arrays. A finished game has been dealt again."""
-
-    observation: Any
-    action_mask: Array
-    reward: Array
-    """For the learner's action, and for all that the others did before its next."""
-    terminated: Array
-    truncated: Array
-    ended: Array
-    """The games that ended. The fields below have a row for each of them."""
-    final_observation: Any
-    won: Array
-    opponents: list[Any]
-    """Whom the learner met, as named in `opponents`."""
+Positions = Sequence[Game | Match | None]  # by game; None stands for a new deal
+DTYPES = ("float32", "int8", "int16")
+_NO_LIMIT = (None, -1)  # as `gymnasium.make` spells it
 
 
 class VersusBatch:
@@ -49,7 +38,7 @@ class VersusBatch:
     learner's, or a mapping from either (the list as a tuple) to its share of the games. An agent
     is anything that `as_agent` takes.
 
-    `step` is `play`, then `restart` for the games that ended, then `observe` and `masks`.
+    A game whose episode has ended stays as it is until `restart`.
     """
 
     def __init__(
@@ -60,20 +49,30 @@ class VersusBatch:
         *,
         rules: Rules | None = None,
         observation: str | Observation = "planes",
+        dtype: Any = None,
         reward: str = "win",
         match: bool = False,
         pad_seats: bool = False,
         illegal: str = "forfeit",
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        render_view: int | str | None = None,
         **options: Any,
     ) -> None:
         self.rules = resolve_rules(rules, options)
         self._encoder = Encoder(observation, self.rules, pad_seats)
+        self.observation_space = typed_space(self._encoder, dtype)
+        """The space of one game's observation."""
+        self._dtype = self.observation_space.dtype
         self._reward = REWARDS.index(one_of("reward", reward, REWARDS))
         self._forfeits = one_of("illegal", illegal, ("forfeit", "raise")) == "forfeit"
+        self.limit = None
+        if max_episode_steps not in _NO_LIMIT:
+            self.limit = whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
+        self.display = Display(render_mode, render_view, self.rules)
+        size = prod(self.observation_space.shape or ()) * np.dtype(self._dtype).itemsize
         # The caller still holds the last observations while the next are made.
-        self._games = blank_batch(
-            games, self.rules, match, 2 * prod(self._encoder.space.shape or ())
-        )
+        self._games = blank_batch(games, self.rules, match, 2 * size)
         self._states, self._all = states_of(self._games), np.arange(games, dtype=np.int64)
         self._lineup = Lineup(opponents, self._games)
         self._paid = np.zeros(games)
@@ -81,8 +80,8 @@ class VersusBatch:
         self._ready = self._warned = False
         self.seats = np.zeros(games, np.int64)
         """The learner's seat in each game."""
-        self.observation_space = self._encoder.space
-        """The space of one game's observation."""
+        self.lengths = np.zeros(games, np.int64)
+        """The learner's actions so far in each game's episode."""
         self._reseed(seed_or_random(seed))
 
     def __len__(self) -> int:
@@ -102,59 +101,44 @@ class VersusBatch:
 
     def set_opponents(self, opponents: Any, games: Array | None = None) -> None:
         """Choose the opponents for the next deals of these games, or of all."""
-        self._lineup.offer(opponents, None if games is None else row_numbers(games, len(self)))
+        self._lineup.offer(opponents, games)
 
     def offered(self, game: int) -> Any:
         """The `opponents` from which this game's next deal draws."""
-        return self._lineup.offered(row_number(game, len(self)))
+        return self._lineup.offered(game)
 
-    def reset(
-        self, seed: int | None = None, *, games: Sequence[Game | Match] | GameBatch | None = None
-    ) -> tuple[Any, Array]:
-        """`start`, and return the observations and the masks."""
-        self.start(seed, games=games)
-        return self.observe(), self.masks()
+    def positions(self, options: Any) -> Positions:
+        """Where each game starts, by a reset's `options`: one dict, or a list with one each."""
+        if not isinstance(options, list | tuple):
+            return [start_position(options, self.rules)] * len(self)
+        if len(options) != len(self):
+            raise SkipBoError(
+                f"there are {len(self)} games and {len(options)} sets of options; "
+                "give one dict for all, or a list with one for each"
+            )
+        return [start_position(one, self.rules) for one in options]
 
     def start(
-        self, seed: int | None = None, *, games: Sequence[Game | Match] | GameBatch | None = None
+        self, seed: int | None = None, positions: Positions = (), games: Array | None = None
     ) -> None:
-        """Deal new games, or take the seat to move in copies of `games`."""
+        """Start these games, or all. In a copy of a position the learner takes the seat to move."""
+        games = self._all if games is None else games
         chosen = None if seed is None else seed_or_random(seed)
-        if games is not None:
-            start_from(self._games, games)
+        given = {game: one for game, one in enumerate(positions) if one is not None}
+        if given:
+            placed, games = np.intersect1d(games, list(given)), np.setdiff1d(games, list(given))
+            start_from(self._games, [given[game] for game in placed.tolist()], placed)
         if chosen is not None:
             self._reseed(chosen)
-        if games is None:
-            self.restart(self._all)
-        else:
-            self._take_over(self._all)
-            self._ready = True
-
-    def place(self, rows: Array, games: Sequence[Game | Match] | GameBatch) -> None:
-        """In these rows, take the seat to move in copies of `games`."""
-        self._ready_states()
-        rows = row_numbers(rows, len(self))
-        start_from(self._games, games, rows)
-        self._take_over(rows)
-
-    def _take_over(self, rows: Array) -> None:
-        self._seat(rows, self._games.player[rows])
-        earned = np.empty((len(rows), self.rules.players))
-        many.write_earned(self._states, rows, self._reward, earned)
-        self._paid[rows] = earned[np.arange(len(rows)), self.seats[rows]]
-
-    def step(self, actions: Any) -> VersusStep:
-        rewards, terminated, truncated = self.play(actions)
-        ended = (terminated | truncated).nonzero()[0]
-        final, won = self.observe(ended), self.won(ended)
-        met = [self._lineup.met[game] for game in ended.tolist()]
-        self.restart(ended)
-        return VersusStep(
-            self.observe(), self.masks(), rewards, terminated, truncated, ended, final, won, met
-        )
+        if given:
+            self._seat(placed, self._games.player[placed])
+            earned = np.empty((len(placed), self.rules.players))
+            many.write_earned(self._states, placed, self._reward, earned)
+            self._paid[placed] = earned[np.arange(len(placed)), self.seats[placed]]
+        self.restart(games)
 
     def play(self, actions: Any) -> tuple[Array, Array, Array]:
-        """One action in each game, and the replies. A game that is over stays so.
+        """One action in each game, and the replies.
 
         Return the learner's rewards, and which games are terminated and which truncated.
         """
@@ -164,10 +148,13 @@ class VersusBatch:
             self._refuse(self._illegal.nonzero()[0], actions, numbers)
         kernels.move(states, numbers)
         self._let_opponents_move()
-        count = len(numbers)
-        results = np.empty(count, np.float32), np.empty(count, bool), np.empty(count, bool)
-        kernels.settle(states, self.seats, self._reward, self._paid, *results)
-        return results
+        rewards = np.empty(len(self), np.float32)
+        terminated, truncated = np.empty((2, len(self)), bool)
+        kernels.settle(states, self.seats, self._reward, self._paid, rewards, terminated, truncated)
+        self.lengths += 1
+        if self.limit is not None:
+            truncated |= (self.lengths >= self.limit) & ~terminated
+        return rewards, terminated, truncated
 
     def _let_opponents_move(self) -> None:
         self._ready = False  # until they have moved: one of them may raise
@@ -188,7 +175,7 @@ class VersusBatch:
 
     def restart(self, games: Array) -> None:
         """Deal these games again, and play each up to the learner's first move."""
-        games, self._ready = row_numbers(games, len(self)), False
+        self._ready = False
         # A round may end before that move. Seat 0 always gets one, so this loop ends.
         while len(games):
             lockstep.restart(self._states, games, self._seed, self._episodes)
@@ -199,50 +186,37 @@ class VersusBatch:
         self._ready = True
 
     def _seat(self, games: Array, seats: Array) -> None:
-        self.seats[games] = seats
+        self.seats[games], self.lengths[games] = seats, 0
         self._lineup.draw(games, seats, self._generator)
 
-    def observe(self, games: Array | None = None) -> Any:
-        """What the learner observes in these games, or in all."""
-        states = self._ready_states()
-        if games is None:
-            return self._encoder.many(states, self._all, self.seats)
-        games = self._all[games]
-        return self._encoder.many(states, games, self.seats[games])
+    def observe(self) -> Any:
+        return self._typed(self._encoder.many(self._ready_states(), self._all, self.seats))
 
     def observe_one(self, game: int) -> Any:
-        states, game = self._ready_states(), row_number(game, len(self))
-        return self._encoder.one(states[game : game + 1], int(self.seats[game]))
+        state = self._ready_states()[game : game + 1]
+        return self._typed(self._encoder.one(state, self.seats.item(game)))
+
+    def _typed(self, observations: Any) -> Any:
+        named = isinstance(self._encoder.observation, str)
+        return observations.astype(self._dtype, copy=False) if named else observations
 
     def masks(self) -> Array:
         return masks_of(self._ready_states(), self._all)
 
-    def won(self, games: Array) -> Array:
-        """Whether the learner is among the winners of these games."""
+    def won(self) -> Array:
+        """By game: whether it is over, with the learner among its winners."""
         winners = self._states["match_winners" if self._games.match else "winners"]
-        won: Array = (winners[games] >> self.seats[games] & 1).astype(bool)
+        won: Array = (winners >> self.seats & 1).astype(bool)
         return won
 
     def game(self, game: int) -> Game | Match:
-        """A copy of one game."""
-        return self.live_game(game).copy()
-
-    def live_game(self, game: int) -> Game | Match:
         """One game itself, which follows the batch. Read it freely, but step only a `copy()`."""
-        states, game = self._ready_states(), row_number(game, len(self))
-        return game_on(self.rules, states[game : game + 1], self._games.match)
+        return game_on(self.rules, self._ready_states()[game : game + 1], self._games.match)
 
-    def games(self) -> GameBatch:
-        """A copy of all games in play."""
-        self._ready_states()
-        return self._games.copy()
-
-    def show(self, game: int, display: Display) -> Any:
-        seat = int(self.seats[game])
-        names = [
-            "learner" if other == seat else f"seat {other}" for other in range(self.rules.players)
-        ]
-        return display.show(self.game(game), seat, names)
+    def show(self, game: int) -> Any:
+        seat, seats = self.seats.item(game), range(self.rules.players)
+        names = ["learner" if other == seat else f"seat {other}" for other in seats]
+        return self.display.show(self.game(game), seat, names)
 
     def snapshot(self) -> dict[str, Array]:
         """Plain arrays from which `restore` goes on exactly. A plain agent's memory is left out."""
@@ -294,6 +268,19 @@ class VersusBatch:
         if not self._ready:
             raise SkipBoError("no game is in play; call reset() first")
         return self._states
+
+
+def typed_space(encoder: Encoder, dtype: Any) -> Space[Any]:
+    """Floats by default: wrappers and buffers cut what they return to their space's type."""
+    space = encoder.space
+    if isinstance(encoder.observation, Observation):
+        if dtype is not None:
+            raise SkipBoError("your own observation has the type of its space; leave out dtype")
+        return space
+    assert isinstance(space, Box)
+    name = "float32" if dtype is None else getattr(dtype, "__name__", str(dtype))
+    kind = np.promote_types(one_of("dtype", name, DTYPES), space.low.dtype)  # int8 may be too small
+    return Box(space.low.astype(kind), space.high.astype(kind), dtype=kind.type)
 
 
 _MASK_ADVICE = (

@@ -105,7 +105,7 @@ def _adapt(given: Any) -> Agent:
         return cast(Agent, given)
     if is_batched(given):
         return BatchAgent(given)
-    if hasattr(given, "predict") and hasattr(given, "policy"):
+    if hasattr(given, "predict") and hasattr(given, "observation_space"):  # a model, or its policy
         return cast(Agent, torch_loader("sb3_model")(given))
     if callable(given):
         return FunctionAgent(given)

@@ -23,6 +23,7 @@ from skipbo_env.observations import OBSERVATIONS, Encoder
 from skipbo_env.rules import MAX_PLAYERS
 from skipbo_train.ppo import plug_ins, zips
 from skipbo_train.ppo.plane_policy import PlanePolicy
+from skipbo_train.ppo.policy import MovePolicy
 from skipbo_train.ppo.settings import Settings
 from skipbo_train.run.learner import ALGORITHMS, algorithm
 
@@ -91,10 +92,15 @@ class PolicyAgent:
 
 
 def from_model(model: Any) -> Agent:
-    """A live MaskablePPO model, behind its environment's `VecNormalize` if that has one."""
-    policy = model.policy
+    """A live MaskablePPO model, behind any `VecNormalize` that it has, or one of our policies."""
+    policy = getattr(model, "policy", model)
+    policy = getattr(policy, "_orig_mod", policy)  # what torch.compile has wrapped
     if not isinstance(policy, MaskableActorCriticPolicy):
         raise AgentError(f"{type(model).__name__} knows no action masks; train a MaskablePPO")
+    if not hasattr(model, "policy") and not isinstance(policy, MovePolicy | PlanePolicy):
+        raise AgentError(
+            "a bare policy doesn't show whether its inputs were rescaled; pass its model"
+        )
     if wrappers := _normalisers(getattr(model, "env", None)):
         found = _recognise(wrappers[0].venv.observation_space, None)
         if policy.observation_space.shape != wrappers[0].observation_space.shape:

@@ -48,25 +48,21 @@ class LeanBuffer(MaskableRolloutBuffer):
     def observations(self, array: Array) -> None:
         self.__dict__["observations"], self._packing = array, False  # SB3 looks in __dict__
 
-    def reset(self) -> None:
-        super().reset()
-        shape, kind = self.obs_shape, self.observation_space.dtype
-        if kind == np.int8 and shape[1:] == (ROW,):
+    def _make_room(self, first: Array) -> None:
+        """For a rollout, in the observations' own type: a wrapper's need not be its space's."""
+        shape = self.obs_shape
+        if first.dtype == np.int8 and shape[1:] == (ROW,):
             self._packed = Rollout(self.n_envs, self.buffer_size, shape[0])
             self.observations, self._packing = np.empty((self.buffer_size, self.n_envs, 0)), True
             return
-        if self._by_game is None:
-            self._by_game = np.zeros((self.n_envs, self.buffer_size, *shape), kind)
+        if self._by_game is None or self._by_game.dtype != first.dtype:
+            self._by_game = np.zeros((self.n_envs, self.buffer_size, *shape), first.dtype)
         self.observations = self._by_game.swapaxes(0, 1)
 
     def add(self, obs: Array, *args: Any, **options: Any) -> None:  # type: ignore[override]
-        obs = np.asarray(obs)
-        kept = np.ascontiguousarray(obs, self.observation_space.dtype)
-        if obs.dtype.kind == "f" and kept.dtype.kind != "f" and not np.array_equal(obs, kept):
-            raise SkipBoError(
-                f"a wrapper returns fractions, and its space would cut them to {kept.dtype}; give "
-                "it a float32 space, as gymnasium.wrappers.DtypeObservation(env, np.float32) does"
-            )
+        kept = np.ascontiguousarray(obs)
+        if self.pos == 0:
+            self._make_room(kept)
         if not (self._packing and self._packed):
             super().add(kept, *args, **options)
             return

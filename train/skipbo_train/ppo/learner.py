@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -13,7 +14,6 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from skipbo_agents.envs import VersusBatch
 from skipbo_agents.loading import code, load
 from skipbo_agents.networks import ENCODING_VERSION, Network
 from skipbo_agents.plane_network.network import PlaneNetwork
@@ -28,7 +28,8 @@ from skipbo_train.ppo.defaults import ppo_arguments
 from skipbo_train.ppo.league import League
 from skipbo_train.ppo.process import Process
 from skipbo_train.ppo.settings import Settings
-from skipbo_train.ppo.vec_env import SkipBoVecEnv
+from skipbo_train.ppo.tables import Tables
+from skipbo_train.ppo.vec_env import make_vec_env
 from skipbo_train.run.evaluation import check_agent
 from skipbo_train.run.folder import within
 from skipbo_train.run.learner import OWN_KIND, Checkpoint
@@ -48,7 +49,7 @@ class Learner:
         self._process = Process(settings.device, settings.threads)
         self.settings = settings
         self._observation = plug_ins.observation(settings.observation)
-        self._own_reward = plug_ins.reward(settings.reward)
+        self._reward = plug_ins.reward(settings.reward)
         self._lessons, self._stage = settings.lessons(), 0
         with self.working():
             self._check_lessons()
@@ -71,23 +72,19 @@ class Learner:
             if partner := self.settings.fixed_partner():
                 check_agent(partner, [rules for rules in tables if rules.partners], stage > 0)
 
-    def _make_vec(self) -> SkipBoVecEnv:
+    def _make_vec(self) -> Tables:
         settings, tables = self.settings, self._lessons[self._stage].tables
         sizes = Counter(tables[game % len(tables)] for game in range(settings.n_envs))
-        batches = [
-            VersusBatch(
-                size,
-                self.league.offer(rules),
-                rules=rules,
-                observation=self._observation,
-                reward="win" if self._own_reward else settings.reward,
-                match=settings.match,
-                pad_seats=settings.pad_seats,
-                illegal="raise",
-            )
-            for rules, size in sizes.items()
-        ]
-        return SkipBoVecEnv(batches, self._own_reward)
+        make = partial(
+            make_vec_env,
+            observation=self._observation,
+            dtype="int8" if isinstance(self._observation, str) else None,
+            reward=self._reward,
+            match=settings.match,
+            pad_seats=settings.pad_seats,
+            illegal="raise",
+        )
+        return Tables([make(sizes[one], self.league.offer(one), rules=one) for one in sizes])
 
     def _enter(self, stage: int) -> None:
         """New opponents wait for each game's next deal. New rules deal all the games anew."""
@@ -128,8 +125,8 @@ class Learner:
                 agents.put_tensors(model.policy, self._read_start(settings.start_from))
         self._enter(settings.stage_at(self.steps))
         self.league.follow(agents.tensors_of(model.policy), self.steps)
-        for batch in self.vec.batches:
-            batch.set_opponents(self.league.offer(batch.rules))
+        for table in self.vec.tables:
+            table.opponents = self.league.offer(table.rules)
         share = 1 - (1 - settings.anneal_to) * min(self.steps / settings.steps, 1)
         model.lr_schedule = lambda _: settings.learning_rate * share
         model.ent_coef = settings.ent_coef * share
@@ -206,9 +203,9 @@ class Learner:
             "stage": ({}, {"number": self._stage}),
             "optimizer": (moments, {}),
             "league": self.league.state(),
-            "episodes": ({"returns": self.vec.returns, "lengths": self.vec.lengths}, {}),
+            "episodes": (self.vec.episodes(), {}),
         }
-        for number, batch in enumerate(self.vec.batches):
+        for number, batch in enumerate(table.batch for table in self.vec.tables):
             met = list(map(self.league.place_of, batch.opponents))
             parts[f"table_{number}"] = batch.snapshot(), {"opponents": met}
         arrays = {
@@ -228,15 +225,14 @@ class Learner:
         self._enter(parts["stage"][1]["number"] if "stage" in parts else 0)
         self.league.restore(parts["league"])
         self.league.follow(parts["policy"][0], steps=0)
-        for number, batch in enumerate(self.vec.batches):
+        for number, batch in enumerate(table.batch for table in self.vec.tables):
             snapshot, rest = parts[f"table_{number}"]
             met = [self.league.members[place] for place in rest["opponents"]]
             batch.restore(snapshot, [self.league.seated(member, batch.rules) for member in met])
-        episodes = parts["episodes"][0]
-        self.vec.returns[:], self.vec.lengths[:] = episodes["returns"], episodes["lengths"]
+        self.vec.restore_episodes(parts["episodes"][0])
         model.num_timesteps = parts["policy"][1]["steps"]
         model._last_obs = self.vec.observe()  # or SB3 would reset the games
-        model._last_episode_starts = self.vec.lengths == 0
+        model._last_episode_starts = parts["episodes"][0]["lengths"] == 0
 
     def close(self) -> None:
         """Nothing is held between updates."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from gymnasium.spaces import Box, Space
+from gymnasium.spaces import Space
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import create_mlp
@@ -29,8 +29,9 @@ from skipbo_env.kernels.state import Array
 from skipbo_env.observations import planes
 from skipbo_env.rules import MAX_PLAYERS
 from skipbo_train.ppo.actor_kernels import NEVER
-from skipbo_train.ppo.policy import refuse_unused
+from skipbo_train.ppo.policy import refuse_rescaled, refuse_unused
 
+_SHAPES = [planes.space(seats).shape for seats in range(2, MAX_PLAYERS + 1)]
 _VALUE_SCALE = 0.2  # a stock card earns only a few hundredths
 
 
@@ -77,7 +78,11 @@ class PlanePolicy(MaskableActorCriticPolicy):
         cycles: int = 2,
         **options: Any,
     ) -> None:
-        _check_space(observation_space)
+        if observation_space.shape not in _SHAPES:
+            raise SkipBoError(
+                "PlanePolicy reads the planes observation; make the environment with "
+                "observation='planes'"
+            )
         refuse_unused(self, PlanePolicy, net_arch, options)
         self.channels = whole_number("channels", channels, 1, 256)
         self.cycle_count = whole_number("cycles", cycles, 0, 16)
@@ -117,6 +122,7 @@ class PlanePolicy(MaskableActorCriticPolicy):
                 "PlanePolicy can't be traced or exported, since compiled code regroups its inputs; "
                 "a run's .safetensors file plays with NumPy alone"
             )
+        refuse_rescaled(self, obs)
         observations = obs.detach().cpu().numpy()
         if masks is not None:
             masks = torch.as_tensor(masks).cpu().numpy().reshape(-1, ACTIONS)
@@ -181,17 +187,3 @@ class PlanePolicy(MaskableActorCriticPolicy):
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         return self.action_dist.proba_distribution(self._run(obs, action_masks).logits)
-
-
-def _check_space(space: Space[Any]) -> None:
-    known = {each.shape: each for each in map(planes.space, range(2, MAX_PLAYERS + 1))}
-    if not isinstance(space, Box) or space.shape not in known:
-        raise SkipBoError(
-            "PlanePolicy reads the planes observation; make the environment with "
-            "observation='planes'"
-        )
-    if space.low.any() or not np.array_equal(space.high, known[space.shape].high):
-        raise SkipBoError(
-            "PlanePolicy needs the planes as they are, and scales them itself; leave out the "
-            "wrapper that rescales them, or use VecNormalize(..., norm_obs=False)"
-        )

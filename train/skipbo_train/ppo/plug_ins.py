@@ -39,10 +39,9 @@ def observation(name: str) -> str | Observation:
     return found
 
 
-def reward(name: str) -> Reward | None:
-    """The user's function, or None for one of our own rewards."""
+def reward(name: str) -> str | Reward:
     if ":" not in name:
-        return None
+        return name
     found: Reward = _find("reward", name)
     try:
         inspect.signature(found).bind("before", "after")

@@ -3,9 +3,8 @@
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
-from gymnasium.spaces import Box, Space
+from gymnasium.spaces import Space
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor, create_mlp
@@ -48,7 +47,11 @@ class MovePolicy(MaskableActorCriticPolicy):
         activation_fn: type[nn.Module] = nn.ReLU,
         **options: Any,
     ) -> None:
-        _check_space(observation_space)
+        if observation_space.shape != moves.space(2).shape:
+            raise SkipBoError(
+                "MovePolicy reads the moves observation; make the environment with "
+                "observation='moves', or use 'MlpPolicy'"
+            )
         refuse_unused(self, MovePolicy, net_arch, options)
         if net_arch is None:
             net_arch = {"pi": Settings().actor, "vf": Settings().critic}
@@ -78,41 +81,28 @@ class MovePolicy(MaskableActorCriticPolicy):
         return nn.Sequential(*layers)
 
     def _score(self, obs: Any, masks: Any) -> _Scores:
-        if masks is None:
-            masks = obs[:, :ACTIONS, SAME_AS]
-        masks = torch.as_tensor(masks, device=obs.device).reshape(-1, ACTIONS)
+        if not _exporting():
+            refuse_rescaled(self, obs[:, moves.POSITION])
+        masks = obs[:, :ACTIONS, SAME_AS] if masks is None else masks
+        if not torch.is_tensor(masks):  # or else an export would keep it as a constant
+            masks = torch.as_tensor(masks, device=obs.device)
+        masks = masks.reshape(-1, ACTIONS).bool()
         games, actions = masks.nonzero(as_tuple=True)
         rows = obs.reshape(-1, len(FIELDS)).index_select(0, games * obs.shape[1] + actions)
         first = rows[:, SAME_AS].long() - 1  # -1 for an illegal move that the mask lets through
-        unmatched = (first >= 0) & (masks[games, first] == 0)
+        unmatched = (first >= 0) & ~masks[games, first]
         scored = ((first == actions) | unmatched).nonzero().squeeze(1)
         games, actions, rows = (one.index_select(0, scored) for one in (games, actions, rows))
-        scores = self.actor(rows.float().mul_(self.scale)).squeeze(1)
+        scores = self.actor(rows.float() * self.scale).squeeze(1)
         logits = scores.new_full(masks.shape, NEVER).index_put_((games, actions), scores)
         return _Scores(logits, games, actions)
 
-    def _score_all(self, obs: Any, masks: Any) -> Tensor:
-        """`_score`'s logits, in floats and fixed shapes, as an exported graph needs them."""
-        rows = obs[:, :ACTIONS].float()
-        legal = rows[:, :, SAME_AS] > 0
-        if masks is not None:
-            masks = masks if torch.is_tensor(masks) else torch.as_tensor(masks, device=obs.device)
-            legal = legal & (masks.reshape(-1, ACTIONS).float() > 0)
-        first = (rows[:, :, SAME_AS] - 1).clamp(0, ACTIONS - 1).long()
-        is_first = first == torch.arange(ACTIONS, device=obs.device)
-        scored = legal & (is_first | ~legal.gather(1, first))
-        return torch.where(scored, self.actor(rows * self.scale).squeeze(2), NEVER)
-
     def _choose(self, obs: Any, masks: Any, deterministic: bool) -> tuple[Tensor, Tensor]:
         """The actions, drawn by the Gumbel-max trick, and all the logits."""
-        if _exporting():
-            logits = self._score_all(obs, masks)
-            noisy = logits if deterministic else logits + _gumbel(torch.rand_like(logits))
-            return noisy.argmax(1), logits
         logits, games, actions = self._score(obs, masks)
         noisy = logits.detach()
         if not deterministic:
-            noise = _gumbel(torch.rand(len(games), device=logits.device))
+            noise = _gumbel(torch.rand_like(games, dtype=torch.float32))
             noisy = noisy.index_put((games, actions), noisy[games, actions] + noise)
         return noisy.argmax(1), logits
 
@@ -171,8 +161,6 @@ class MovePolicy(MaskableActorCriticPolicy):
         return log_probs[games, torch.where(stood_for, first, actions)], entropy
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        if _exporting():
-            return self.action_dist.proba_distribution(self._score_all(obs, action_masks))
         return self.action_dist.proba_distribution(self._score(obs, action_masks).logits)
 
 
@@ -184,17 +172,12 @@ def _exporting() -> bool:
     return bool(torch.jit.is_tracing() or torch.compiler.is_compiling())  # type: ignore[attr-defined, no-untyped-call]
 
 
-def _check_space(space: Space[Any]) -> None:
-    if not isinstance(space, Box) or space.shape != moves.space(2).shape:
+def refuse_rescaled(policy: object, numbers: Tensor) -> None:
+    """A wrapper need not change the space, so only the values give it away."""
+    if numbers.is_floating_point() and not torch.equal(numbers, numbers.round().abs()):
         raise SkipBoError(
-            "MovePolicy reads the moves observation; make the environment with "
-            "observation='moves', or use 'MlpPolicy'"
-        )
-    low, high = space.low[0, SAME_AS], space.high[0, SAME_AS]
-    if np.issubdtype(space.dtype, np.floating) and not low == 0 < ACTIONS <= high:
-        raise SkipBoError(
-            "MovePolicy needs the moves observation as it is, and scales it itself; leave out the "
-            "wrapper that rescales it, or use VecNormalize(..., norm_obs=False)"
+            f"{type(policy).__name__} needs its observation as it is, and scales it itself; leave "
+            "out the wrapper that rescales it, or use VecNormalize(..., norm_obs=False)"
         )
 
 

@@ -47,7 +47,8 @@ def _read(path: Path) -> tuple[MaskableActorCriticPolicy, Any]:
     if lost := [key for key in _NEEDED if key in stored and key not in data]:
         raise ValueError(f"its {lost[0]} names code that is not here")
     kind = data["policy_class"]
-    tensors: Any = parameters["policy"]
+    saved: Any = parameters["policy"]
+    tensors = {name.removeprefix("_orig_mod."): saved[name] for name in saved}  # of torch.compile
     if not issubclass(kind, MaskableActorCriticPolicy):
         raise ValueError(f"{kind.__name__} knows no action masks")
     unused = ["device"]
