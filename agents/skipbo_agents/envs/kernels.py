@@ -13,7 +13,7 @@ from skipbo_env.observations import planes
 
 LEARNER = -1  # in a lineup, in place of an opponent's number
 NO_MOVE = -1  # in place of the learner's action
-GOES_ON, TERMINATED, TRUNCATED, OTHERS_TO_MOVE, REFUSED = range(5)
+GOES_ON, TERMINATED, TRUNCATED, REFUSED = range(-4, 0)  # a step's outcomes, which no seat equals
 
 
 @kernel
@@ -75,14 +75,15 @@ def settle(
 def step_one(
     states: States, seat: int, action: int, reward: int, paid: Array, seen: Array, mask: Array
 ) -> tuple[Any, int]:
-    """Move, and unless it is then another's turn, settle and write the mask and any `planes`."""
+    """Move. Return the seat of an opponent who is then to move, or else the pay and the outcome,
+    with the mask and any `planes` written."""
     state = states[0]
     if action != NO_MOVE:
         if not is_legal(state, action):
             return np.float32(0), REFUSED
         advance(state, action)
     if state.status == PLAYING and state.mover != seat:
-        return np.float32(0), OTHERS_TO_MOVE
+        return np.float32(0), int(state.mover)
     write_mask(state, seat, mask)
     if len(seen):
         planes.write(state, seat, seen)

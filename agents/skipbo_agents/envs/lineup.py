@@ -129,6 +129,9 @@ class Lineup:
                 return
             self._opponents[number].driver.move(self._due[:due])
 
+    def driver_at(self, game: int, seat: int) -> Driver:
+        return self._opponents[self._numbers.item(game, seat)].driver
+
     def memories(self) -> dict[str, Array]:
         """The states of the recurrent opponents, as plain arrays."""
         return {

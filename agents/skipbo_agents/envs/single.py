@@ -6,14 +6,7 @@ import gymnasium
 import numpy as np
 
 from skipbo_agents.envs.attributes import SharedBatch, refuse_if_fixed
-from skipbo_agents.envs.kernels import (
-    NO_MOVE,
-    OTHERS_TO_MOVE,
-    REFUSED,
-    TERMINATED,
-    TRUNCATED,
-    step_one,
-)
+from skipbo_agents.envs.kernels import NO_MOVE, REFUSED, TERMINATED, TRUNCATED, step_one
 from skipbo_agents.envs.versus import Positions, VersusBatch
 from skipbo_env.base.checks import flag, seed_or_random
 from skipbo_env.base.errors import IllegalMoveError
@@ -54,9 +47,11 @@ class _OneGame(VersusBatch):
             reward, outcome = self._step(int(action), self._paid)
         if outcome == REFUSED:  # a Move, or what the batch has to refuse
             return self.play([action])[0].item(), self._step(NO_MOVE, self._paid)[1]
-        if outcome == OTHERS_TO_MOVE:
-            self._let_opponents_move()
-            return self._step(NO_MOVE, self._paid)
+        while outcome >= 0:
+            self._ready = False  # until the opponent has moved: it may raise
+            self._lineup.driver_at(0, outcome).move(self._all)
+            self._ready = True
+            reward, outcome = self._step(NO_MOVE, self._paid)
         return reward, outcome
 
     def _step(self, action: int, paid: Array) -> tuple[float, int]:

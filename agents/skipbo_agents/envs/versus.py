@@ -147,7 +147,9 @@ class VersusBatch:
         if kernels.mark_illegal(states, numbers, self._illegal):
             self._refuse(self._illegal.nonzero()[0], actions, numbers)
         kernels.move(states, numbers)
-        self._let_opponents_move()
+        self._ready = False  # until the opponents have moved: one of them may raise
+        self._lineup.play()
+        self._ready = True
         rewards = np.empty(len(self), np.float32)
         terminated, truncated = np.empty((2, len(self)), bool)
         kernels.settle(states, self.seats, self._reward, self._paid, rewards, terminated, truncated)
@@ -155,11 +157,6 @@ class VersusBatch:
         if self.limit is not None:
             truncated |= (self.lengths >= self.limit) & ~terminated
         return rewards, terminated, truncated
-
-    def _let_opponents_move(self) -> None:
-        self._ready = False  # until they have moved: one of them may raise
-        self._lineup.play()
-        self._ready = True
 
     def _refuse(self, games: Array, actions: Any, numbers: Array) -> None:
         first = int(games[0])
