@@ -38,9 +38,9 @@ def sweep(
     import skipbo_train
     from skipbo_env.files import printable
     from skipbo_train.run.recipe import parse_settings
-    from skipbo_train.sweeps.ledger import CURVES
     from skipbo_train.sweeps.plan import parse_grid, parse_seeds
     from skipbo_train.sweeps.process import OUTPUT
+    from skipbo_train.sweeps.sweep import CURVES
 
     try:
         with progress("Sweep") as update:

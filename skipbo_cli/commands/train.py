@@ -3,13 +3,17 @@
 import os
 import shlex
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skipbo_cli.options import Scheduler, Seed
 from skipbo_cli.output import fail, progress, stderr, stdout
+
+if TYPE_CHECKING:
+    from skipbo_env import Rules
 
 
 def train(
@@ -64,8 +68,25 @@ def train(
         stderr.print(printable(_command("train", recipe, "--out", str(out), "--resume")))
         raise typer.Exit(128 + stop.signal) from None
     stdout.print(printable(f"Trained for {run.steps:,} steps into {out}. To score the agent, run:"))
-    games = ["--games", "2000", "--seed", "1", *["--match"] * read_recipe(out).plays_matches()]
-    stdout.print(printable(_command("eval", str(out), "greedy", *games)))
+    trained = read_recipe(out)
+    for rules in dict.fromkeys(trained.all_rules()):
+        flags = ("--games", "2000", "--seed", "1", *_flags(rules, trained.plays_matches()))
+        stdout.print(printable(_command("eval", str(out), "greedy", *flags)))
+
+
+def _flags(rules: "Rules", match: bool) -> Iterator[str]:
+    """Those with which `skipbo eval` plays at this table."""
+    from skipbo_env.rules import has_effect, is_usual
+
+    yield from ["--match"] * match
+    for name, value in rules.to_dict().items():
+        if has_effect(rules, name, match) and not is_usual(rules, name):
+            flag = name.replace("_", "-")
+            if isinstance(value, bool):
+                yield f"--{flag}" if value else f"--no-{flag}"
+            else:
+                listed = value if isinstance(value, list | tuple) else [value]
+                yield from (f"--{flag}", ",".join(map(str, listed)))
 
 
 def _command(*words: str) -> str:

@@ -1,15 +1,9 @@
 """All that a sweep decides before a run starts."""
 
-import json
-import shutil
-
 import pytest
-from helpers import SAMPLES
 
 from skipbo_env import SkipBoError
 from skipbo_train import sweep
-from skipbo_train.run.folder import Folder
-from skipbo_train.sweeps.ledger import Ledger
 from skipbo_train.sweeps.plan import parse_grid, parse_seeds, plan
 
 
@@ -90,13 +84,7 @@ def test_other_peoples_files_are_not_overwritten(tmp_path):
         sweep("quick", tmp_path)
 
 
-def test_a_version_1_ledger_opens_and_a_later_one_is_refused(tmp_path):
-    done, begun = trials(seeds=(1, 2))
-    for trial in (done, begun):
-        Folder(tmp_path / trial.folder).describe(trial.recipe, {})
-    shutil.copy(SAMPLES / "sweep_v1.json", tmp_path / "sweep.json")
-    ledger = Ledger(tmp_path, resume=True)
-    assert (ledger.is_finished(done), ledger.is_finished(begun)) == (True, False)
-    (tmp_path / "sweep.json").write_text(json.dumps({"version": 2}), encoding="utf-8")
+def test_a_later_releases_sweep_is_refused(tmp_path):
+    (tmp_path / "sweep.json").write_text('{"version": 2}', encoding="utf-8")
     with pytest.raises(SkipBoError, match="upgrade skipbo"):
-        Ledger(tmp_path, resume=True)
+        sweep("quick", tmp_path, resume=True)

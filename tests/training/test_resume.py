@@ -118,6 +118,10 @@ def test_a_resume_may_change_the_budget_but_not_the_recipe(tmp_path):
     with pytest.raises(SkipBoError, match="resume it with its own recipe"):
         train("baseline", tmp_path, resume=True)
     assert train(tmp_path, tmp_path, {"steps": 2 * ROLLOUT}, resume=True).steps == 2 * ROLLOUT
+    before = (tmp_path / "recipe.toml").read_bytes()
+    with pytest.raises(SkipBoError, match="already made 512 steps"):
+        train("quick", tmp_path, {"steps": 10}, resume=True)
+    assert (tmp_path / "recipe.toml").read_bytes() == before
 
 
 def test_a_damaged_checkpoint_is_reported_and_left_alone(tmp_path):

@@ -1,6 +1,7 @@
 import gc
 import json
 import pickle
+import shlex
 import tracemalloc
 
 import pytest
@@ -60,6 +61,14 @@ def test_a_runs_folder_holds_its_recipe_logs_curve_and_best_agent(skipbo, tmp_pa
     agent = skipbo_agents.load(out)
     monkeypatch.undo()
     assert agent.act(Game(seed=0).view(0)) in Game(seed=0).legal_actions()
+
+
+def test_the_suggested_evaluation_plays_at_the_runs_own_table(skipbo, tmp_path):
+    table = {"rules.players": 4, "rules.partners": True, "rules.deck": "two_decks", "steps": 1}
+    said = skipbo("train", "quick", "--out", tmp_path / "run", *flags({**TINY, **table})).stdout
+    command = shlex.split(said[said.index("skipbo eval") :].replace("2000", "4"))[1:]
+    played = json.loads(skipbo(*command, "--json").stdout)["rules"]
+    assert [Rules.from_dict(played)] == read_recipe(tmp_path / "run").all_rules()
 
 
 def test_out_never_overwrites_a_run_or_a_users_file(tmp_path):

@@ -223,14 +223,6 @@ def test_no_shipped_recipe_looks_like_a_slip(name):
     assert list(read_recipe(name).doubts()) == []
 
 
-def test_a_users_run_hides_a_newer_recipe_of_its_name(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in ("planes", "quick"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "recipe.toml").write_text("steps = 7")
-    assert read_recipe("planes").steps == 7 != read_recipe("quick").steps
-
-
 def test_a_bot_beside_the_recipe_is_found_wherever_it_is_named(tmp_path):
     (tmp_path / "beside.py").touch()
     (tmp_path / "r.toml").write_text(

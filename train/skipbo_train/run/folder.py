@@ -41,6 +41,10 @@ class History:
     best: Checkpoint | None = None
     started: float = field(default_factory=time.time)
 
+    @property
+    def steps(self) -> int:
+        return int(self.rows[-1]["steps"]) if self.rows else 0
+
 
 class Folder:
     def __init__(self, path: FilePath) -> None:
@@ -146,6 +150,17 @@ class Folder:
         best = rest["best"] and (within(arrays, "best/"), rest["best"])
         learner = within(arrays, "learner/"), rest["learner"]
         return learner, History(rest["rows"], best, rest["at"])
+
+    def history(self) -> History:
+        saved = self.load()
+        return saved[1] if saved else History()
+
+    def has_finished(self, steps: int) -> bool:
+        """Whether the run got this far, and was not killed before it wrote its best agent."""
+        history = self.history()
+        if history.best is None or history.steps < steps or not (self.path / BEST).exists():
+            return False
+        return read_weights(self.path / BEST)[1] == history.best[1]
 
     def publish(self, last: Checkpoint, history: History) -> None:
         """Write the agents and the logs. Until the first evaluation, the last agent is the best."""

@@ -90,17 +90,13 @@ def train(
     `out` goes on. Unless `quiet`, each evaluation prints a line to standard error.
     """
     folder = Folder(out)
-    about = folder.read_about() if resume else None
-    settings, changed = settle(recipe, overrides or {}, about)
-    if about is None:
-        folder.check_free()
+    settings, changed = settle(recipe, overrides or {}, folder, resume)
     evaluation.check_opponents(settings)
     learner = algorithm(settings.algorithm).Learner(settings, scheduler)
     for doubt in settings.doubts():
         warnings.warn(doubt, stacklevel=2)
     with closing(learner), folder.locked():
-        if about is None:
-            folder.check_free()  # again, now that no other process can take it
+        settle(recipe, overrides or {}, folder, resume)  # again, now that the folder is ours alone
         loop = _Loop(settings, learner, folder, quiet)
         folder.describe(settings, changed)
         with signals.deferred() as caught:

@@ -17,8 +17,6 @@ from skipbo_train.run.learner import ALGORITHMS, algorithm
 from skipbo_train.run.settings import VERSION, Evaluation, Recipe, RecipeError
 
 SECTIONS = {"rules": RULE_KEYS, "evaluation": tuple(Evaluation.model_fields)}
-# A file or a run of the same name hides any later recipe, since it may have had the name first.
-_RESERVED = ("quick", "baseline", "selfplay", "multiplayer", "champion")
 _AGENT_LISTS = ("opponents", "stages", "evaluation.opponents", "evaluation.watch")
 MAX_SETTING = 10_000  # characters
 
@@ -38,7 +36,7 @@ def find_recipe(name: FilePath) -> Path:
     letters = tidy_name(name).replace("_", "") if isinstance(name, str) else ""
     ours = [file for stem, file in shipped.items() if stem.replace("_", "") == letters]
     theirs = [file for file in (path, path / "recipe.toml") if os.path.isfile(file)]
-    for found in ours + theirs if letters in _RESERVED else theirs + ours:
+    for found in ours + theirs:
         return found
     if path.suffix or len(path.parts) > 1:
         raise RecipeError(f"there is no file {name}; give a TOML file or: {', '.join(shipped)}")

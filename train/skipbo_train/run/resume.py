@@ -5,6 +5,7 @@ from typing import Any
 
 from skipbo_env.base.errors import shorten
 from skipbo_env.rules.lenient import tidy_name
+from skipbo_train.run.folder import Folder
 from skipbo_train.run.recipe import SECTIONS, Source, read_recipe
 from skipbo_train.run.settings import Recipe, RecipeError
 
@@ -12,7 +13,7 @@ MAY_CHANGE = ("steps", "threads", "device", "checkpoint_every", "keep_every")
 
 
 def settle(
-    source: Source, overrides: Mapping[str, Any], about: Mapping[str, Any] | None
+    source: Source, overrides: Mapping[str, Any], folder: Folder, resume: bool
 ) -> tuple[Recipe, dict[str, Any]]:
     """The recipe, and what was set on top of its source, now or when the run began."""
     asked = _flat(read_recipe(source, overrides))
@@ -22,7 +23,8 @@ def settle(
         for key, value in asked.items()
         if {_letters(key), _letters(key.partition(".")[0])} & named
     }
-    if about is None:
+    if (about := folder.read_about() if resume else None) is None:
+        folder.check_free()
         return read_recipe(asked), changed
     changed = about["changed"] | changed
     recipe, stored = read_recipe(asked | changed), read_recipe(about["recipe"])
@@ -34,6 +36,12 @@ def settle(
                 f"resume it with its own recipe (only {', '.join(MAY_CHANGE)} may change), "
                 "or choose another folder"
             )
+    done = folder.history().steps
+    if recipe.steps < min(done, stored.steps):
+        raise RecipeError(
+            f"that run has already made {done:,} steps, so steps can't be {recipe.steps:,}; "
+            "give more, or choose another folder"
+        )
     return recipe, changed
 
 

@@ -52,9 +52,8 @@ def plot_curves(groups: Mapping[str, Sequence[Path]]) -> "Figure":
 
 
 def _curves(folder: Path) -> dict[str, Curve]:
-    saved = Folder(folder).load()
     curves: dict[str, Curve] = {}
-    for row in saved[1].rows if saved else ():
+    for row in Folder(folder).history().rows:
         for key in (key for key in row if key.startswith(SCORE)):
             curves.setdefault(key.removeprefix(SCORE), {})[row["steps"]] = row[key]
     return curves
