@@ -18,6 +18,8 @@ def row(name, option):
     values = "<br>".join(f"{literal(value)}: {words}" for value, words in option.choices.items())
     if not values:
         values = "{:,} to {:,}".format(*option.bounds) if option.bounds else "`True`, `False`"
+    if option.by_seat:
+        values = "A number for each seat"
     only = option.only.words if option.only else "in a match" * (option.part == "match")
     meaning = f"{option.help}. Only {only}" if only else option.help
     default = option.usual.words if option.usual else literal(option.default)

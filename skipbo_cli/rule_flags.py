@@ -68,7 +68,7 @@ def with_rules(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _flags(for_matches: bool) -> list[inspect.Parameter]:
-    presets = ", ".join(f"{name} ({words})" for name, words in _described.PRESETS.items())
+    presets = ", ".join(f"{name} ({each.words})" for name, each in _described.PRESETS.items())
     options = {name: o for name, o in _OPTIONS.items() if for_matches or o.part != "match"}
     return [
         *(_option_flag(name, option) for name, option in options.items()),
@@ -85,9 +85,12 @@ def _option_flag(name: str, option: "Option") -> inspect.Parameter:
         help += ": {} to {}".format(*option.bounds)
     if option.only or option.part == "match":
         help += f". Only {option.only.words if option.only else 'with --match'}"
+    if option.by_seat:
+        return _parameter(name, flag, str, "N,N", f"{help}, as in 10,0.")
     if option.kind == "flag":
-        help += ". On by default." if option.default else "."
-        return _parameter(name, f"{flag}/--no-{flag[2:]}", bool, None, help)
+        opposite = flag.replace("--no-", "--") if flag.startswith("--no-") else f"--no-{flag[2:]}"
+        help += "."
+        return _parameter(name, f"{flag}/{opposite}", bool, None, help)
     help += f". Default: {option.usual.words if option.usual else option.default}."
     return _parameter(name, flag, str, "NAME" if option.choices else "N", help)
 

@@ -61,12 +61,13 @@ def position_dict(
     """
     rules = Rules(**rules)
     given = {**(seats or {}), mover: {"hand": hand, "stock": stock, "discards": discards}}
-    builds = _four([range(1, pile + 1) if isinstance(pile, int) else pile for pile in builds])
+    builds = [range(1, pile + 1) if isinstance(pile, int) else pile for pile in builds]
+    builds = _padded(builds, rules.build_piles)
     table = [
         {
             "stock": 3 if seat.get("stock") is None else seat["stock"],
             "hand": list(seat.get("hand", ())),
-            "discards": _four(seat.get("discards", ())),
+            "discards": _padded(seat.get("discards", ()), rules.discard_piles),
         }
         for seat in (given.get(number, {}) for number in range(rules.players))
     ]
@@ -79,7 +80,7 @@ def position_dict(
         size = seat["stock"]
         seat["stock"] = [left.pop() for _ in range(size)] if isinstance(size, int) else list(size)
     draw = list(draw)
-    {"draw": draw, "buried": table[mover - 1]["discards"][3]}[rest][:0] = left
+    {"draw": draw, "buried": table[mover - 1]["discards"][-1]}[rest][:0] = left
     return {
         "rules": rules.to_dict(),
         "current_player": mover,
@@ -92,8 +93,8 @@ def position_dict(
     }
 
 
-def _four(piles):
-    return [list(pile) for pile in (*piles, (), (), (), ())[:4]]
+def _padded(piles, count):
+    return [list(pile) for pile in (*piles, (), (), (), ())[:count]]
 
 
 def step(game, *moves):

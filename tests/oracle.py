@@ -21,7 +21,7 @@ def mix(word):
 def sorted_deck(rules):
     jokers = rules.jokers_per_deck
     top, copies, wilds = {
-        "skipbo": (12, 12, 18),
+        "skipbo": (rules.numbers, rules.copies, rules.wilds),
         "two_decks": (12, 8, 8 + 2 * jokers),
         "three_decks": (13, 12, 3 * jokers),
     }[rules.deck]
@@ -36,15 +36,15 @@ class Round:
         self.draw = self.shuffled(self.deck.copy())
         self.top = max(self.draw)
         self.stocks = []
-        for _ in self.seats:
-            self.stocks.append(self.draw[-rules.stock_size :])
-            del self.draw[-rules.stock_size :]
+        for head_start in rules.head_start or [0] * rules.players:
+            self.stocks.append(self.draw[head_start - rules.stock_size :])
+            del self.draw[head_start - rules.stock_size :]
         self.hands = [[] for _ in self.seats]
-        self.discards = [[[], [], [], []] for _ in self.seats]
-        self.builds, self.completed = [[], [], [], []], []
+        self.discards = [[[] for _ in range(rules.discard_piles)] for _ in self.seats]
+        self.builds, self.completed = [[] for _ in range(rules.build_piles)], []
         self.mover, self.turn, self.passes = number % rules.players, 0, 0
         self.ending, self.winners = None, ()
-        self.history = []
+        self.history, self.plays_since_stock = [], 0
         self.reached = Counter()
         self.draw_up()
 
@@ -67,7 +67,7 @@ class Round:
 
     def draw_up(self):
         hand = self.hands[self.mover]
-        while len(hand) < 5 and (self.draw or self.completed):
+        while len(hand) < self.rules.hand_size and (self.draw or self.completed):
             if not self.draw:
                 self.draw, self.completed = self.shuffled(self.completed[::-1]), []
                 self.reached["reshuffle"] += 1
@@ -95,9 +95,14 @@ class Round:
     def legal_actions(self):
         if self.ending:
             return []
-        hand = self.hands[self.mover]
-        discards = [48 + 4 * card + pile for card in set(hand) for pile in range(4)]
-        return sorted([*self.plays(), *(discards or [PASS])])
+        hand, plays = self.hands[self.mover], self.plays()
+        if self.rules.forced_ones and 1 in plays.values():
+            self.reached["forced one"] += 1
+            return sorted(plays)
+        cards = set(hand) - {WILD} if self.rules.no_wild_discards else set(hand)
+        piles = range(self.rules.discard_piles)
+        discards = [48 + 4 * card + pile for card in cards for pile in piles]
+        return sorted([*plays, *(discards if hand else [PASS])])
 
     def step(self, action):
         if action == PASS:
@@ -124,18 +129,21 @@ class Round:
             pile.append(self.sources()[source].pop())
         self.reached["partner's card"] += source >= 7
         self.passes = 0
+        self.plays_since_stock = 0 if source in (0, 7) else self.plays_since_stock + 1
         if len(pile) == self.top:
             self.completed += pile
             pile.clear()
         if self.stock_count(self.mover) == 0:
             self.turn += 1
             self.end("won", self.side(self.mover))
+        elif self.plays_since_stock == 1000:
+            self.end("cut_off", ())
         elif not hand:
             self.reached["empty hand"] += 1
             self.draw_up()
 
     def end_turn(self):
-        self.turn += 1
+        self.turn, self.plays_since_stock = self.turn + 1, 0
         if self.passes == self.rules.players:
             fewest = min(map(self.stock_count, self.seats))
             sides = {self.side(seat) for seat in self.seats if self.stock_count(seat) == fewest}
@@ -236,7 +244,8 @@ class Round:
             rise = cards[-1] - card
             return {0: 20, 1: 18}.get(rise, 8 - rise if rise > 0 else rise), card, -pile
 
-        choices = [(card, pile) for card in hand if card != WILD for pile in range(4)]
+        piles = range(self.rules.discard_piles)
+        choices = [(card, pile) for card in hand if card != WILD for pile in piles]
         card, pile = max(choices, key=preference)
         return 48 + 4 * card + pile
 

@@ -31,6 +31,7 @@ class ScoringAgent(Adviser):
     name = "network"
     observation: str
     pad_seats: bool
+    metadata: Mapping[str, Any] = {}
 
     def __init__(self, sample: bool = False) -> None:
         self.sample, self._seed = flag("sample", sample), Seed()
@@ -38,6 +39,15 @@ class ScoringAgent(Adviser):
     def scores(self, observations: Array, masks: Array) -> Array:
         """By game and action, and -inf where the action is not to be played."""
         raise NotImplementedError
+
+    def check_rules(self, rules: Rules) -> None:
+        """Raise a SkipBoError if the network's inputs can't describe such a table."""
+        known = rules.top >= 12 or rules.top in self.metadata.get("low_tops", ())
+        if self.observation == "planes" and not known:
+            raise SkipBoError(
+                f"the planes don't tell that a build pile ends at {rules.top}, and this network "
+                "was not trained so; train it under these rules, or play with numbers = 12"
+            )
 
     def reset(self, seed: int | None = None) -> None:
         """Seed the sampled moves. The same seed and view give the same move."""
@@ -121,6 +131,13 @@ class Network(ScoringAgent):
             raise SkipBoError(
                 f"its layers don't fit each other or the {self.observation!r} observation; "
                 "use the file as a run wrote it"
+            )
+
+    def check_rules(self, rules: Rules) -> None:
+        super().check_rules(rules)
+        if self.observation == "planes":
+            self._check_seats(
+                planes.space(MAX_PLAYERS if self.pad_seats else rules.players).shape[0]
             )
 
     def _fits(self) -> bool:

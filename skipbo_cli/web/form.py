@@ -38,7 +38,7 @@ def _field(name: str, chosen: Mapping[str, Any], match: bool) -> dict[str, Any]:
         "kind": option.kind,
         "label": option.label,
         "help": option.help,
-        "shown": has_effect(rules, name, match),
+        "shown": has_effect(rules, name, match) and not option.by_seat,
         "usual": getattr(rules, name),
         "choices": [
             {"value": value, "words": words[0].upper() + words[1:]}

@@ -6,10 +6,13 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+import psutil
 
 from skipbo_env.base.errors import SkipBoError, shorten, unknown
 
 MAX_SEED = 2**64 - 1
+MAX_GAMES = 10_000_000
+_MEMORY = psutil.virtual_memory().total
 
 
 def as_integer(value: Any) -> int | None:
@@ -47,3 +50,25 @@ def flag(name: str, value: object, error: type[SkipBoError] = SkipBoError) -> bo
 
 def seed_or_random(seed: object) -> int:
     return secrets.randbits(63) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+
+
+def env_seed(seed: object) -> int:
+    """An environment also takes the 128 bits that Gymnasium draws for an unseeded one."""
+    if (number := as_integer(seed)) is not None and MAX_SEED < number < 2**128:
+        return number >> 64 ^ number & MAX_SEED
+    return seed_or_random(seed)
+
+
+def check_room(size: int, way_out: str = "use fewer games at a time") -> None:
+    """Refuse more bytes than the machine has, before any of them is taken."""
+    if size > _MEMORY:
+        raise SkipBoError(
+            f"that needs {size / 1e9:,.1f} GB of memory, and there are {_MEMORY / 1e9:,.1f} GB; "
+            f"{way_out}"
+        )
+
+
+def count_of_games(count: object, bytes_each: int) -> int:
+    games = whole_number("the number of games", count, 1, MAX_GAMES)
+    check_room(games * bytes_each)
+    return games

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-from skipbo_env.base.checks import flag, one_of, seed_or_random, whole_number
+from skipbo_env.base.checks import env_seed, flag, one_of, whole_number
 from skipbo_env.base.errors import SkipBoError
 from skipbo_env.base.threads import MAX_THREADS, offer, share_rows
 from skipbo_env.batch.game_batch import GameBatch, blank_batch, start_from
@@ -41,7 +41,7 @@ class Step:
         """By game and seat."""
         self.terminated = np.empty(count, bool)
         self.truncated = np.empty(count, bool)
-        """Cut off by `max_turns`, or for a match by `max_rounds`."""
+        """Cut off by `max_turns` or an endless turn, or for a match by `max_rounds`."""
         self._encoder = encoder
         self._ended_games: Array = _NO_GAMES
         self._ended_states = b""
@@ -97,7 +97,7 @@ class BatchEnv:
         self._encoder = Encoder(observation, self.rules, pad_seats)
         self._reward = REWARDS.index(one_of("reward", reward, REWARDS))
         self._reuse_arrays = flag("reuse_arrays", reuse_arrays)
-        self._seed = np.array([seed_or_random(seed)], np.uint64)
+        self._seed = np.array([env_seed(seed)], np.uint64)
         # The caller still holds the last step while the next is made.
         step_bytes = (prod(self._encoder.space.shape or ()) + ACTIONS) * (1 if reuse_arrays else 2)
         self._games = blank_batch(games, self.rules, match, step_bytes)
@@ -118,7 +118,7 @@ class BatchEnv:
         self, seed: int | None = None, *, games: Sequence[Game | Match] | GameBatch | None = None
     ) -> Step:
         """Deal new games, or start from copies of `games`, one for each row."""
-        chosen = None if seed is None else seed_or_random(seed)
+        chosen = None if seed is None else env_seed(seed)
         if games is not None:
             start_from(self._games, games)
         if chosen is not None:
@@ -166,6 +166,11 @@ class BatchEnv:
     def state_space(self) -> Box:
         """The space of one row of `state()`."""
         return all_seeing.space(self._encoder.seats)
+
+    @property
+    def np_random_seed(self) -> int:
+        """The seed last given, or the one drawn. `reset` with it deals the same games again."""
+        return int(self._seed[0])
 
     @property
     def seeds(self) -> Array:

@@ -7,7 +7,16 @@ from typing import Any, Self, SupportsIndex, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skipbo_env.base.checks import as_integer, flag, one_of, seed_or_random, whole_number
+from skipbo_env.base.checks import (
+    MAX_GAMES,
+    as_integer,
+    check_room,
+    count_of_games,
+    flag,
+    one_of,
+    seed_or_random,
+    whole_number,
+)
 from skipbo_env.base.errors import IllegalMoveError, SkipBoError, shorten
 from skipbo_env.batch.rows import (
     action_numbers,
@@ -18,7 +27,6 @@ from skipbo_env.batch.rows import (
     row_numbers,
 )
 from skipbo_env.game import Game, Match, View
-from skipbo_env.game.capacity import MAX_GAMES, check_room, count_of_games
 from skipbo_env.game.sampling import sample_states
 from skipbo_env.kernels import keys, lockstep, many
 from skipbo_env.kernels.piles import blank_states, copy_states, unpickled_states
@@ -73,7 +81,8 @@ class GameBatch:
         """New games: those with which a `BatchEnv` starts for the same seed."""
         rules, match = resolve_rules(rules, options), flag("match", match)
         seeds = np.array([seed_or_random(seed)], np.uint64)
-        dealt = cls._of(rules, blank_states(count_of_games(games), rules, match), match)
+        states = blank_states(count_of_games(games, STATE.itemsize), rules, match)
+        dealt = cls._of(rules, states, match)
         lockstep.restart(dealt._states, dealt._all, seeds, np.full(len(dealt), -1, np.int64))
         return dealt
 
@@ -94,7 +103,7 @@ class GameBatch:
             kind = Match if self.match else Game
             return kind._of(self.rules, copy_states(self._states[row : row + 1]))
         numbers = row_numbers(rows, len(self))
-        check_room(len(numbers), STATE.itemsize)
+        check_room(len(numbers) * STATE.itemsize)
         return self._of(self.rules, copy_rows(self._states, numbers), self.match)
 
     def __setitem__(
@@ -144,7 +153,7 @@ class GameBatch:
 
     @property
     def truncated(self) -> Array:
-        """Cut off by `max_turns`, or for a match by `max_rounds`. Such a row is also over."""
+        """Cut off, with no winner. Such a row is also over."""
         cut_off: Array = self._states["match_status" if self.match else "status"] == CUT_OFF
         return cut_off
 
@@ -193,7 +202,7 @@ class GameBatch:
     ) -> Any:
         """What a seat observes in each row. `seats` is one for all, one for each, or the movers."""
         encoder, viewers = self._encoder(observation, pad_seats), self._seats(seats)
-        check_room(len(self), prod(encoder.space.shape or ()))
+        check_room(len(self) * prod(encoder.space.shape or ()))
         return encoder.many(self._states, self._all, viewers)
 
     def sample(
@@ -209,7 +218,7 @@ class GameBatch:
         """
         repeats = whole_number("repeats", repeats, 1, MAX_GAMES)
         viewers, count = self._seats(seats), len(self) * repeats
-        check_room(count, STATE.itemsize)
+        check_room(count * STATE.itemsize)
         worlds = sample_states(self._states, viewers, repeats, seed, hands)
         return self._of(self.rules, worlds, self.match)
 
@@ -252,7 +261,6 @@ class GameBatch:
         """The states of games that may be rows here."""
         for game in games:
             self._check_like(_checked(game), isinstance(game, Match))
-        check_room(len(games), STATE.itemsize)
         return _states_of(games, self.match)
 
     def _check_like(self, other: "Game | Match | GameBatch", is_match: bool) -> None:
@@ -272,7 +280,7 @@ View._batch_on = GameBatch._of
 
 def blank_batch(count: int, rules: Rules, match: bool, extra_bytes: int = 0) -> GameBatch:
     """Rows for an environment, which deals them before anything reads them."""
-    count, match = count_of_games(count, extra_bytes), flag("match", match)
+    count, match = count_of_games(count, STATE.itemsize + extra_bytes), flag("match", match)
     return GameBatch._of(rules, blank_states(count, rules, match), match)
 
 

@@ -46,7 +46,9 @@ def row_numbers(index: Any, count: int) -> Array:
             "pick rows with a number, a slice, a mask of booleans or a flat list of whole numbers, "
             f"not {shorten(index)}"
         )
-    if given.dtype.kind == "b":
+    if given.dtype in (bool, np.int8):  # the latter as in a column of `action_mask`
+        if given.view(np.uint8).max(initial=0) > 1:
+            raise RowError("an int8 array is a mask, of 0s and 1s; give row numbers as int64")
         if len(given) != count:
             raise RowError(f"a mask needs an entry for each of the {count} rows, not {len(given)}")
         return given.nonzero()[0].astype(np.int64, copy=False)

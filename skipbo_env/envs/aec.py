@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from skipbo_env.base.checks import one_of, seed_or_random, whole_number
+from skipbo_env.base.checks import env_seed, one_of, whole_number
 from skipbo_env.base.errors import IllegalMoveError, SkipBoError, unknown
 from skipbo_env.batch.game_batch import blank_batch, start_from
 from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES, Display, Rendering
@@ -86,7 +86,7 @@ class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
         self._reseed(None)
 
     def _reseed(self, seed: int | None) -> None:
-        self._seed = np.array([seed_or_random(seed)], np.uint64)
+        self._seed = np.array([env_seed(seed)], np.uint64)
         self._episodes = np.array([-1], np.int64)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -101,6 +101,11 @@ class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
     @property
     def rules(self) -> Rules:
         return self._rules
+
+    @property
+    def np_random_seed(self) -> int:
+        """The seed last given, or the one drawn. `reset` with it deals the same games again."""
+        return int(self._seed[0])
 
     @cached_property
     def state_space(self) -> spaces.Box:

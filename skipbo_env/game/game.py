@@ -5,9 +5,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from skipbo_env.base.checks import seed_or_random, whole_number
+from skipbo_env.base.checks import count_of_games, seed_or_random, whole_number
 from skipbo_env.base.errors import IllegalMoveError
-from skipbo_env.game.capacity import count_of_games
 from skipbo_env.game.legality import Action, make_action, mask_of
 from skipbo_env.game.position import dump_position, load_position
 from skipbo_env.game.sampling import sample_states
@@ -72,7 +71,8 @@ class View(ViewFields):
 
     def sample_games(self, count: int, seed: int | None = None) -> Any:
         """A GameBatch of such games. They are matches, if this view is of one."""
-        states, match = self._samples(count_of_games(count), seed), bool(self._state["is_match"])
+        states = self._samples(count_of_games(count, STATE.itemsize), seed)
+        match = bool(self._state["is_match"])
         if match and self.is_over and self._state["match_status"] == PLAYING:
             for row in range(len(states)):  # a batch's rows never wait between two rounds
                 single.finish_round(states[row : row + 1])

@@ -9,7 +9,7 @@ from skipbo_env.base.checks import as_integer
 from skipbo_env.base.errors import IllegalMoveError, shorten
 from skipbo_env.game.move import Move, unpacked_move
 from skipbo_env.kernels import single
-from skipbo_env.kernels.actions import ACTIONS, PASS
+from skipbo_env.kernels.actions import ACTIONS, NO_ACTION, PASS
 from skipbo_env.kernels.state import PLAYING, Array, States
 from skipbo_env.rules import WILD
 
@@ -81,8 +81,23 @@ def _name(card: int | None) -> str:
     return "wild" if card == WILD else str(card)
 
 
+def _house_reason(game: States, move: Move) -> str | None:
+    state = game[0]
+    target = "build" if move.kind == "play" else "discard"
+    for kind, pile in ((target, move.pile), ("discard", move.source_pile)):
+        if pile is not None and pile >= state[f"{kind}_piles"]:
+            return f"there is no {kind} pile {pile + 1}; these rules have {state[f'{kind}_piles']}"
+    if move.kind == "discard" and move.card == WILD and state["no_wild_discards"]:
+        return "these rules let no wild be discarded; play it, or discard a number"
+    if move.kind != "play" and (forced := single.forced_play(game)) != NO_ACTION:
+        return f"a 1 must be played before the turn ends, as in {move_of(game, forced)}"
+    return None
+
+
 def _reason(game: States, move: Move) -> str:
     state = game[0]
+    if reason := _house_reason(game, move):
+        return reason
     if move.pile is None:
         return "only a player with an empty hand may pass; discard a card to end the turn"
     needed = f"build pile {move.pile + 1} needs {state['height'][move.pile] + 1} or a wild"

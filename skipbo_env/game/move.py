@@ -15,8 +15,9 @@ from typing import Literal
 from skipbo_env.base.checks import whole_number
 from skipbo_env.base.errors import IllegalMoveError, NotationError, shorten
 from skipbo_env.kernels import actions
+from skipbo_env.kernels.actions import TARGETS
 from skipbo_env.kernels.state import CARDS
-from skipbo_env.rules import MAX_PLAYERS, PILES, WILD
+from skipbo_env.rules import MAX_DISCARDS, MAX_PLAYERS, WILD
 
 Kind = Literal["play", "discard", "pass"]
 Source = Literal["stock", "hand", "discard", "partner_stock", "partner_discard"]
@@ -26,9 +27,9 @@ _SOURCES: list[tuple[Source, int | None, str]] = [
     ("stock", None, "S"),
     ("hand", None, ""),
     ("hand", None, ""),
-    *[("discard", pile, f"D{pile + 1}") for pile in range(PILES)],
+    *[("discard", pile, f"D{pile + 1}") for pile in range(MAX_DISCARDS)],
     ("partner_stock", None, "PS"),
-    *[("partner_discard", pile, f"PD{pile + 1}") for pile in range(PILES)],
+    *[("partner_discard", pile, f"PD{pile + 1}") for pile in range(MAX_DISCARDS)],
 ]
 _NUMBERS = {label: number for number, (_, _, label) in enumerate(_SOURCES) if label}
 _CARD = r"W|1[0-3]|[1-9]"
@@ -46,14 +47,14 @@ def card_label(card: int) -> str:
 def _card_of(action: int, given: object) -> int | None:
     """The card that the action itself names, if any, checked against the one given."""
     card = None if given is None else whole_number("a card", given, 0, CARDS - 1, IllegalMoveError)
-    if action // PILES == actions.HAND and card in (None, WILD):
+    if action // TARGETS == actions.HAND and card in (None, WILD):
         raise IllegalMoveError(f"action {action} plays a number from the hand; give that number")
     if action == actions.PASS:
         named = None
     elif action >= actions.FIRST_DISCARD:
-        named = (action - actions.FIRST_DISCARD) // PILES
+        named = (action - actions.FIRST_DISCARD) // TARGETS
     else:
-        named = WILD if action // PILES == actions.HAND_WILD else card
+        named = WILD if action // TARGETS == actions.HAND_WILD else card
     if card not in (None, named):
         raise IllegalMoveError(f"action {action} does not move card {card}; leave the card out")
     return named
@@ -97,10 +98,10 @@ class Move:
         card = None if label is None else WILD if label == "W" else int(label)
         if found["target"] == "B":
             from_hand = actions.HAND_WILD if card == WILD else actions.HAND
-            return cls(PILES * _NUMBERS.get(found["source"], from_hand) + pile, card)
+            return cls(TARGETS * _NUMBERS.get(found["source"], from_hand) + pile, card)
         if found["source"] or card is None:
             raise NotationError("only a card from the hand can be discarded, as in 7>D4")
-        return cls(actions.FIRST_DISCARD + PILES * card + pile, card)
+        return cls(actions.FIRST_DISCARD + TARGETS * card + pile, card)
 
     @cached_property
     def kind(self) -> Kind:
@@ -121,11 +122,11 @@ class Move:
     @cached_property
     def pile(self) -> int | None:
         """The build pile or discard pile that the card goes to; None for a pass."""
-        return None if self.kind == "pass" else self.action % PILES
+        return None if self.kind == "pass" else self.action % TARGETS
 
     @cached_property
     def _origin(self) -> tuple[Source, int | None, str]:
-        return _SOURCES[self.action // PILES if self.kind == "play" else actions.HAND]
+        return _SOURCES[self.action // TARGETS if self.kind == "play" else actions.HAND]
 
     def __index__(self) -> int:
         return self.action
@@ -143,7 +144,7 @@ class Move:
             return "pass"
         origin, card = self._origin[2], "" if self.card is None else card_label(self.card)
         start = f"{origin}({card})" if origin and card else origin or card
-        return f"{start}>{'B' if self.kind == 'play' else 'D'}{self.action % PILES + 1}"
+        return f"{start}>{'B' if self.kind == 'play' else 'D'}{self.action % TARGETS + 1}"
 
     def __repr__(self) -> str:
         return f"Move.parse({str(self)!r})"

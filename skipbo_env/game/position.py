@@ -15,7 +15,7 @@ from skipbo_env.kernels.state import (
     State,
     States,
 )
-from skipbo_env.rules import HAND_SIZE, PILES, Rules
+from skipbo_env.rules import Rules
 from skipbo_env.rules.lenient import (
     check_version,
     tidy_rules,
@@ -24,14 +24,14 @@ from skipbo_env.rules.lenient import (
 VERSION = 1
 _REQUIRED = ("rules", "current_player", "builds", "draw", "completed", "seats")
 _OPTIONAL = (
-    *("version", "turn", "passes", "generator", "history"),
+    *("version", "turn", "passes", "generator", "history", "idle_plays"),
     *("stock_pool", "reshuffle", "forfeit", "match"),
 )
 
 
 def dump_position(rules: Rules, game: States) -> dict[str, Any]:
     state, seats = game[0], range(rules.players)
-    discards = piles.read_discards(game, rules.players)
+    discards = piles.read_discards(game, rules)
     position = {
         "version": VERSION,
         "rules": rules.to_dict(),
@@ -98,20 +98,21 @@ def _read_cards(position: Mapping[str, Any], rules: Rules, game: States) -> None
         found.update(result)
         return result
 
-    def four_piles(name: str, value: Any, most: int = MAX_CARDS) -> list[list[int]]:
-        listed = parts.exactly(name, value, PILES, "piles")
+    def pile_list(name: str, value: Any, count: int, most: int = MAX_CARDS) -> list[list[int]]:
+        listed = parts.exactly(name, value, count, "piles")
         return [cards(f"{name}[{i}]", pile, most) for i, pile in enumerate(listed)]
 
-    builds = four_piles("builds", position["builds"], rules.top - 1)
+    builds = pile_list("builds", position["builds"], rules.build_piles, rules.top - 1)
     for i, build in enumerate(builds):
         parts.check_build(f"builds[{i}]", build)
     draw, completed = cards("draw", position["draw"]), cards("completed", position["completed"])
     seats = []
     for i, given in enumerate(parts.exactly("seats", position["seats"], rules.players, "seats")):
         seat = parts.table(f"seats[{i}]", given, ("stock", "hand", "discards"))
-        stock = cards(f"seats[{i}].stock", seat["stock"], rules.stock_size)
-        hand = cards(f"seats[{i}].hand", seat["hand"], HAND_SIZE)
-        seats.append((stock, hand, four_piles(f"seats[{i}].discards", seat["discards"])))
+        stock = cards(f"seats[{i}].stock", seat["stock"], rules.stock_sizes[i])
+        hand = cards(f"seats[{i}].hand", seat["hand"], rules.hand_size)
+        discards = pile_list(f"seats[{i}].discards", seat["discards"], rules.discard_piles)
+        seats.append((stock, hand, discards))
     _check_deck(found, rules)
     parts.check_stocks([stock for stock, _, _ in seats], rules)
     piles.write_middle(game, builds, draw, completed)

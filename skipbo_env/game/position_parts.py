@@ -16,12 +16,14 @@ from skipbo_env.kernels.state import (
     FORFEITED,
     HISTORY,
     MAX_CARDS,
+    MAX_IDLE_PLAYS,
     NO_CARD,
     PLAYING,
+    UNKNOWN,
     State,
     States,
 )
-from skipbo_env.rules import HAND_SIZE, WILD, Rules
+from skipbo_env.rules import WILD, Rules
 from skipbo_env.rules.lenient import tidy_flag, tidy_keys, tidy_name, tidy_number
 
 _HEX = re.compile(r" *0x[0-9a-f]{1,16} *", re.IGNORECASE)
@@ -38,10 +40,12 @@ def is_view(given: Any) -> bool:
 
 
 def write_progress(game: States) -> dict[str, Any]:
+    idle_plays = int(game["idle_plays"][0])
     return {
         "turn": int(game["turn"][0]),
         "passes": int(game["passes"][0]),
         "history": [[move.seat, str(move)] for move in listed_moves(single.list_history, game)],
+        **({"idle_plays": idle_plays} if idle_plays > HISTORY else {}),  # or the history tells
     }
 
 
@@ -49,6 +53,8 @@ def read_progress(given: Mapping[str, Any], rules: Rules, game: States) -> None:
     game["turn"] = number("turn", given.get("turn", 0), rules.max_turns)
     game["passes"] = number("passes", given.get("passes", 0), rules.players)
     _read_history(given.get("history", []), rules, game)
+    if "idle_plays" in given:
+        game["idle_plays"] = number("idle_plays", given["idle_plays"], MAX_IDLE_PLAYS)
 
 
 def _read_history(history: Any, rules: Rules, game: States) -> None:
@@ -64,6 +70,8 @@ def _read_history(history: Any, rules: Rules, game: States) -> None:
         if "partner" in str(move.source) and not rules.partners:
             raise PositionError(f"history[{i}] is {move}, but this game has no partners")
         piles.write_move(game, seat, move.action, NO_CARD if move.card is None else move.card)
+        is_idle = move.kind == "play" and "stock" not in str(move.source)
+        game["idle_plays"] = game["idle_plays"] + 1 if is_idle else 0
 
 
 def write_pools(rules: Rules, state: State, seats: int | slice) -> dict[str, Any]:
@@ -87,7 +95,7 @@ def read_pools(place: str, old: Any, fresh: Any, rules: Rules, state: State, sea
 def read_draws(reshuffle: Mapping[str, Any], rules: Rules, state: State) -> None:
     """The part of `reshuffle` that all seats know."""
     state["recycled"] = True
-    for key, most in (("drawn", MAX_CARDS), ("kept", HAND_SIZE)):
+    for key, most in (("drawn", MAX_CARDS), ("kept", rules.hand_size)):
         name = f"reshuffle.{key}"
         for seat, count in enumerate(exactly(name, reshuffle[key], rules.players, "seats")):
             state[key][seat] = number(f"{name}[{seat}]", count, most)
@@ -206,7 +214,7 @@ def counts(name: str, value: Any, rules: Rules) -> list[int]:
 
 
 def check_build(name: str, build: Sequence[int], other_way: str = "") -> None:
-    if any(one not in (WILD, height + 1) for height, one in enumerate(build)):
+    if any(one not in (WILD, UNKNOWN, height + 1) for height, one in enumerate(build)):
         raise PositionError(f"{name} is {build}; it must rise from 1, with 0 for a wild{other_way}")
 
 

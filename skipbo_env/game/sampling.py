@@ -11,7 +11,7 @@ from skipbo_env.kernels import sampling, single
 from skipbo_env.kernels.ages import DEALER
 from skipbo_env.kernels.piles import read_hand
 from skipbo_env.kernels.state import CARDS, STATE, Array, States
-from skipbo_env.rules import HAND_SIZE
+from skipbo_env.rules import MAX_HAND
 
 
 def sample_states(
@@ -45,14 +45,14 @@ def _counts(hands: Any, rows: int, players: int | None) -> Array:
             "row and seat, how many of each card it holds. Start from "
             "np.repeat(games.hands, repeats, axis=0)"
         )
-    right = (given >= 0) & (given <= HAND_SIZE)
+    right = (given >= 0) & (given <= MAX_HAND)
     if given.dtype.kind == "f":
         right &= given == np.floor(given)
     if not right.all():
         place = np.argwhere(~right)[0].tolist()
         raise SkipBoError(
             f"hands{place} is {given[tuple(place)]}; a count of cards in a hand is a whole number "
-            f"from 0 to {HAND_SIZE}"
+            f"from 0 to {MAX_HAND}"
         )
     return np.array(given, np.int8, order="C")
 
@@ -63,7 +63,7 @@ def _reason(refusal: int, game: States, seat: int, hands: Array) -> str:
     if refusal == sampling.OWN_HAND:
         own = " ".join(map(card_label, read_hand(view[0], seat))) or "nothing"
         return f"seat {seat} sees its own hand, which holds {own}; give that hand as it is"
-    if refusal == sampling.HAND_SIZE:
+    if refusal == sampling.WRONG_SIZE:
         given, sizes = hands.sum(1), view["hand_size"][0, : len(hands)]
         other = int(np.argmax(given != sizes))
         return f"seat {other} holds {sizes[other]} cards, not {given[other]}"

@@ -63,17 +63,18 @@ class ViewFields:
         return self._by_seat("totals")
 
     @cached_property
-    def builds(self) -> tuple[tuple[int, ...], ...]:
+    def builds(self) -> tuple[tuple[int | None, ...], ...]:
+        """A card is None only in a typed view that gave the pile by its height."""
         return tuple(map(tuple, piles.read_builds(self._state)))
 
     @cached_property
     def build_heights(self) -> tuple[int, ...]:
         """A pile of height `h` needs the number `h + 1`."""
-        return tuple(self._states["height"].tolist()[0])
+        return tuple(self._states["height"].tolist()[0][: self.rules.build_piles])
 
     @cached_property
-    def completed(self) -> tuple[int, ...]:
-        """The cards set aside since the last reshuffle."""
+    def completed(self) -> tuple[int | None, ...]:
+        """The cards set aside since the last reshuffle; None if a typed view only counted them."""
         return tuple(piles.read_completed(self._state))
 
     @cached_property
@@ -101,7 +102,7 @@ class ViewFields:
     @cached_property
     def discards(self) -> tuple[tuple[tuple[int | None, ...], ...], ...]:
         """By seat and pile. A card that `visible_discards="top"` hides is None."""
-        return piles.read_discards(self._states, self.rules.players)
+        return piles.read_discards(self._states, self.rules)
 
     @cached_property
     def history(self) -> tuple[Move, ...]:

@@ -1,7 +1,7 @@
 """The view format: what one seat sees as JSON values, which a person can type from a real table."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,17 +9,16 @@ import skipbo_env.game.position_parts as parts
 from skipbo_env.base.errors import PositionError, RulesError
 from skipbo_env.game.move import card_label
 from skipbo_env.game.view_fields import ViewFields
-from skipbo_env.kernels import piles
+from skipbo_env.kernels import piles, single
 from skipbo_env.kernels.state import CARDS, MAX_CARDS, UNKNOWN, State, States
-from skipbo_env.rules import HAND_SIZE, MAX_PLAYERS, PILES, WILD, Rules
+from skipbo_env.rules import MAX_PLAYERS, Rules
 from skipbo_env.rules.lenient import check_version, tidy_options, tidy_rules
 
 VERSION = 1
 _OPTIONAL = (
     *("version", "rules", "seat", "current_player", "builds", "completed", "draw_size"),
-    *("turn", "passes", "history", "reshuffle", "forfeit", "match"),
+    *("turn", "passes", "history", "idle_plays", "reshuffle", "forfeit", "match"),
 )
-_NUMBER = -1  # a card of a pile that was given by its size: its number if possible, else a wild
 
 
 def dump_view(view: ViewFields, states: States) -> dict[str, Any]:
@@ -74,7 +73,7 @@ def load_view(table: Any) -> tuple[Rules, States, int]:
     rules = _read_rules(table.get("rules", {}), len(listed))
     viewer = parts.number("seat", table.get("seat", 0), rules.players - 1)
     mover = parts.number("current_player", table.get("current_player", viewer), rules.players - 1)
-    hand = _cards("hand", table["hand"], rules, HAND_SIZE)
+    hand = _cards("hand", table["hand"], rules, rules.hand_size)
     given = parts.exactly("seats", listed, rules.players, "seats")
     seats = [_read_seat(seat, number, viewer, rules) for number, seat in enumerate(given)]
     if seats[viewer].hand_size not in (None, len(hand)):
@@ -113,17 +112,13 @@ def _cards(name: str, value: Any, rules: Rules, most: int = MAX_CARDS) -> list[i
     return [_card(name, card, rules) for card in parts.listed(name, value, most, "cards")]
 
 
-def _four(name: str, value: Any) -> list[Any]:
-    return [*parts.listed(name, value, PILES, "piles"), [], [], [], []][:PILES]
-
-
 def _read_seat(given: Any, number: int, viewer: int, rules: Rules) -> _Seat:
     name, own_side = f"seats[{number}]", number in (viewer, rules.partner(viewer))
     seat = parts.table(name, given, ("stock_size",), ("stock_top", "hand_size", "discards"))
     size = parts.number(f"{name}.stock_size", seat["stock_size"], MAX_CARDS)
-    if size > rules.stock_size:
+    if size > rules.stock_sizes[number]:
         raise PositionError(
-            f"{name}.stock_size is {size}, but these rules deal stocks of {rules.stock_size}; "
+            f"{name}.stock_size is {size}, but these rules deal it {rules.stock_sizes[number]}; "
             'if yours were larger, say so, as in "rules": {"stock_size": 30}'
         )
     top = _card(f"{name}.stock_top", seat.get("stock_top"), rules)
@@ -132,13 +127,16 @@ def _read_seat(given: Any, number: int, viewer: int, rules: Rules) -> _Seat:
     if size > 0 and top == UNKNOWN and not (own_side and "stock_top" in seat):
         raise PositionError(f"{name} needs its stock_top, the card that lies face up")
     discards = []
-    for index, pile in enumerate(_four(f"{name}.discards", seat.get("discards", []))):
+    listed = parts.listed(
+        f"{name}.discards", seat.get("discards", []), rules.discard_piles, "piles"
+    )
+    for index, pile in enumerate(listed):
         discards.append(_cards(place := f"{name}.discards[{index}]", pile, rules))
         covered = rules.visible_discards == "top" and number != viewer
         _check_pile(place, discards[-1], covered, own_side)
     hand_size = seat.get("hand_size")
     if hand_size is not None:
-        hand_size = parts.number(f"{name}.hand_size", hand_size, HAND_SIZE)
+        hand_size = parts.number(f"{name}.hand_size", hand_size, rules.hand_size)
     return _Seat([UNKNOWN] * (size - 1) + [top] * (size > 0), hand_size, discards)
 
 
@@ -160,19 +158,19 @@ def _is_size(value: Any) -> bool:
 
 def _read_build(name: str, value: Any, rules: Rules) -> list[int]:
     if _is_size(value):
-        return [_NUMBER] * parts.number(f"the height of {name}", value, rules.top - 1)
-    build = parts.cards(name, value, rules.top, rules.top - 1)
+        return [UNKNOWN] * parts.number(f"the height of {name}", value, rules.top - 1)
+    build = _cards(name, value, rules, rules.top - 1)
     parts.check_build(name, build, ", or be just its height")
     return build
 
 
 def _read_completed(value: Any, rules: Rules) -> list[int]:
     if not _is_size(value):
-        return parts.cards("completed", value, rules.top)
+        return _cards("completed", value, rules)
     size = parts.number("completed", value, MAX_CARDS)
     if size % rules.top:
         raise PositionError(f"completed is {size} cards, but each completed pile has {rules.top}")
-    return [_NUMBER] * size
+    return [UNKNOWN] * size
 
 
 def _lay_table(
@@ -184,7 +182,7 @@ def _lay_table(
     viewer: int,
     mover: int,
 ) -> None:
-    given = _four("builds", table.get("builds", []))
+    given = parts.listed("builds", table.get("builds", []), rules.build_piles, "piles")
     builds = [_read_build(f"builds[{i}]", build, rules) for i, build in enumerate(given)]
     completed = _read_completed(table["completed"], rules) if "completed" in table else None
     draw = (
@@ -196,13 +194,18 @@ def _lay_table(
 
     unseen = Counter(dict(enumerate(rules.card_counts)))
     unseen.subtract(card for pile in (*laid, completed, hand) for card in pile)
-    _name_cards([*builds, completed], unseen, rules)
+    _check_counts(unseen, rules)
     hands = [[UNKNOWN] * (seat.hand_size or 0) for seat in seats]
     hands[viewer] = hand
     piles.write_middle(game, builds, [], completed)
     piles.write_seats(game, [(s.stock, h, s.discards) for s, h in zip(seats, hands, strict=True)])
     game["draw_size"] = draw
     game["off_table"][0, :CARDS] = [unseen[card] + hand.count(card) for card in range(CARDS)]
+    if (lacking := -single.spare_wilds(game, viewer)) > 0:
+        raise PositionError(
+            f"the build piles and completed piles need {lacking} more numbers or wilds than "
+            f"the {rules.deck} deck has left; check their sizes"
+        )
 
 
 def _share_rest(
@@ -218,16 +221,16 @@ def _share_rest(
     missing = [number for number, seat in enumerate(seats) if seat.hand_size is None]
     for number in missing:
         seat = seats[number]
-        has_played = any(seat.discards) or len(seat.stock) < rules.stock_size
-        seat.hand_size = HAND_SIZE if number == mover else (HAND_SIZE - 1) * has_played
+        has_played = any(seat.discards) or len(seat.stock) < rules.stock_sizes[number]
+        seat.hand_size = rules.hand_size if number == mover else (rules.hand_size - 1) * has_played
         exact = left % rules.top if completed is None else left
-        if len(missing) == 1 and draw is not None and 0 <= exact <= HAND_SIZE:
+        if len(missing) == 1 and draw is not None and 0 <= exact <= rules.hand_size:
             seat.hand_size = exact
         left -= seat.hand_size
     if draw is None and left >= 0:
         return completed or [], left
     if left == 0 or (completed is None and left > 0 and left % rules.top == 0):
-        return completed or [_NUMBER] * left, draw or 0
+        return completed or [UNKNOWN] * left, draw or 0
     deck, hands = sum(rules.card_counts), sum(seat.hand_size or 0 for seat in seats)
     guessed = "".join(f" seats[{n}].hand_size was taken as {seats[n].hand_size}." for n in missing)
     if completed is None and left > 0:
@@ -240,24 +243,13 @@ def _share_rest(
     )
 
 
-def _name_cards(sized: Sequence[list[int]], unseen: Counter[int], rules: Rules) -> None:
-    """Fill the piles that were given by their size, from `unseen`, and check it."""
+def _check_counts(unseen: Counter[int], rules: Rules) -> None:
     for card, count in enumerate(rules.card_counts):
         if unseen[card] < 0:
             raise PositionError(
                 f"card {card_label(card)} appears {count - unseen[card]} times, "
                 f"and the {rules.deck} deck has {count}"
             )
-    for pile in sized:
-        for index in (index for index, card in enumerate(pile) if card == _NUMBER):
-            number = index % rules.top + 1
-            pile[index] = number if unseen[number] else WILD
-            if not unseen[pile[index]]:
-                raise PositionError(
-                    f"the build piles and completed piles need one more {number} or wild than "
-                    f"the {rules.deck} deck has left; check their sizes, and the {number}s"
-                )
-            unseen[pile[index]] -= 1
 
 
 def _read_reshuffle(given: Any, rules: Rules, state: State, viewer: int) -> None:

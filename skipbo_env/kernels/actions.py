@@ -1,35 +1,38 @@
 """How actions are numbered, and which are legal."""
 
 from skipbo_env._numba.lanes import Lanes, cycle, either, equal, greater, spread, store
-from skipbo_env.kernels.jit import inline_kernel
+from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import (
     CARDS,
     NO_CARD,
     PLAYING,
     Array,
     State,
+    build_piles,
     discard_card,
     partner,
     unsigned,
 )
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.rules import MAX_BUILDS, WILD
 
 # Where a played card comes from. Each DISCARDS is the first of four.
 STOCK, HAND, HAND_WILD, DISCARDS, PARTNER_STOCK, PARTNER_DISCARDS = 0, 1, 2, 3, 7, 8
 SOURCES = 12
-FIRST_DISCARD = SOURCES * PILES
-PASS = FIRST_DISCARD + CARDS * PILES
+TARGETS = 4  # an action's last two bits are the pile that its card goes to
+FIRST_DISCARD = SOURCES * TARGETS
+PASS = FIRST_DISCARD + CARDS * TARGETS
 ACTIONS = PASS + 1
+NO_ACTION = -1
 
 
 @inline_kernel
 def play_action(source: int, build: int) -> int:
-    return PILES * source + build
+    return TARGETS * source + build
 
 
 @inline_kernel
 def discard_action(card: int, pile: int) -> int:
-    return FIRST_DISCARD + PILES * card + pile
+    return FIRST_DISCARD + TARGETS * card + pile
 
 
 @inline_kernel
@@ -67,9 +70,34 @@ def offered_card(state: State, source: int, build: int) -> int:
     )
 
 
+@kernel
+def forced_play(state: State) -> int:
+    """Under `forced_ones`, a play of a numbered 1 if the mover has one. Otherwise NO_ACTION."""
+    for build in build_piles(state):
+        if state.forced_ones and state.height[build] == 0:
+            for source in range(SOURCES):
+                if offered_card(state, source, build) == 1:
+                    return play_action(source, build)
+    return NO_ACTION
+
+
+@kernel
+def house_forbids(state: State, action: int) -> bool:
+    if action < FIRST_DISCARD:
+        return split_play(action)[1] >= state.build_piles
+    card, pile = split_discard(action)
+    if action != PASS and (
+        pile >= state.discard_piles or (card == WILD and state.no_wild_discards)
+    ):
+        return True
+    return state.forced_ones and forced_play(state) != NO_ACTION
+
+
 @inline_kernel
 def is_legal(state: State, action: int) -> bool:
     if state.status != PLAYING or action < 0 or action > PASS:
+        return False
+    if state.restricted and house_forbids(state, action):
         return False
     if action == PASS:
         return state.hand_size[state.mover] == 0
@@ -103,7 +131,7 @@ def write_mask(state: State, seat: int, mask: Array) -> None:
     needs = cycle(height[0] + 1, height[1] + 1, height[2] + 1, height[3] + 1)
     wild = WILD if hand[WILD] > 0 else NO_CARD
     store(mask, 0, _fitting(cycle(state.stock_top[seat], NO_CARD, wild, NO_CARD), needs))
-    for build in range(PILES):
+    for build in range(MAX_BUILDS):
         mask[play_action(HAND, build)] = hand[unsigned(height[build] + 1)] > 0
     store(mask, play_action(DISCARDS, 0), _fitting(_discard_tops(state, seat), needs))
     stock_plays = discard_plays = none
@@ -117,3 +145,12 @@ def write_mask(state: State, seat: int, mask: Array) -> None:
         held = cycle(hand[card], hand[card + 1], hand[card + 2], hand[card + 3])
         store(mask, discard_action(card, 0), greater(spread(held), none))
     mask[PASS] = state.hand_size[seat] == 0
+    if state.restricted:
+        _apply_house_rules(state, mask)
+
+
+@kernel
+def _apply_house_rules(state: State, mask: Array) -> None:
+    for action in range(ACTIONS):
+        if mask[action] and house_forbids(state, action):
+            mask[action] = 0

@@ -14,7 +14,7 @@ from skipbo_env.kernels.generator import below, fraction, next_word
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.reshuffles import MOST_COPIES
 from skipbo_env.kernels.state import CARDS, MAX_CARDS, SLOTS, State, unsigned
-from skipbo_env.rules import HAND_SIZE, MAX_PLAYERS
+from skipbo_env.rules import MAX_HAND, MAX_PLAYERS
 
 Dealer = Any  # one DEALER record: the memory of one deal
 DEALER = np.dtype(
@@ -43,7 +43,7 @@ DEALER = np.dtype(
     align=True,
 )
 
-_COUNTS = range(MOST_COPIES + HAND_SIZE + 1)
+_COUNTS = range(MOST_COPIES + MAX_HAND + 1)
 _CHOOSE = np.array([[comb(count, chosen) for chosen in _COUNTS] for count in _COUNTS], float)
 
 
@@ -170,8 +170,8 @@ def choose_ages(dealer: Dealer, view: State) -> bool:
     least, most = max(least, 0), min(most, doubtful)
     if least > most:
         return False
-    if most <= HAND_SIZE:
-        _count_ways(dealer, HAND_SIZE, True)
+    if most <= MAX_HAND:
+        _count_ways(dealer, MAX_HAND, True)
     else:
         _count_ways(dealer, most, False)
     _pick_cards(dealer, _pick_total(dealer, view, old, fresh, least, most))

@@ -19,7 +19,7 @@ from skipbo_env.kernels.state import (
     top_place,
     unsigned,
 )
-from skipbo_env.rules import PILES
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS
 
 _CARDS_IN_A_WORD = 15
 
@@ -44,21 +44,12 @@ def _fold_counts(key: Word, counts: Array) -> Word:
 
 
 @inline_kernel
-def _fold_rules(key: Word, state: State) -> Word:
-    table = state.players << 24 | state.sides << 16 | state.top << 8 | state.stock_size
-    deck = state.copies << 16 | state.wilds << 8 | state.scoring
-    options = state.tops_only << 2 | state.blocked_draws << 1 | state.is_match
-    key = _fold(key, table << 32 | deck << 8 | options)
-    return _fold(_fold(key, state.max_turns << 32 | state.max_rounds), state.target)
-
-
-@inline_kernel
 def _fold_seat(key: Word, state: State, viewer: int, seat: int) -> Word:
     counts = state.stock_left[seat] << 8 | state.stock_top[seat] << 4 | state.hand_size[seat]
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         counts = counts << 8 | discard_depth(state, seat, pile)
     key, word, held = _fold(key, counts), 0, 0
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         place = top_place(state, seat, pile)
         while place != BOTTOM:
             word, held = word << 4 | state.card_at[unsigned(place)], held + 1
@@ -75,12 +66,13 @@ def _fold_seat(key: Word, state: State, viewer: int, seat: int) -> Word:
 @kernel
 def view_key(state: State, viewer: int) -> Word:
     """All but the turn and the history. A true state and the seat's view of it give the same."""
-    key = _fold_rules(np.uint64(0), state)
+    key = _fold(np.uint64(0), np.int64(state.rules_key) << 1 | state.is_match)
     standing = viewer << 24 | state.mover << 20 | state.passes << 16 | state.status << 8
     sizes = state.draw_size << 8 | state.completed_size
     key = _fold(key, (standing | state.winners) << 32 | sizes << 1 | state.recycled)
-    key = _fold(key, state.round << 32 | _packed(state.height, 0, PILES, 8))
-    key = _fold(key, _packed(state.build_wilds, 0, PILES, 14))
+    key = _fold(key, state.round << 32 | _packed(state.height, 0, MAX_BUILDS, 8))
+    key = _fold(key, _packed(state.build_wilds, 0, MAX_BUILDS, 14))
+    key = _fold(key, _packed(state.build_unnamed, 0, MAX_BUILDS, 14))
     key = _fold(key, _packed(state.hand[viewer], 0, CARDS, 4))
     for seat in range(state.players):
         key = _fold_seat(key, state, viewer, seat)

@@ -2,10 +2,10 @@
 
 from skipbo_env._numba.memory import copy_record
 from skipbo_env.kernels import actions, match, rewards
+from skipbo_env.kernels.actions import NO_ACTION as NO_ACTION  # leaves a game alone
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import MAX_CARDS, PLAYING, Array, State, States
 
-NO_ACTION = -1  # for a game that is to be left alone
 MAX_PLAN = MAX_CARDS + 1  # actions that one game may add to a log at once
 
 

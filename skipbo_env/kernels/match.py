@@ -75,7 +75,7 @@ def finish_round(state: State) -> None:
         state.match_status = CUT_OFF
     else:
         for seat in range(state.players):
-            state.past_leads[seat] += lead(state, seat)
+            state.past_leads[seat] += lead(state, seat) - state.head_lead[seat]
         deal(state)
 
 

@@ -1,9 +1,13 @@
 """A state as plain Python values, and back. Lists of cards are bottom first."""
 
+import ast
 import sys
+import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
+from numpy.lib.format import descr_to_dtype
 
 from skipbo_env.base.errors import SkipBoError
 from skipbo_env.kernels.jit import kernel
@@ -13,9 +17,11 @@ from skipbo_env.kernels.state import (
     CARDS,
     CUT_OFF,
     MAX_CARDS,
+    MAX_IDLE_PLAYS,
     NOBODY,
     SLOTS,
     STATE,
+    UNKNOWN,
     WON,
     Array,
     State,
@@ -26,7 +32,7 @@ from skipbo_env.kernels.state import (
     side_stock,
     stock_place,
 )
-from skipbo_env.rules import PILES, WILD, Rules
+from skipbo_env.rules import MAX_DISCARDS, WILD, Rules, is_usual
 from skipbo_env.rules.options import OPTIONS
 
 Cards = Sequence[int]
@@ -34,7 +40,8 @@ Pile = tuple[int | None, ...]
 
 SHOWN = (*range(CARDS), None, None)  # by card: None for a hidden one, and for none
 _CARDS = np.arange(CARDS)
-_COPIED = [name for name in OPTIONS if name in (STATE.names or ())]  # each has a field of its name
+_RESTRICTIONS = ("build_piles", "discard_piles", "forced_ones", "no_wild_discards")
+_DTYPES = {name: STATE[name] for name in STATE.names or ()}
 
 
 def _layout(record: np.dtype[np.void]) -> bytes:
@@ -47,15 +54,29 @@ LAYOUT = _layout(STATE)
 
 def blank_states(count: int, rules: Rules, match: bool) -> States:
     """States with their rules, and no cards yet."""
-    states = np.zeros(count, STATE)
-    for name in _COPIED:
-        states[name] = OPTIONS[name].as_number(getattr(rules, name))
-    states["sides"], states["top"], states["is_match"] = rules.sides, rules.top, match
-    states["wilds"], states["copies"] = rules.card_counts[:2]
-    states["tops_only"] = rules.visible_discards == "top"
-    states["blocked_draws"] = rules.blocked == "draw"
-    states["viewer"] = states["loser"] = NOBODY
-    return states
+    return np.ndarray(count, STATE, np.frombuffer(_blank(rules, match) * count, np.uint8))
+
+
+@lru_cache(maxsize=256)
+def _blank(rules: Rules, match: bool) -> bytearray:
+    state = np.zeros(1, STATE)[0]
+    for name in OPTIONS.keys() & _DTYPES.keys() - {"hand_size", "head_start"}:
+        value, choices = getattr(rules, name), list(OPTIONS[name].choices)
+        state[name] = choices.index(value) if choices else value
+    state["sides"], state["top"], state["is_match"] = rules.sides, rules.top, match
+    state["wilds"], state["copies"] = rules.card_counts[:2]
+    state["full_hand"] = rules.hand_size
+    state["tops_only"] = rules.visible_discards == "top"
+    state["blocked_draws"] = rules.blocked == "draw"
+    state["restricted"] = not all(is_usual(rules, name) for name in _RESTRICTIONS)
+    state["head_start"][: len(rules.head_start)] = rules.head_start
+    for seat in range(rules.players):
+        stocks = [sum(rules.stock_sizes[side :: rules.sides]) for side in range(rules.sides)]
+        own = stocks.pop(seat % rules.sides)
+        state["head_lead"][seat] = min(stocks) - own
+    state["rules_key"] = zlib.crc32(repr(rules).encode())
+    state["viewer"] = state["loser"] = NOBODY
+    return bytearray(state.tobytes())
 
 
 def copy_states(states: States) -> States:
@@ -66,15 +87,22 @@ def copy_states(states: States) -> States:
 def states_from_bytes(stored: Array, layout: bytes) -> States | None:
     """States from their bytes and the LAYOUT that they had, or None if that is unknown.
 
-    An earlier release's lack the last fields, which are then 0.
+    A field that an earlier release lacked is as the usual rules have it.
     """
-    fields = [(name, STATE[name]) for name in STATE.names or ()]
-    for count in range(len(fields), 0, -1):
-        record = np.dtype(fields[:count], align=True)
-        if _layout(record) == layout:
-            rows = stored.reshape(-1, record.itemsize)
-            return np.pad(rows, ((0, 0), (0, STATE.itemsize - record.itemsize))).ravel().view(STATE)
-    return None
+    byteorder, _, description = layout.decode("ascii", "replace").partition(" ")
+    try:
+        old = stored.view(descr_to_dtype(ast.literal_eval(description)))
+    except (ValueError, TypeError, SyntaxError):
+        return None
+    names = old.dtype.names or ("",)
+    if byteorder != sys.byteorder or any(
+        _DTYPES.get(name, object) != old.dtype[name] for name in names
+    ):
+        return None
+    states = blank_states(old.size, Rules(), match=False)
+    for name in names:
+        states[name] = old[name].reshape(states[name].shape)
+    return states
 
 
 def unpickled_states(states: States) -> States:
@@ -103,30 +131,36 @@ def read_stock(game: States, seat: int) -> list[int]:
     return out[: _list_stock(game, seat, out)].tolist()
 
 
-def read_discards(game: States, players: int) -> tuple[tuple[Pile, ...], ...]:
+def read_discards(game: States, rules: Rules) -> tuple[tuple[Pile, ...], ...]:
     """By seat and pile."""
     cards, below = game["card_at"].tobytes(), game["below"].tobytes()
     piles = []
-    for place in game["discard_head"].tobytes()[: players * PILES]:
+    for place in game["discard_head"].tobytes()[: rules.players * MAX_DISCARDS]:
         pile = []
         while place != BOTTOM:
             pile.append(SHOWN[cards[place]])
             place = below[place]
         piles.append(tuple(pile[::-1]))
-    return tuple(tuple(piles[seat * PILES : (seat + 1) * PILES]) for seat in range(players))
+    firsts = range(0, len(piles), MAX_DISCARDS)
+    return tuple(tuple(piles[first : first + rules.discard_piles]) for first in firsts)
 
 
-def read_builds(state: State) -> list[list[int]]:
-    piles = zip(state["height"].tolist(), state["build_wilds"].tolist(), strict=True)
-    return [[WILD if wilds >> i & 1 else i + 1 for i in range(height)] for height, wilds in piles]
+def read_builds(state: State) -> list[list[int | None]]:
+    piles = zip(
+        *(state[f].tolist() for f in ("height", "build_wilds", "build_unnamed")), strict=True
+    )
+    return [
+        [None if unnamed >> i & 1 else WILD if wilds >> i & 1 else i + 1 for i in range(height)]
+        for height, wilds, unnamed in piles
+    ][: state["build_piles"]]
 
 
 def read_draw(state: State) -> list[int]:
     return state["pack"][: state["draw_size"]].tolist()
 
 
-def read_completed(state: State) -> list[int]:
-    return state["pack"][::-1][: state["completed_size"]].tolist()
+def read_completed(state: State) -> list[int | None]:
+    return [SHOWN[card] for card in state["pack"][::-1][: state["completed_size"]].tolist()]
 
 
 def write_seats(game: States, seats: Sequence[tuple[Cards, Cards, Sequence[Cards]]]) -> None:
@@ -148,7 +182,9 @@ def write_middle(game: States, builds: Sequence[Cards], draw: Cards, completed: 
     state = game[0]
     for build, cards in enumerate(builds):
         state["height"][build] = len(cards)
-        state["build_wilds"][build] = sum(1 << i for i, card in enumerate(cards) if card == WILD)
+        for field, kind in (("build_wilds", WILD), ("build_unnamed", UNKNOWN)):
+            state[field][build] = sum(1 << i for i, card in enumerate(cards) if card == kind)
+    state["unnamed"] = sum(cards.count(UNKNOWN) for cards in (*builds, completed))
     state["draw_size"], state["completed_size"] = len(draw), len(completed)
     state["pack"][: len(draw)] = draw
     state["pack"][MAX_CARDS - len(completed) :] = completed[::-1]
@@ -171,7 +207,7 @@ def judge(game: States) -> None:
             return
     if state.passes == state.players:
         block(state)
-    elif state.turn == state.max_turns:
+    elif state.turn == state.max_turns or state.idle_plays == MAX_IDLE_PLAYS:
         state.status = CUT_OFF
 
 

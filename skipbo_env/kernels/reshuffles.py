@@ -22,7 +22,7 @@ from skipbo_env.kernels.state import (
     unseen,
     unsigned,
 )
-from skipbo_env.rules import PILES
+from skipbo_env.rules import MAX_DISCARDS
 
 MOST_COPIES = 18
 # The two counts share a byte, which numbers the pairs that can be. That keeps large batches small.
@@ -56,7 +56,7 @@ def clear_knowledge(state: State) -> None:
 def discarded(state: State, seat: int, card: int) -> int:
     """How many of a card are in a seat's discard piles."""
     count = 0
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         count += state.discard_counts[unsigned(counts_place(seat, pile) + card)]
     return count
 
@@ -76,8 +76,9 @@ def note_reshuffle(state: State) -> None:
             set_pools(state, seat, card, old, 0)
         for index in range(state.completed_size):
             card = state.pack[completed_place(index)]
-            old, fresh = pools(state, seat, card)
-            set_pools(state, seat, card, old, fresh + 1)
+            if card != UNKNOWN:
+                old, fresh = pools(state, seat, card)
+                set_pools(state, seat, card, old, fresh + 1)
     state.recycled = True
 
 

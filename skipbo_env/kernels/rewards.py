@@ -27,4 +27,5 @@ def earned(state: State, seat: int, reward: int) -> float:
     if reward == POINTS:
         total = state.totals[seat] if state.is_match else round_points(state, seat)
         return float(-total if state.scoring == PENALTY_POINTS else total)
-    return payoff(state, seat) + (state.past_leads[seat] + lead(state, seat)) / state.stock_size
+    gained = state.past_leads[seat] + lead(state, seat) - state.head_lead[seat]
+    return payoff(state, seat) + gained / state.stock_size

@@ -25,6 +25,7 @@ from skipbo_env.kernels.state import (
     BLOCKED,
     CUT_OFF,
     MAX_CARDS,
+    MAX_IDLE_PLAYS,
     NO_CARD,
     NOBODY,
     PLAYING,
@@ -43,19 +44,20 @@ from skipbo_env.kernels.state import (
     side_stock,
     stock_place,
 )
-from skipbo_env.rules import HAND_SIZE, WILD
+from skipbo_env.rules import MAX_PLAYERS, WILD
 
 
 @kernel
 def clear_table(state: State) -> None:
     state.status = PLAYING
     state.winners = state.turn = state.passes = state.history_size = state.history_end = 0
-    state.draw_size = state.completed_size = 0
+    state.draw_size = state.completed_size = state.idle_plays = 0
     state.height.fill(0)
     state.build_wilds.fill(0)
     state.hand.fill(0)
     state.hand_size.fill(0)
-    state.stock_left.fill(state.stock_size)
+    for seat in range(MAX_PLAYERS):
+        state.stock_left[seat] = state.stock_size - state.head_start[seat]
     clear_places(state)
     state.history.fill(0)
     state.off_table.fill(0)
@@ -74,8 +76,9 @@ def deal(state: State) -> None:
             size += 1
     state.generator = shuffle(state.pack, size, derive(state.seed, state.round))
     for seat in range(state.players):
-        size -= state.stock_size
-        copy_bytes(state.card_at, stock_place(state, seat, 0), state.pack, size, state.stock_size)
+        stock = state.stock_left[seat]
+        size -= stock
+        copy_bytes(state.card_at, stock_place(state, seat, 0), state.pack, size, stock)
         turn_up_stock(state, seat)
     state.draw_size = size
     state.mover = state.round % state.players
@@ -102,6 +105,7 @@ def recycle(state: State) -> None:
     state.draw_size, state.completed_size = size, 0
     for place in range(size):
         state.off_table[state.pack[place]] += 1
+        state.unnamed -= state.pack[place] == UNKNOWN
         if state.viewer != NOBODY:  # looking ahead in a view must not invent the new order
             state.pack[place] = UNKNOWN
     state.generator = shuffle(state.pack, size, state.generator)
@@ -109,9 +113,9 @@ def recycle(state: State) -> None:
 
 @kernel
 def refill_hand(state: State) -> None:
-    """Draw up to five. With nothing left to draw, the mover keeps the short hand."""
+    """Draw up to a full hand. With nothing left to draw, the mover keeps the short hand."""
     seat = state.mover
-    while state.hand_size[seat] < HAND_SIZE:
+    while state.hand_size[seat] < state.full_hand:
         if state.draw_size == 0:
             if state.completed_size == 0:
                 return
@@ -153,7 +157,7 @@ def add_to_build(state: State, build: int, card: int) -> None:
         for height in range(state.top):
             state.pack[completed_place(state.completed_size)] = build_card(state, build, height)
             state.completed_size += 1
-        state.height[build] = state.build_wilds[build] = 0
+        state.height[build] = state.build_wilds[build] = state.build_unnamed[build] = 0
 
 
 @inline_kernel
@@ -167,9 +171,12 @@ def play(state: State, source: int, build: int) -> int:
     card = take_card(state, source, build)
     add_to_build(state, build, card)
     state.passes = 0
+    state.idle_plays = 0 if source in (STOCK, PARTNER_STOCK) else state.idle_plays + 1
     if side_stock(state, state.mover) == 0:
         state.status, state.winners = WON, side_bits(state, state.mover)
         state.turn += 1
+    elif state.idle_plays == MAX_IDLE_PLAYS:
+        state.status = CUT_OFF
     elif state.hand_size[state.mover] == 0:
         refill_hand(state)
     return card
@@ -196,6 +203,7 @@ def block(state: State) -> None:
 @inline_kernel
 def end_turn(state: State) -> None:
     state.turn += 1
+    state.idle_plays = 0
     if state.passes == state.players:
         block(state)
     elif state.turn == state.max_turns:

@@ -23,17 +23,18 @@ from skipbo_env.kernels.state import (
     unseen,
     unsigned,
 )
+from skipbo_env.kernels.unnamed import name_cards
 from skipbo_env.kernels.views import redact, replace_discard
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.rules import MAX_DISCARDS, WILD
 
 # Why proposed hands are refused.
-FITS, OWN_HAND, HAND_SIZE, TOO_MANY, RESHUFFLE = range(5)
+FITS, OWN_HAND, WRONG_SIZE, TOO_MANY, RESHUFFLE = range(5)
 
 
 @inline_kernel
 def _buried(view: State, seat: int) -> int:
     count = 0
-    for pile in range(PILES):  # a pile may be deeper than a signed byte counts
+    for pile in range(MAX_DISCARDS):  # a pile may be deeper than a signed byte counts
         count += view.discard_counts[counts_place(seat, pile) + UNKNOWN] & 255
     return count
 
@@ -69,7 +70,7 @@ def _refusal(dealer: Dealer, view: State, hands: Array) -> int:
         for card in range(CARDS):
             size += hands[seat, card]
         if size != view.hand_size[seat]:
-            return HAND_SIZE
+            return WRONG_SIZE
     for card in range(CARDS):
         held = 0
         for seat in range(view.players):
@@ -178,7 +179,7 @@ def _deal_seat(dealer: Dealer, state: State, seat: int) -> None:
     for index in range(held):
         state.hand[unsigned(seat), unsigned(cards[index])] += 1
     state.hand[seat, UNKNOWN] = 0
-    for pile in range(PILES if dealer.buried[seat] > 0 else 0):
+    for pile in range(MAX_DISCARDS if dealer.buried[seat] > 0 else 0):
         place = top_place(state, seat, pile)
         while place != BOTTOM:
             if state.card_at[place] == UNKNOWN:
@@ -243,6 +244,8 @@ def deal_hidden(dealer: Dealer, view: State, seed: Word, hands: Array) -> int:
     `hands` has counts by seat and card, or no rows.
     """
     dealer.generator = derive(seed, 1)
+    if view.unnamed:
+        name_cards(view, derive(seed, 2))
     _count_hidden(dealer, view)
     aged = view.recycled and choose_ages(dealer, view)
     if len(hands) > 0:

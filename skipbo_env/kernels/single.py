@@ -3,7 +3,7 @@
 The game is an array of one state, since Numba takes an array much faster than a record.
 """
 
-from skipbo_env.kernels import actions, match, rewards, views
+from skipbo_env.kernels import actions, match, rewards, unnamed, views
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.round import act
@@ -40,6 +40,11 @@ def forfeit(game: States, seat: int) -> None:
 @kernel
 def write_mask(game: States, seat: int, mask: Array) -> None:
     actions.write_mask(game[0], seat, mask)
+
+
+@kernel
+def forced_play(game: States) -> int:
+    return actions.forced_play(game[0])
 
 
 @kernel
@@ -93,6 +98,11 @@ def hidden_card_shows(view: States) -> bool:
 @kernel
 def count_unseen(view: States, card: int) -> int:
     return unseen(view[0], view[0].viewer, card)
+
+
+@kernel
+def spare_wilds(game: States, viewer: int) -> int:
+    return unnamed.spare_wilds(game[0], viewer)
 
 
 @allocating_kernel

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from skipbo_env._numba.memory import CACHE_LINE, prefetch
 from skipbo_env.kernels.jit import inline_kernel
-from skipbo_env.rules import MAX_PLAYERS, PILES, WILD
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, MAX_PLAYERS, WILD
 
 State = Any  # one STATE record
 States = NDArray[Any]  # an array of them
@@ -22,6 +22,7 @@ PLACES = MAX_CARDS + 1
 BOTTOM = 0  # the place under every discard pile. It holds NO_CARD, and lies on itself
 HISTORY = 64
 NOBODY = -1
+MAX_IDLE_PLAYS = 1000  # a turn can go round for ever once little but wilds is left to reshuffle
 
 unsigned = np.uintp  # on an index, it spares Numba's test for a negative one
 
@@ -44,9 +45,16 @@ STATE = np.dtype(
         ("passes", "i1"),  # in a row
         ("history_size", "i1"),
         ("history_end", "i1"),
-        ("stock_size", "i1"),  # as dealt
-        ("height", "i1", (PILES,)),
-        ("build_wilds", "i2", (PILES,)),  # bit i: the card at height i is a wild
+        ("stock_size", "i1"),  # as dealt, but for a head start
+        ("full_hand", "i1"),  # the option hand_size
+        ("build_piles", "i1"),
+        ("discard_piles", "i1"),
+        ("restricted", "?"),  # a house rule forbids moves that the usual game allows
+        ("forced_ones", "?"),
+        ("no_wild_discards", "?"),
+        ("idle_plays", "i2"),  # in this turn, since its last stock card
+        ("height", "i1", (MAX_BUILDS,)),
+        ("build_wilds", "i2", (MAX_BUILDS,)),  # bit i: the card at height i is a wild
         ("hand_size", "i1", (MAX_PLAYERS,)),
         ("stock_left", "i1", (MAX_PLAYERS,)),  # the top card included
         ("stock_top", "i1", (MAX_PLAYERS,)),
@@ -57,15 +65,15 @@ STATE = np.dtype(
         ("off_table", "i1", (SLOTS,)),  # by card: in a hand, or face down
         ("turn", "i4"),  # turns finished
         ("max_turns", "i4"),
-        ("discard_head", "u1", (MAX_PLAYERS * PILES,)),  # the place of each pile's top card
-        ("discard_depth", "u1", (MAX_PLAYERS * PILES,)),
+        ("discard_head", "u1", (MAX_PLAYERS * MAX_DISCARDS,)),  # the place of each pile's top card
+        ("discard_depth", "u1", (MAX_PLAYERS * MAX_DISCARDS,)),
         ("free_place", "u1"),
         ("hand", "i1", (MAX_PLAYERS, SLOTS)),  # by seat and card
         # Any one discard pile can hold most of the deck, so all share these places with the
         # face-down stock cards. Each discard links to the one below, and free places likewise.
         ("card_at", "i1", (PLACES,)),
         ("below", "u1", (PLACES,)),
-        ("discard_counts", "i1", (MAX_PLAYERS * PILES * SLOTS,)),
+        ("discard_counts", "i1", (MAX_PLAYERS * MAX_DISCARDS * SLOTS,)),
         ("history", "i2", (HISTORY,)),  # a ring
         ("pack", "i1", (MAX_CARDS,)),  # the draw pile from the front, completed cards from the back
         # By seat and card: at most how many are face down in stocks, for all that the seat knows.
@@ -82,9 +90,15 @@ STATE = np.dtype(
         ("round", "i4"),  # rounds scored
         ("totals", "i4", (MAX_PLAYERS,)),
         ("past_leads", "i4", (MAX_PLAYERS,)),  # summed over the rounds before this one
+        ("head_start", "i1", (MAX_PLAYERS,)),
+        ("head_lead", "i2", (MAX_PLAYERS,)),  # each seat's `lead` as dealt
+        ("rules_key", "u4"),  # a hash of all the options
+        # Only a view that a person typed has played cards that nobody named. They count as unseen.
+        ("unnamed", "i2"),  # how many, in build piles and completed ones
+        ("build_unnamed", "i2", (MAX_BUILDS,)),  # bits, as in build_wilds
         ("generator", "u8"),  # for reshuffles
         ("seed", "u8"),  # each round's deal follows from it, whatever was played before
-        # Since the last reshuffle; see `reshuffles`. New fields go last, for `states_from_bytes`.
+        # Since the last reshuffle; see `reshuffles`.
         ("drawn", "u1", (MAX_PLAYERS,)),  # how many cards each seat has drawn
         ("kept", "i1", (MAX_PLAYERS,)),  # the fewest that it held before any of those
         ("pools", "u1", (MAX_PLAYERS, CARDS)),  # by seat and card: its old and fresh counts
@@ -133,6 +147,18 @@ def side_stock(state: State, seat: int) -> int:
 
 
 @inline_kernel
+def build_piles(state: State) -> range:
+    """Those that exist. The others have height 0. The bound lets the compiler unroll a loop."""
+    return range(min(state.build_piles, MAX_BUILDS))
+
+
+@inline_kernel
+def discard_piles(state: State) -> range:
+    """Those that exist. The others are empty, so a loop that only reads may take all."""
+    return range(min(state.discard_piles, MAX_DISCARDS))
+
+
+@inline_kernel
 def stock_place(state: State, seat: int, height: int) -> int:
     """Where a face-down stock card lies; the bottom one has height 0."""
     return 1 + seat * state.stock_size + height
@@ -146,6 +172,8 @@ def completed_place(index: int) -> int:
 
 @inline_kernel
 def build_card(state: State, build: int, height: int) -> int:
+    if state.build_unnamed[build] >> height & 1:
+        return UNKNOWN
     return WILD if state.build_wilds[build] >> height & 1 else height + 1
 
 
@@ -175,7 +203,7 @@ def clear_places(state: State) -> None:
 @inline_kernel
 def top_place(state: State, seat: int, pile: int) -> int:
     """The place of a discard pile's top card. Follow `place_below` until BOTTOM for the rest."""
-    return np.int64(state.discard_head[unsigned(seat * PILES + pile)])
+    return np.int64(state.discard_head[unsigned(seat * MAX_DISCARDS + pile)])
 
 
 @inline_kernel
@@ -185,7 +213,7 @@ def place_below(state: State, place: int) -> int:
 
 @inline_kernel
 def discard_depth(state: State, seat: int, pile: int) -> int:
-    return np.int64(state.discard_depth[unsigned(seat * PILES + pile)])
+    return np.int64(state.discard_depth[unsigned(seat * MAX_DISCARDS + pile)])
 
 
 @inline_kernel
@@ -200,12 +228,12 @@ def discard_card(state: State, seat: int, pile: int, under: int) -> int:
 @inline_kernel
 def counts_place(seat: int, pile: int) -> int:
     """Where a discard pile's counts by card start in `discard_counts`."""
-    return (seat * PILES + pile) * SLOTS
+    return (seat * MAX_DISCARDS + pile) * SLOTS
 
 
 @inline_kernel
 def push_discard(state: State, seat: int, pile: int, card: int) -> None:
-    index, place = unsigned(seat * PILES + pile), state.free_place
+    index, place = unsigned(seat * MAX_DISCARDS + pile), state.free_place
     state.free_place = state.below[place]
     state.card_at[place], state.below[place] = card, state.discard_head[index]
     state.discard_head[index] = place
@@ -215,7 +243,7 @@ def push_discard(state: State, seat: int, pile: int, card: int) -> None:
 
 @inline_kernel
 def pop_discard(state: State, seat: int, pile: int) -> int:
-    index, place = unsigned(seat * PILES + pile), top_place(state, seat, pile)
+    index, place = unsigned(seat * MAX_DISCARDS + pile), top_place(state, seat, pile)
     state.discard_head[index] = place_below(state, place)
     state.discard_depth[index] -= 1
     card = release(state, place)
@@ -254,7 +282,7 @@ def unseen(state: State, viewer: int, card: int) -> int:
     count = state.off_table[card] - state.hand[viewer, card]
     if state.tops_only:
         for seat in range(state.players):
-            for pile in range(PILES if seat != viewer else 0):
+            for pile in range(MAX_DISCARDS if seat != viewer else 0):
                 count += state.discard_counts[counts_place(seat, pile) + card]
                 count -= discard_card(state, seat, pile, 0) == card
     return count

@@ -31,7 +31,8 @@ from skipbo_env.kernels.state import (
     unseen,
     unsigned,
 )
-from skipbo_env.rules import PILES
+from skipbo_env.kernels.unnamed import name_cards
+from skipbo_env.rules import MAX_DISCARDS
 
 
 @kernel
@@ -71,7 +72,7 @@ def replace_discard(state: State, seat: int, pile: int, place: int, card: int) -
 @kernel
 def _hide_buried_discards(view: State) -> None:
     for seat in range(view.players):
-        for pile in range(PILES if seat != view.viewer else 0):
+        for pile in range(MAX_DISCARDS if seat != view.viewer else 0):
             place = place_below(view, top_place(view, seat, pile))
             while place != BOTTOM:
                 replace_discard(view, seat, pile, place, UNKNOWN)
@@ -98,7 +99,7 @@ def hidden_card_shows(view: State) -> bool:
     if view.stock_top[seat] == UNKNOWN or view.stock_top[mate] == UNKNOWN:
         return True
     if view.tops_only:
-        for pile in range(PILES):
+        for pile in range(MAX_DISCARDS):
             if discard_card(view, mate, pile, 0) == UNKNOWN:
                 return True
     return False
@@ -130,8 +131,10 @@ def sample_v1(state: State, view: State, seed: Word) -> None:
     old card in the draw pile, so new code uses `sampling`.
     """
     cards = np.empty(MAX_CARDS, np.int8)
-    candidates, total = _lay_out_unseen(view, cards)
     copy_record(state, view)
+    if state.unnamed:
+        name_cards(state, derive(seed, 2))
+    candidates, total = _lay_out_unseen(state, cards)
     state.viewer = NOBODY
     state.seed = derive(seed, 0)
     generator = shuffle(cards, candidates, derive(seed, 1))
@@ -150,7 +153,7 @@ def sample_v1(state: State, view: State, seed: Word) -> None:
             state.hand[seat, cards[dealt]] += 1
             dealt += 1
         state.hand[seat, UNKNOWN] = 0
-        for pile in range(PILES if state.tops_only else 0):
+        for pile in range(MAX_DISCARDS if state.tops_only else 0):
             place = top_place(state, seat, pile)
             while place != BOTTOM:
                 if state.card_at[place] == UNKNOWN:

@@ -12,13 +12,14 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Space
+from gymnasium.spaces import Space
 from gymnasium.vector.utils import concatenate, create_empty_array
 
 from skipbo_env.base.checks import flag, one_of
 from skipbo_env.base.errors import SkipBoError
 from skipbo_env.game import View
 from skipbo_env.kernels.state import Array, States
+from skipbo_env.observations.fitting import fitted
 from skipbo_env.rules import MAX_PLAYERS, Rules
 
 OBSERVATIONS = ("planes", "cards", "moves", "history")
@@ -34,19 +35,6 @@ class Observation:
     def __post_init__(self) -> None:
         if not callable(self.function) or not isinstance(self.space, Space):
             raise SkipBoError("an Observation takes a function of the view, then a Gymnasium space")
-
-    def _of(self, view: View) -> Any:
-        result = self.function(view)
-        if not isinstance(self.space, Box):
-            return result
-        # A copy in the space's type, so that one game and a batch give the same bits.
-        array = np.array(result, self.space.dtype)
-        if array.shape != self.space.shape:
-            raise SkipBoError(
-                f"the observation has shape {array.shape}, and its space has {self.space.shape}; "
-                "make the function and the space agree"
-            )
-        return array
 
 
 @cache
@@ -84,7 +72,7 @@ class Encoder:
 
     def one(self, game: States, viewer: int) -> Any:
         if isinstance(self.observation, Observation):
-            return self.observation._of(View(self.rules, game, viewer))
+            return fitted(self.observation.function(View(self.rules, game, viewer)), self.space)
         return self.many(game, _SEATS[0], _SEATS[viewer])[0]
 
     def empty(self, count: int) -> Array:

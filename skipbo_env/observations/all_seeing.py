@@ -22,15 +22,15 @@ from skipbo_env.kernels.state import (
 )
 from skipbo_env.observations import planes
 from skipbo_env.observations.layout import Field, highs, offsets
-from skipbo_env.rules import HAND_SIZE, PILES
+from skipbo_env.rules import MAX_DISCARDS, MAX_HAND
 
 TABLE_FIELDS = (
     Field("draw", MAX_CARDS, CARDS, "The draw pile, next card first"),
     Field("discards", MAX_CARDS, CARDS, "All discard piles end to end, each from the top down"),
 )
 SEAT_FIELDS = (
-    Field("hand", CARDS, HAND_SIZE, "How many of each card the seat holds"),
-    Field("stock", MAX_CARDS // 2 - HAND_SIZE - 1, CARDS, "The face-down stock, next card first"),
+    Field("hand", CARDS, MAX_HAND, "How many of each card the seat holds"),
+    Field("stock", planes.MOST_STOCK - 1, CARDS, "The face-down stock, next card first"),
 )
 DRAW, DISCARDS, TABLE_SIZE = offsets(TABLE_FIELDS)
 HAND, STOCK, SEAT_SIZE = offsets(SEAT_FIELDS)
@@ -59,10 +59,10 @@ def _write_hidden(state: State, out: Array) -> None:
         at, face_down = TABLE_SIZE + seat * SEAT_SIZE, state.stock_left[seat] - 1
         for card in range(CARDS):
             out[at + HAND + card] = state.hand[seat, card]
-        for under in range(face_down):
+        for under in range(min(face_down, SEAT_SIZE - STOCK)):
             place = stock_place(state, seat, face_down - 1 - under)
             out[at + STOCK + under] = state.card_at[place] + 1
-        for pile in range(PILES):
+        for pile in range(MAX_DISCARDS):
             place = top_place(state, seat, pile)
             while place != BOTTOM:
                 out[listed] = state.card_at[place] + 1

@@ -6,6 +6,7 @@ A row is a token: one card on the table or in the hand, or one count. Rows of ze
 import numpy as np
 from gymnasium.spaces import Box
 
+from skipbo_env.kernels.actions import TARGETS
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import (
     BOTTOM,
@@ -25,7 +26,7 @@ from skipbo_env.kernels.state import (
     top_place,
 )
 from skipbo_env.observations.layout import Field, highs
-from skipbo_env.rules import MAX_PLAYERS, PILES
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, MAX_PLAYERS
 
 TOTAL_BASE = 10_000  # a total can outgrow int16
 
@@ -48,7 +49,7 @@ TOP, DRAW, TO_MOVE, PARTNER, STOCK, HELD, TOTAL, HAND, BUILD, DISCARD, COMPLETED
 COLUMNS = (
     Field("kind", 1, len(KINDS) - 1, "What the token tells"),
     Field("seat", 1, MAX_PLAYERS - 1, "Seats after the observer's, in turn order"),
-    Field("pile", 1, PILES - 1, "Which build pile or discard pile"),
+    Field("pile", 1, TARGETS - 1, "Which build pile or discard pile"),
     Field("position", 1, MAX_CARDS - 1, "How many cards lie on this one"),
     Field("card", 1, NO_CARD, f"0 is a wild, {UNKNOWN} a hidden card, and {NO_CARD} no card"),
     Field("count", 1, TOTAL_BASE - 1, "A number, for the kinds that have one"),
@@ -94,7 +95,7 @@ def _write_counts(state: State, viewer: int, out: Array) -> int:
 @inline_kernel
 def _write_discards(state: State, viewer: int, after: int, out: Array, row: int) -> int:
     seat = seat_after(state, viewer, after)
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         place, under = top_place(state, seat, pile), 0
         while place != BOTTOM:
             shows = under == 0 or sees_buried(state, viewer, seat)
@@ -110,7 +111,7 @@ def write_cards(state: State, viewer: int, out: Array) -> None:
     for card in range(CARDS):
         for _ in range(state.hand[viewer, card]):
             row = write_token(out, row, HAND, 0, 0, 0, card, 0)
-    for build in range(PILES):
+    for build in range(MAX_BUILDS):
         for under in range(state.height[build]):
             number = state.height[build] - under
             card = build_card(state, build, number - 1)

@@ -3,12 +3,11 @@
 import numpy as np
 from gymnasium.spaces import Box
 
-from skipbo_env.kernels.actions import PASS
+from skipbo_env.kernels.actions import PASS, TARGETS
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import HISTORY, Array, State, States, recall
 from skipbo_env.observations import cards
 from skipbo_env.observations.cards import KINDS, write_cards, write_token
-from skipbo_env.rules import PILES
 
 MOVE = len(KINDS)
 
@@ -34,7 +33,7 @@ def _write_moves(state: State, viewer: int, out: Array) -> None:
     for ago in range(_moves_shown(state, viewer) - 1, -1, -1):
         seat, action, card = recall(state, ago)
         after = seat - viewer + (state.players if seat < viewer else 0)
-        pile = action % PILES if action != PASS else 0
+        pile = action % TARGETS if action != PASS else 0
         row = write_token(out, row, MOVE, after, pile, ago, card, action)
     while row < len(out):
         row = write_token(out, row, 0, 0, 0, 0, 0, 0)

@@ -28,9 +28,11 @@ from skipbo_env.observations.move_table import (
     RUNS,
     TARGETS,
     UNSEEN,
+    build_count,
     cell,
     climb,
     cover,
+    full_hand,
     lay_out,
     least,
     most,
@@ -39,7 +41,7 @@ from skipbo_env.observations.move_table import (
     playable_piles,
 )
 from skipbo_env.observations.reach import read_piles
-from skipbo_env.rules import HAND_SIZE, PILES, WILD
+from skipbo_env.rules import MAX_HAND, WILD
 
 _FEW_DRAWS = 2  # enough for most positions, and much less work than a whole hand
 
@@ -74,10 +76,10 @@ def _fills_next(found: int, way: Way, hidden: int, most_draws: int) -> float:
 @inline_kernel
 def _write_chances(table: Array, rows: int, hidden: int, most_draws: int) -> None:
     """It takes eight rows at a time only if it has no inner loop, so those are written out."""
-    wilds = float(cell(table, UNSEEN, WILD))
+    wilds, full = float(cell(table, UNSEEN, WILD)), full_hand(table)
     for row in range((rows + 7) & -8):
         lacking, gaps = cell(table, f.STOCK_LACKING, row), float(cell(table, GAPS, row))
-        draws = HAND_SIZE - cell(table, f.HAND_SIZE, row)
+        draws = full - cell(table, f.HAND_SIZE, row)
         way = lacking, gaps, float(np.uint8(table[place(FILLERS, row)])), wilds, draws
         chance = 100.0 * _fills_next(0, way, hidden, most_draws)
         chance *= _fills_next(1, way, hidden, most_draws)
@@ -94,8 +96,8 @@ def write_chances(table: Array, rows: int, hidden: int) -> None:
 
     `hidden` counts all unseen cards, and FILLERS those of them that have a gap's number.
     """
-    if in_any_row(read(table, f.HAND_SIZE) < HAND_SIZE - _FEW_DRAWS):
-        _write_chances(table, rows, hidden, HAND_SIZE)
+    if in_any_row(read(table, f.HAND_SIZE) < full_hand(table) - _FEW_DRAWS):
+        _write_chances(table, rows, hidden, MAX_HAND)
     else:
         _write_chances(table, rows, hidden, _FEW_DRAWS)
 
@@ -144,7 +146,7 @@ def write_rival(table: Array, top: int, card: int) -> None:
     """What the build piles offer the rival, whose stock shows `card`, and could be made to."""
     best = second = longest = block_free = block = filled(0)
     fewest = filled(FAR)
-    for build in range(PILES):
+    for build in range(build_count(table)):
         lowest_free, lowest = _lowest_chances(table, build, top)
         block_free, block = most(block_free, lowest_free), most(block, lowest)
         height = read(table, HEIGHTS + build)
@@ -173,7 +175,7 @@ def write_race(state: State, viewer: int, table: Array) -> None:
     write(table, f.PARTNER_CHANCE, filled(0))
     for steps in range(2, state.players):
         field = f.PARTNER_CHANCE if steps == state.sides else f.OTHERS_CHANCE
-        for build in range(PILES):
+        for build in range(build_count(table)):
             chance = look_up(read(table, CHANCES + steps), read(table, HEIGHTS + build))
             write(table, field, most(read(table, field), chance))
         if steps != state.sides:

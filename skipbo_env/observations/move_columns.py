@@ -18,6 +18,7 @@ from skipbo_env.observations.move_table import (
     RUNS,
     TARGETS,
     TOPS,
+    build_count,
     cell,
     climb,
     copies,
@@ -26,13 +27,14 @@ from skipbo_env.observations.move_table import (
     distance,
     is_number,
     least,
+    missing_discards,
     nearest,
     pop,
     push,
     steps_between,
 )
 from skipbo_env.observations.reach import LAYERS
-from skipbo_env.rules import HAND_SIZE, PILES, WILD
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, MAX_HAND, WILD
 
 
 @kernel
@@ -40,7 +42,7 @@ def take_cards(table: Array, piles: int) -> None:
     """Take each row's moved card from the hand or from its discard pile."""
     from_hand = read(table, f.PLAYS_HAND) | read(table, f.ENDS_TURN)
     wanted = where(from_hand, read(table, MOVED), NOTHING)
-    for slot in range(HAND, HAND + HAND_SIZE):
+    for slot in range(HAND, HAND + MAX_HAND):
         card = read(table, slot)
         write(table, slot, where(card == wanted, NO_CARD, card))
         wanted = where(card == wanted, NOTHING, wanted)
@@ -51,17 +53,18 @@ def take_cards(table: Array, piles: int) -> None:
 @kernel
 def lay_cards(table: Array, top: int) -> None:
     """Lay each row's moved card on its discard pile or its build pile."""
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         push(
             table, pile, read(table, MOVED), read(table, f.ENDS_TURN) & (read(table, PILE) == pile)
         )
-        height = read(table, HEIGHTS + pile) + (read(table, BUILD) == pile)
-        write(table, HEIGHTS + pile, where(height == top, 0, height))
+    for build in range(MAX_BUILDS):
+        height = read(table, HEIGHTS + build) + (read(table, BUILD) == build)
+        write(table, HEIGHTS + build, where(height == top, 0, height))
 
 
 @inline_kernel
 def _at_hand(table: Array, piles: int, card: Column) -> Column:
-    return copies(table, HAND, HAND_SIZE, card) + copies(table, TOPS, piles, card)
+    return copies(table, HAND, MAX_HAND, card) + copies(table, TOPS, piles, card)
 
 
 @inline_kernel
@@ -116,32 +119,36 @@ def write_holding(table: Array, piles: int, top: int, discards: int, rival_card:
     """The observer's own cards, of which `discards` were in its piles before the move."""
     in_hand = at_hand = two_deep = disorder = ladder = approach = filled(0)
     for number in range(1, top + 1):
-        held = copies(table, HAND, HAND_SIZE, filled(number))
+        held = copies(table, HAND, MAX_HAND, filled(number))
         shown = held + copies(table, TOPS, piles, filled(number))
         in_hand, at_hand = in_hand + (held > 0), at_hand + (shown > 0)
         for pile in range(piles):
             shown += discard_at(table, pile, 1) == number
         two_deep += shown > 0
     for layer in range(LAYERS - 2):
-        for pile in range(PILES):
+        for pile in range(MAX_DISCARDS):
             upper = discard_at(table, pile, layer)
             lower = discard_at(table, pile, layer + 1)
             disorder += (lower != NO_CARD) & (_in_order(upper, lower, top) == 0)
     target = read(table, TARGETS)
-    for below in range(1, 7):
+    for below in range(1, min(7, top)):
         number = target - below + where(target <= below, top, 0)
         approach += is_number(target) & (_at_hand(table, piles, number) > 0)
         ladder += approach == below
-    own_pile = (read(table, PILE) != NOTHING) & (read(table, PILE) < PILES)
+    own_pile = (read(table, PILE) != NOTHING) & (read(table, PILE) < MAX_DISCARDS)
     change = where(own_pile, read(table, f.ENDS_TURN) - read(table, f.PLAYS_DISCARD), 0)
     rivals = filled(rival_card)
-    write(table, f.HAND_SIZE, HAND_SIZE - copies(table, HAND, HAND_SIZE, filled(NO_CARD)))
-    write(table, f.HAND_WILDS, copies(table, HAND, HAND_SIZE, filled(WILD)))
+    write(table, f.HAND_SIZE, MAX_HAND - copies(table, HAND, MAX_HAND, filled(NO_CARD)))
+    write(table, f.HAND_WILDS, copies(table, HAND, MAX_HAND, filled(WILD)))
     write(table, f.PILE_WILDS, copies(table, TOPS, piles, filled(WILD)))
     write(table, f.HAND_NUMBERS, in_hand)
     write(table, f.NUMBERS_AT_HAND, at_hand)
     write(table, f.NUMBERS_TWO_DEEP, two_deep)
-    write(table, f.EMPTY_PILES, copies(table, TOPS, PILES, filled(NO_CARD)))
+    write(
+        table,
+        f.EMPTY_PILES,
+        copies(table, TOPS, MAX_DISCARDS, filled(NO_CARD)) - missing_discards(table),
+    )
     write(table, f.PILE_CARDS, change + min(discards, FAR - 1))
     write(table, f.DISORDER, disorder)
     write(table, f.LADDER, ladder)
@@ -152,11 +159,11 @@ def write_holding(table: Array, piles: int, top: int, discards: int, rival_card:
 @inline_kernel
 def _nearest_build(table: Array, top: int) -> int:
     """The build pile that is nearest to my stock card in the first row."""
-    best = FAR * PILES
-    for build in range(PILES):
+    best = FAR * MAX_BUILDS
+    for build in range(build_count(table)):
         steps = cell(table, TARGETS, 0) - 1 - cell(table, HEIGHTS + build, 0)
-        best = min(best, (steps + top * (steps < 0)) * PILES + build)
-    return best % PILES
+        best = min(best, (steps + top * (steps < 0)) * MAX_BUILDS + build)
+    return best % MAX_BUILDS
 
 
 @kernel
@@ -168,8 +175,10 @@ def write_reach(table: Array, piles: int, top: int) -> None:
     target, mates = read(table, TARGETS), read(table, TARGETS + 1)
     best_lacks = best_way = fewest = mate_lacks = filled(FAR)
     likeliest = _nearest_build(table, top)  # once it is known, the other climbs end sooner
-    for turn in range(PILES):
-        build = (likeliest + turn) % PILES
+    for turn in range(MAX_BUILDS):
+        build = (likeliest + turn) % MAX_BUILDS
+        if build >= build_count(table):
+            continue
         write(table, f.STOCK_LACKING, best_lacks)
         write(table, f.STOCK_GAPS, fewest)
         gaps, fillers, lacks, other_lacks = climb(table, piles, top, build)

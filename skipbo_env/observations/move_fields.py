@@ -6,6 +6,7 @@ discard pile that the observer may play from. Looking ahead sees six cards down 
 """
 
 from skipbo_env.observations.layout import Field
+from skipbo_env.rules import MAX_HAND
 
 
 def _field(name: str, high: int, meaning: str) -> Field:
@@ -44,10 +45,10 @@ PILE_FIELDS = (
     _field("pile_run", 5, "Cards under it that lie in order, each equal or one higher"),
 )
 HOLDING_FIELDS = (
-    _field("hand_size", 5, "Cards in hand, before any draw"),
+    _field("hand_size", MAX_HAND, "Cards in hand, before any draw"),
     _field("hand_wilds", 4, "Wilds in hand"),
     _field("pile_wilds", 4, "Wilds on top of discard piles"),
-    _field("hand_numbers", 5, "Distinct numbers in hand"),
+    _field("hand_numbers", MAX_HAND, "Distinct numbers in hand"),
     _field("numbers_at_hand", 9, "Distinct numbers at hand"),
     _field("numbers_two_deep", 12, "The same, with the second card of each discard pile"),
     _field("empty_piles", 4, "Own discard piles that are empty"),
@@ -67,18 +68,18 @@ REACH_FIELDS = (
     _field("cover_free", 13, "Numbers that could be reached without a wild, as a next stock card"),
     _field("cover", 13, "The same, with wilds"),
     _field("partner_lacking", 6, "1 + the cards missing to the partner's stock card; 0 if none"),
-    _field("hand_stuck", 5, "Hand cards that this turn can't play, going cheapest first"),
+    _field("hand_stuck", MAX_HAND, "Hand cards that this turn can't play, going cheapest first"),
     _field("can_empty", 1, "That empties the hand"),
     _field("empty_wilds", 4, "The wilds that emptying it spends on gaps"),
 )
 RIVAL_FIELDS = (
     _field("rival_distance", 12, "Cards between the nearest build pile and the rival's stock card"),
     _field("rival_gaps", 6, "The fewest of them that the rival's visible discards don't supply"),
-    _field("rival_chance", 100, "The estimated chance that five unseen cards let them reach it"),
+    _field("rival_chance", 100, "The estimated chance that a new hand lets them reach it"),
     _field("rival_fallback", 100, "The same on their second best build pile"),
     _field("rival_cover", 13, "Numbers that the rival's discards alone could reach"),
     _field("rival_run", 6, "The most discards that the rival can play in a row"),
-    _field("rival_hand", 5, "Cards in the rival's hand"),
+    _field("rival_hand", MAX_HAND, "Cards in the rival's hand"),
     _field("block_free", 100, "The lowest `rival_chance` that this turn can leave without a wild"),
     _field("block", 100, "The same, with wilds. Both take each build pile by itself"),
     _field("others_chance", 100, "As `rival_chance`, the highest among the later opponents"),

@@ -10,7 +10,7 @@ from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import CARDS, NO_CARD, Array, State, unsigned
 from skipbo_env.observations.move_fields import FIELDS, STOCK_GAPS, STOCK_LACKING
 from skipbo_env.observations.reach import LAYERS, Piles, byte, listed
-from skipbo_env.rules import HAND_SIZE, MAX_PLAYERS, PILES, WILD
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, MAX_HAND, MAX_PLAYERS, WILD
 
 NOTHING = -1  # equal to no card, and to no pile
 _SHOWS_NUMBER = 2  # a pile's worth in a climb, where a wild on top is worth 1
@@ -19,7 +19,7 @@ FAR = 127  # more than any distance or percentage
 # All rows share each discard pile's cards, for `look_up`: from 0 as they lie, and from _COVERED as
 # they lie under a new card, which pushes the deepest out of sight. A row has its own top card, and
 # its own place in that list.
-_COVERED, _BOTH = 8, 2 * PILES  # the player's piles, and the partner's
+_COVERED, _BOTH = 8, 2 * MAX_DISCARDS  # the player's piles, and the partner's
 _PLACES = _BOTH  # from a pile's column in TOPS or _CLIMBED to that of its place
 
 _ends = [len(FIELDS)]
@@ -31,23 +31,24 @@ def _columns(count: int) -> int:
     return _ends[-2]
 
 
-HAND = _columns(HAND_SIZE)
+HAND = _columns(MAX_HAND)
 _CARDS = _columns(_BOTH)
 TOPS = _columns(2 * _BOTH)
 _CLIMBED = _columns(2 * _BOTH)  # the copy of TOPS that a climb uses up
-HEIGHTS = _columns(PILES)
+HEIGHTS = _columns(MAX_BUILDS)
 TARGETS = _columns(2)  # my stock card, and the partner's
 MOVED = _columns(1)  # the card of the row's move
 PILE = _columns(1)  # the discard pile that it leaves or joins, or NOTHING
 BUILD = _columns(1)  # the build pile that it joins, or NOTHING
-FREE_RUNS = _columns(PILES)  # this and the next three come from `climb`
-RUNS = _columns(PILES)
+FREE_RUNS = _columns(MAX_BUILDS)  # this and the next three come from `climb`
+RUNS = _columns(MAX_BUILDS)
 GAPS = _columns(1)
 FILLERS = _columns(1)
 UNSEEN = _columns(1)  # for `look_up`, by card
 CHANCES = _columns(MAX_PLAYERS)  # for `look_up`, by height: one for each seat after the viewer
 RIVAL_LACKS = _columns(1)  # likewise
 RIVAL_RUNS = _columns(1)
+_SIZES = _columns(1)  # the rules' build piles, discard piles and hand, in its first rows
 TABLE_SIZE = _ends[-1] * ROWS
 
 ROW_NUMBERS = np.arange(ROWS, dtype=np.int8)
@@ -67,16 +68,37 @@ def cell(table: Array, column: int, row: int) -> int:
 
 
 @inline_kernel
+def note_sizes(state: State, table: Array) -> None:
+    table[place(_SIZES, 0)], table[place(_SIZES, 1)] = state.build_piles, state.discard_piles
+    table[place(_SIZES, 2)] = state.full_hand
+
+
+@inline_kernel
+def build_count(table: Array) -> int:
+    return min(cell(table, _SIZES, 0), MAX_BUILDS)
+
+
+@inline_kernel
+def missing_discards(table: Array) -> int:
+    return MAX_DISCARDS - cell(table, _SIZES, 1)
+
+
+@inline_kernel
+def full_hand(table: Array) -> int:
+    return cell(table, _SIZES, 2)
+
+
+@inline_kernel
 def playable_piles(state: State) -> int:
     """A player's own discard piles, and the partner's."""
-    return PILES if state.sides == state.players else 2 * PILES
+    return MAX_DISCARDS if state.sides == state.players else 2 * MAX_DISCARDS
 
 
 @kernel
 def lay_out(table: Array, hand: int, piles: Piles, count: int) -> None:
     """Give every row this hand, and these `count` discard piles."""
     in_hand = listed(hand)
-    for slot in range(HAND_SIZE):
+    for slot in range(MAX_HAND):
         write(table, HAND + slot, filled(byte(in_hand, slot)))
     for pile in range(count):
         cards = filled(NO_CARD)
@@ -137,21 +159,21 @@ def distance(height: Column, card: Column, top: int) -> Column:
 @inline_kernel
 def nearest(table: Array, card: Column, top: int) -> Column:
     steps = filled(FAR)
-    for build in range(PILES):
+    for build in range(build_count(table)):
         steps = least(steps, distance(read(table, HEIGHTS + build), card, top))
     return steps
 
 
 @kernel
 def cover(table: Array, runs: int, top: int) -> Column:
-    """How many heights the build piles could stop at, each within its one of the four `runs`.
+    """How many heights the build piles could stop at, each within its one of the `runs`.
 
     Each pile counts the heights from its own up to the next pile's. Of equal piles the last does.
     """
     heights = filled(0)
-    for build in range(PILES):
+    for build in range(build_count(table)):
         height, reach, room = read(table, HEIGHTS + build), filled(0), filled(top)
-        for other in range(PILES):
+        for other in range(build_count(table)):
             behind = steps_between(read(table, HEIGHTS + other), height, top)
             reach = most(reach, read(table, runs + other) - behind)
             room = least(room, where((behind == 0) & (other > build), 0, top - behind))
@@ -187,7 +209,7 @@ def _take_discard(table: Array, piles: int, number: Column, top: int) -> tuple[C
         card, under = read(table, _CLIMBED + pile), buried(table, _CLIMBED, pile, 1)
         worth = where(card == number, _SHOWS_NUMBER + (under == following), card == WILD)
         best, best_pile = most(best, worth), where(worth > best, pile, best_pile)
-    spared = (best < _SHOWS_NUMBER) & (copies(table, HAND, HAND_SIZE, number) > 0)
+    spared = (best < _SHOWS_NUMBER) & (copies(table, HAND, MAX_HAND, number) > 0)
     best_pile = where(spared, NOTHING, best_pile)
     for pile in range(piles):
         pop(table, _CLIMBED, pile, best_pile == pile)
@@ -208,7 +230,7 @@ def climb(table: Array, piles: int, top: int, build: int) -> tuple[Column, ...]:
     for pile in range(piles):
         write(table, _CLIMBED + pile, read(table, TOPS + pile))
         write(table, _CLIMBED + _PLACES + pile, read(table, TOPS + _PLACES + pile))
-    height, wilds = read(table, HEIGHTS + build), copies(table, HAND, HAND_SIZE, filled(WILD))
+    height, wilds = read(table, HEIGHTS + build), copies(table, HAND, MAX_HAND, filled(WILD))
     way = distance(height, read(table, TARGETS), top)
     other_way = distance(height, read(table, TARGETS + 1), top)
     gaps = fillers = lacks = other_lacks = free = run = filled(0)
@@ -216,8 +238,8 @@ def climb(table: Array, piles: int, top: int, build: int) -> tuple[Column, ...]:
         may_be_best = (lacks <= read(table, STOCK_LACKING)) | (gaps < read(table, STOCK_GAPS))
         if not in_any_row((step < way) & may_be_best | (step < other_way) | (run == step)):
             break
-        if piles == PILES:  # it runs faster with a constant
-            gap, needs_wild = _take_discard(table, PILES, height + 1, top)
+        if piles == MAX_DISCARDS:  # it runs faster with a constant
+            gap, needs_wild = _take_discard(table, MAX_DISCARDS, height + 1, top)
         else:
             gap, needs_wild = _take_discard(table, _BOTH, height + 1, top)
         wilds -= needs_wild

@@ -58,9 +58,11 @@ from skipbo_env.observations.move_table import (
     PILE,
     TABLE_SIZE,
     TARGETS,
+    build_count,
     cell,
     lay_out,
     least,
+    note_sizes,
     place,
     playable_piles,
 )
@@ -75,7 +77,7 @@ from skipbo_env.observations.reach import (
     read_piles,
     with_byte,
 )
-from skipbo_env.rules import PILES
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS
 
 __all__ = ["FIELDS", "POSITION", "space", "write_many"]
 
@@ -113,7 +115,7 @@ def _stock_top(state: State, seat: int, played: bool) -> int:
 @inline_kernel
 def _own_discards(state: State, viewer: int) -> int:
     cards = 0
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         cards += discard_depth(state, viewer, pile)
     return cards
 
@@ -131,7 +133,11 @@ def _enter_play(state: State, action: int, table: Array, row: int) -> None:
     elif source in (HAND, HAND_WILD):
         table[place(f.PLAYS_HAND, row)] = 1
     else:
-        pile = source - DISCARDS if source < PARTNER_STOCK else PILES + source - PARTNER_DISCARDS
+        pile = (
+            source - DISCARDS
+            if source < PARTNER_STOCK
+            else MAX_DISCARDS + source - PARTNER_DISCARDS
+        )
         table[place(f.PLAYS_DISCARD, row)], table[place(PILE, row)] = 1, pile
 
 
@@ -140,7 +146,7 @@ def _enter_moves(state: State, viewer: int, cards: Cards, actions: Array, table:
     """Give each action a row of the table, which holds the position before it."""
     hand, piles, heights = cards
     lay_out(table, hand, piles, playable_piles(state))
-    for build in range(PILES):
+    for build in range(MAX_BUILDS):
         write(table, HEIGHTS + build, filled(byte(heights, build)))
     for field in range(f.CARD):
         write(table, field, filled(0))
@@ -194,7 +200,7 @@ def _write_emptying(cards: Cards, top: int, table: Array, rows: int) -> None:
             piles = popped(piles, 1 << 8 * cell(table, PILE, row))
         if build != NOTHING:
             heights = with_byte(heights, build, raised(byte(heights, build), top))
-        stuck, spent = play_out(hand, piles, heights, top)
+        stuck, spent = play_out(hand, piles, heights, build_count(table), top)
         table[place(f.HAND_STUCK, row)], table[place(f.CAN_EMPTY, row)] = stuck, stuck == 0
         table[place(f.EMPTY_WILDS, row)] = spent if stuck == 0 else 0
 
@@ -229,9 +235,10 @@ def _write(
     out.words.fill(0)
     _fetch_quarter(following, 0)
     heights = 0
-    for build in range(PILES):
+    for build in range(MAX_BUILDS):
         heights = with_byte(heights, build, state.height[build])
     cards = (read_hand(state, viewer), read_piles(state, viewer, viewer), heights)
+    note_sizes(state, table)
     hidden = chances.note_other_seats(state, viewer, table)
     for first in range(0, len(actions), ROWS):
         some = actions[first : first + ROWS]

@@ -26,19 +26,24 @@ from skipbo_env.kernels.state import (
     unsigned,
 )
 from skipbo_env.observations.layout import Field, highs, offsets
-from skipbo_env.rules import HAND_SIZE, PILES
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, MAX_HAND
 
 HEIGHTS = 13
 MOST = 127  # larger values are clipped to fit int8
-MOST_COPIES = 18
+MOST_COPIES, MOST_STOCK = 18, 79
 
 TABLE_FIELDS = (
-    Field("hand", CARDS, HAND_SIZE, "How many of each card the observer holds"),
+    Field("hand", CARDS, MAX_HAND, "How many of each card the observer holds"),
     Field("unseen", CARDS, MOST_COPIES, "How many of each card the observer can't see"),
-    Field("builds", PILES * HEIGHTS, 1, "Each build pile's height, one-hot from 0 to 12"),
+    Field(
+        "builds",
+        MAX_BUILDS * HEIGHTS,
+        1,
+        "Each build pile's height, one-hot; 0s if it doesn't exist",
+    ),
     Field("draw_size", 1, MOST, "Cards in the draw pile"),
     Field("completed_size", 1, MOST, "Completed cards that wait for a reshuffle"),
-    Field("top_is_13", 1, 1, "Whether a build pile ends at 13, not 12"),
+    Field("top_is_13", 1, 1, "Whether a build pile ends at 13"),
 )
 PILE_FIELDS = (
     Field("deeper", CARDS, MOST_COPIES, "How many of each card lie below the top three"),
@@ -46,13 +51,17 @@ PILE_FIELDS = (
 )
 SEAT_FIELDS = (
     Field("stock_top", CARDS, 1, "The stock's top card, one-hot"),
-    *(f._replace(name=f"pile_{pile}_{f.name}") for pile in range(PILES) for f in PILE_FIELDS),
-    Field("depths", PILES, MOST, "Cards in each discard pile"),
+    *(
+        f._replace(name=f"pile_{pile}_{f.name}")
+        for pile in range(MAX_DISCARDS)
+        for f in PILE_FIELDS
+    ),
+    Field("depths", MAX_DISCARDS, MOST, "Cards in each discard pile"),
     Field("present", 1, 1, "1, except in a block that only pads"),
     Field("own_side", 1, 1, "Whether this is the observer or their partner"),
     Field("to_move", 1, 1, "Whether it is this seat's move"),
-    Field("hand_size", 1, HAND_SIZE, "Cards in hand"),
-    Field("stock_size", 1, 79, "Cards in the stock"),
+    Field("hand_size", 1, MAX_HAND, "Cards in hand"),
+    Field("stock_size", 1, MOST_STOCK, "Cards in the stock"),
     Field("total", 1, MOST, "The match total, in percent of the target, rounded up"),
 )
 HAND, UNSEEN, BUILDS, DRAW, COMPLETED, TOP_IS_13, TABLE_SIZE = offsets(TABLE_FIELDS)
@@ -92,15 +101,15 @@ def _write_pile(state: State, seat: int, pile: int, whole: bool, out: Array, at:
 def _write_seat(state: State, viewer: int, seat: int, out: Array, at: int) -> None:
     store(out, at + STOCK_TOP, _one_hot(state.stock_top[unsigned(seat)]))
     whole = sees_buried(state, viewer, seat)
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         _write_pile(state, seat, pile, whole, out, at + PILE_CARDS + pile * PILE_SIZE)
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         out[unsigned(at + DEPTHS + pile)] = min(discard_depth(state, seat, pile), MOST)
     out[unsigned(at + PRESENT)] = 1
     out[unsigned(at + OWN_SIDE)] = (seat == viewer) | (seat == partner(state, viewer))
     out[unsigned(at + TO_MOVE)] = (seat == state.mover) & (state.status == PLAYING)
     out[unsigned(at + HELD)] = state.hand_size[unsigned(seat)]
-    out[unsigned(at + STOCK_LEFT)] = state.stock_left[unsigned(seat)]
+    out[unsigned(at + STOCK_LEFT)] = min(state.stock_left[unsigned(seat)], MOST_STOCK)
     percent = -(-100 * state.totals[seat] // state.target) if state.is_match else 0
     out[unsigned(at + TOTAL)] = min(percent, MOST)
 
@@ -117,8 +126,9 @@ def write(state: State, viewer: int, out: Array) -> None:
     if state.tops_only:
         for card in range(CARDS):
             out[UNSEEN + card] = unseen(state, viewer, card)
-    for build in range(PILES):
-        store(out, BUILDS + build * HEIGHTS, _one_hot(state.height[build]))
+    for build in range(MAX_BUILDS):
+        height = state.height[build] if build < state.build_piles else NO_CARD
+        store(out, BUILDS + build * HEIGHTS, _one_hot(height))
     out[DRAW] = min(state.draw_size, MOST)
     out[COMPLETED] = min(state.completed_size, MOST)
     out[TOP_IS_13] = state.top == 13

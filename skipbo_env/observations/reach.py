@@ -20,7 +20,7 @@ from skipbo_env.kernels.state import (
     top_place,
     unsigned,
 )
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, WILD
 
 Piles = tuple[int, int, int, int, int, int]
 LAYERS = 6
@@ -98,9 +98,12 @@ def read_hand(state: State, seat: int) -> int:
 def read_piles(state: State, viewer: int, seat: int) -> Piles:
     """The discards that a seat may play from, as far down as the viewer sees them."""
     piles = (NO_CARDS, NO_CARDS, NO_CARDS, NO_CARDS, NO_CARDS, NO_CARDS)
-    for pile in range(PILES if state.sides == state.players else 2 * PILES):
-        owner = seat if pile < PILES else partner(state, seat)
-        place, whole = top_place(state, owner, pile % PILES), sees_buried(state, viewer, owner)
+    for pile in range(MAX_DISCARDS if state.sides == state.players else 2 * MAX_DISCARDS):
+        owner = seat if pile < MAX_DISCARDS else partner(state, seat)
+        place, whole = (
+            top_place(state, owner, pile % MAX_DISCARDS),
+            sees_buried(state, viewer, owner),
+        )
         for _ in range(LAYERS):  # each layer in turn comes to the front, and goes to the back
             a, b, c, d, e, f = piles
             piles = (b, c, d, e, f, with_byte(a, pile, state.card_at[unsigned(place)]))
@@ -136,21 +139,21 @@ def _bridge(hand: int, piles: Piles, height: int, top: int) -> tuple[int, int, P
 
 
 @inline_kernel
-def _first_to_try(hand: int, heights: int) -> int:
+def _first_to_try(hand: int, heights: int, builds: int) -> int:
     """The first build pile that takes a number from the hand, since none is cheaper, or else 0."""
     first = 0
-    for build in range(PILES - 1, -1, -1):
-        first = build if held(hand, byte(heights, build) + 1) else first
+    for build in range(MAX_BUILDS - 1, -1, -1):
+        first = build if (build < builds) & (held(hand, byte(heights, build) + 1) > 0) else first
     return first
 
 
 @kernel
-def play_out(hand: int, piles: Piles, heights: int, top: int) -> tuple[int, int]:
+def play_out(hand: int, piles: Piles, heights: int, builds: int, top: int) -> tuple[int, int]:
     """Play the hand's numbers, the cheapest first. Returns how many are left, and wilds spent."""
     spent = 0
     while hand >= one(1):
         best, best_build = (OUT_OF_REACH, hand, piles, 0), 0
-        for build in range(_first_to_try(hand, heights), PILES):
+        for build in range(_first_to_try(hand, heights, builds), builds):
             way = _bridge(hand, piles, byte(heights, build), top)
             if way[0] < best[0]:
                 best, best_build = way, build

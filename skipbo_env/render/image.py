@@ -66,7 +66,7 @@ class _Painter:
 
     def middle(self, centre: int, y: int) -> None:
         scene, step = self.scene, _STEP + 10
-        left = centre - 2 * step + (step - CARD_WIDTH) // 2
+        left = centre - len(scene.builds) * step // 2 + (step - CARD_WIDTH) // 2
         for i, pile in enumerate(scene.builds):
             x = left + i * step
             if pile:
@@ -77,7 +77,7 @@ class _Painter:
             self.caption(f"B{i + 1}", x, y)
         for name, size, x in (
             ("draw", scene.draw_size, left - 2 * step),
-            ("completed", scene.completed_size, left + 5 * step),
+            ("completed", scene.completed_size, left + (len(scene.builds) + 1) * step),
         ):
             if size:
                 self.put(cards.card(None), x, y)

@@ -35,7 +35,7 @@ class Scene:
     winners: tuple[int, ...]  # of the round
     status: str
     seats: tuple[Seat, ...]
-    builds: tuple[tuple[int, ...], ...]
+    builds: tuple[tuple[int, ...], ...]  # a card that a typed view left out is its number
     draw_size: int
     completed_size: int
     last_move: Move | None
@@ -59,7 +59,10 @@ def scene_of(shown: Drawable, names: Sequence[str] | None = None) -> Scene:
         winners=table.winners,
         status=_status(table, labels),
         seats=tuple(_seat(view, seat, labels[seat]) for seat, view in enumerate(views)),
-        builds=table.builds,
+        builds=tuple(
+            tuple(number if card is None else card for number, card in enumerate(pile, 1))
+            for pile in table.builds
+        ),
         draw_size=table.draw_size,
         completed_size=len(table.completed),
         last_move=history[-1] if history else None,

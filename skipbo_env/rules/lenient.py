@@ -44,6 +44,13 @@ def tidy_number(value: Any) -> Any:
     return value
 
 
+def _tidy_numbers(value: Any) -> Any:
+    """`"10,0"` and `[10, "0"]` become lists of ints."""
+    if isinstance(value, str):
+        value = re.split(r" *, *| +", value.strip("[( )]"))
+    return [*map(tidy_number, value)] if isinstance(value, list | tuple) else value
+
+
 def tidy_flag(value: Any) -> Any:
     """`"Yes"` or `"false"` becomes a bool. Anything else comes back as it is."""
     return _FLAGS.get(tidy_name(value), value) if isinstance(value, str) else value
@@ -87,6 +94,8 @@ def tidy_options(
     options = tidy_keys(mapping, RULE_KEYS, where, error)
     for name, value in options.items():
         option = OPTIONS.get(name)
+        if option and option.by_seat:
+            value = _tidy_numbers(value)
         value = tidy_flag(value) if option and option.kind == "flag" else tidy_number(value)
         if isinstance(value, str) and tidy_name(value).replace("_", "").isalpha():
             value = _closest(tidy_name(value), list(option.choices if option else ()))

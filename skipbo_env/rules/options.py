@@ -10,6 +10,8 @@ from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple
 
 MAX_PLAYERS = 6
+# The usual game's sizes. House rules only shrink them, so actions and spaces go by these.
+MAX_HAND, MAX_BUILDS, MAX_DISCARDS = 5, 4, 4
 MAX_COUNT = 1_000_000  # the most that target, max_turns and max_rounds may be
 
 
@@ -27,7 +29,36 @@ DECKS = {
     "two_decks": Deck(12, 8, 8, 2, (20, 10), "two ordinary decks"),
     "three_decks": Deck(13, 12, 0, 3, (30, 15), "three ordinary decks"),
 }
-PRESETS = {"mattel": "Mattel's stock sizes and scoring", "short": "stocks of ten"}
+
+
+class Preset(NamedTuple):
+    words: str
+    options: Callable[[int], dict[str, Any]]  # for so many players
+
+
+PRESETS = {
+    "mattel": Preset(
+        "Mattel's stock sizes and scoring",
+        lambda players: {"stock_size": 30 if players <= 4 else 20, "scoring": "mattel"},
+    ),
+    "short": Preset("stocks of ten", lambda _: {"stock_size": 10}),
+    "spite_and_malice": Preset(
+        "the older game, with two ordinary decks and three build piles",
+        lambda _: {"deck": "two_decks", "jokers_per_deck": 0, "build_piles": 3, "stock_size": 20},
+    ),
+    "mini": Preset(
+        "a small game for quick experiments",
+        lambda _: {
+            "numbers": 6,
+            "copies": 8,
+            "wilds": 6,
+            "stock_size": 8,
+            "hand_size": 3,
+            "build_piles": 2,
+            "discard_piles": 2,
+        },
+    ),
+}
 
 
 class Usual(NamedTuple):
@@ -57,6 +88,8 @@ class Option:
     choices: Mapping[str, str] = field(default_factory=dict)
     """Each value, with its words for people. Kernels know a value by its place here."""
     bounds: tuple[int, int] | None = None
+    by_seat: bool = False
+    """It takes such a number for each seat, and is `()` if all are 0."""
     words: str = "{}"
     """How a line about the game mentions it, with `{}` for a number or for a choice's words.
 
@@ -67,11 +100,10 @@ class Option:
     default: Any = None
 
     @property
-    def kind(self) -> Literal["choice", "number", "flag"]:
+    def kind(self) -> Literal["choice", "number", "by_seat", "flag"]:
+        if self.by_seat:
+            return "by_seat"
         return "choice" if self.choices else "number" if self.bounds else "flag"
-
-    def as_number(self, value: Any) -> int:
-        return list(self.choices).index(value) if self.choices else int(value)
 
 
 def _option(default: Any, label: str, help: str, **more: Any) -> Any:
@@ -80,6 +112,9 @@ def _option(default: Any, label: str, help: str, **more: Any) -> Any:
     if isinstance(default, Usual):
         return field(default=None, metadata={"option": replace(option, usual=default)})
     return field(default=default, metadata={"option": replace(option, default=default)})
+
+
+_THINNED = Condition(lambda rules: rules.deck == "skipbo", "with the skipbo deck")
 
 
 @dataclass(frozen=True)
@@ -107,7 +142,7 @@ class RuleOptions:
             "by the deck and the number of players",
         ),
         "Stock cards",
-        "The cards in each stock. The deck must leave five cards for each hand",
+        "The cards in each stock. The deck must leave a hand for each player",
         part="deal",
         bounds=(1, MAX_COUNT),
         words="stocks of {}",
@@ -179,6 +214,75 @@ class RuleOptions:
         part="match",
         bounds=(1, MAX_COUNT),
         words="cut off after round {}",
+    )
+    hand_size: int = _option(
+        MAX_HAND,
+        "Hand cards",
+        "The cards that a player draws up to",
+        part="deal",
+        bounds=(1, MAX_HAND),
+        words="hands of {}",
+    )
+    build_piles: int = _option(
+        MAX_BUILDS,
+        "Build piles",
+        "How many build piles there are",
+        part="deal",
+        bounds=(1, MAX_BUILDS),
+        words="build piles: {}",
+    )
+    discard_piles: int = _option(
+        MAX_DISCARDS,
+        "Discard piles",
+        "How many discard piles each player has",
+        part="deal",
+        bounds=(1, MAX_DISCARDS),
+        words="discard piles: {}",
+    )
+    numbers: int = _option(
+        12,
+        "Highest number",
+        "The highest number, which completes a build pile",
+        part="deal",
+        bounds=(4, 12),
+        words="numbers up to {}",
+        only=_THINNED,
+    )
+    copies: int = _option(
+        12,
+        "Copies of a number",
+        "The copies of each number",
+        part="deal",
+        bounds=(1, 12),
+        words="{} of each number",
+        only=_THINNED,
+    )
+    wilds: int = _option(
+        18,
+        "Wilds",
+        "The wilds in the deck",
+        part="deal",
+        bounds=(0, 18),
+        words="wilds: {}",
+        only=_THINNED,
+    )
+    head_start: tuple[int, ...] = _option(
+        (),
+        "Head start",
+        "How many cards smaller each seat's stock is, in every round",
+        part="deal",
+        bounds=(0, MAX_COUNT),
+        by_seat=True,
+        words="head start {}",
+    )
+    forced_ones: bool = _option(
+        False,
+        "Ones must be played",
+        "A player who could play a numbered 1 may not end the turn",
+        words="ones must be played",
+    )
+    no_wild_discards: bool = _option(
+        False, "No wild discards", "A wild may not be discarded", words="no wild discards"
     )
 
     def __post_init__(self) -> None:

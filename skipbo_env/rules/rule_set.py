@@ -6,15 +6,9 @@ from typing import Any
 
 from skipbo_env.base.checks import flag, one_of, whole_number
 from skipbo_env.base.errors import RulesError, shorten, unknown
-from skipbo_env.rules.options import DECKS as DECKS
-from skipbo_env.rules.options import MAX_COUNT as MAX_COUNT
-from skipbo_env.rules.options import MAX_PLAYERS as MAX_PLAYERS
-from skipbo_env.rules.options import OPTIONS, PRESETS, RuleOptions
+from skipbo_env.rules.options import DECKS, MAX_PLAYERS, OPTIONS, PRESETS, RuleOptions
 
 WILD = 0
-HAND_SIZE = 5
-PILES = 4  # build piles on the table, and discard piles of each player
-SCORINGS = tuple(OPTIONS["scoring"].choices)
 
 # The keys of the first formats. A later option is written only when it is set, so that adding one
 # changes no file, and older releases can read every game that they can play.
@@ -40,6 +34,8 @@ class Rules(RuleOptions):
                 value = option.usual.value(self)
             if option.choices:
                 value = one_of(name, value, option.choices, RulesError)
+            elif option.bounds and option.by_seat:
+                value = _by_seat(name, value, self.players, *option.bounds)
             elif option.bounds:
                 value = whole_number(name, value, *option.bounds, RulesError)
             else:
@@ -53,12 +49,17 @@ class Rules(RuleOptions):
                 f"partners need 4 or 6 players, not {self.players}; "
                 "change players, or leave partners out"
             )
-        needed, cards = self.players * (self.stock_size + HAND_SIZE), sum(self.card_counts)
-        if needed > cards:
+        for name in ("numbers", "copies", "wilds"):
+            if self.deck != "skipbo" and not is_usual(self, name):
+                raise RulesError(
+                    f"{name} thins the skipbo deck, not {self.deck}; "
+                    f"change deck, or leave {name} out"
+                )
+        self._check_cards()
+        if min(self.stock_sizes) < 1:
             raise RulesError(
-                f"{self.players} players with {self.stock_size} stock cards need {needed} cards, "
-                f"and the {self.deck} deck has {cards}; "
-                f"use stock_size <= {cards // self.players - HAND_SIZE}"
+                f"a head_start of {max(self.head_start)} leaves no card of a stock of "
+                f"{self.stock_size}; use at most {self.stock_size - 1}"
             )
         if self.scoring == "winner_points" and self.sides != 2:
             raise RulesError(
@@ -66,13 +67,21 @@ class Rules(RuleOptions):
                 "use scoring='penalty_points' or 'mattel'"
             )
 
+    def _check_cards(self) -> None:
+        needed, cards = self.players * (self.stock_size + self.hand_size), sum(self.card_counts)
+        if needed > cards:
+            most = cards // self.players - self.hand_size
+            way_out = f"stock_size <= {most}" if most > 0 else "more cards, or a smaller hand_size"
+            raise RulesError(
+                f"{self.players} players with {self.stock_size} stock cards need {needed} cards, "
+                f"and the {self.deck} deck has {cards}; use {way_out}"
+            )
+
     @classmethod
     def preset(cls, name: str, players: int = 2, **options: Any) -> "Rules":
-        """`mattel` is Mattel's stock sizes and scoring; `short` is a stock of ten."""
+        """`mattel`, `short`, `spite_and_malice` or `mini`. The options override the preset's."""
         players = whole_number("players", players, 2, MAX_PLAYERS, RulesError)
-        preset: dict[str, Any] = {"stock_size": 10}
-        if one_of("preset", name, PRESETS, RulesError) == "mattel":
-            preset = {"stock_size": 30 if players <= 4 else 20, "scoring": "mattel"}
+        preset = PRESETS[one_of("preset", name, PRESETS, RulesError)].options(players)
         given = {key: value for key, value in options.items() if value is not None}
         return cls.from_dict({"players": players, **options, **preset, **given})
 
@@ -86,16 +95,14 @@ class Rules(RuleOptions):
         return cls(**options)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name)
-            for name in OPTIONS
-            if name in _ALWAYS_WRITTEN or not is_usual(self, name)
-        }
+        names = [name for name in OPTIONS if name in _ALWAYS_WRITTEN or not is_usual(self, name)]
+        values = {name: getattr(self, name) for name in names}
+        return values | {name: list(values[name]) for name in names if OPTIONS[name].by_seat}
 
     @property
     def top(self) -> int:
         """The number that completes a build pile."""
-        return DECKS[self.deck].top
+        return self.numbers if self.deck == "skipbo" else DECKS[self.deck].top
 
     @property
     def sides(self) -> int:
@@ -105,11 +112,31 @@ class Rules(RuleOptions):
     @property
     def card_counts(self) -> tuple[int, ...]:
         """How many of each card the deck holds, from the wild (0) to the top."""
+        if self.deck == "skipbo":
+            return (self.wilds, *[self.copies] * self.numbers)
         deck = DECKS[self.deck]
         return (deck.wilds + deck.packs * self.jokers_per_deck, *[deck.copies] * deck.top)
 
+    @property
+    def stock_sizes(self) -> tuple[int, ...]:
+        """By seat: the cards that its stock is dealt."""
+        return tuple(self.stock_size - cards for cards in self.head_start or [0] * self.players)
+
     def partner(self, seat: int) -> int | None:
         return (seat + self.sides) % self.players if self.partners else None
+
+
+def _by_seat(name: str, value: Any, players: int, low: int, high: int) -> tuple[int, ...]:
+    listed = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
+    if value is None or (listed and len(value) == 0):
+        return ()
+    if not listed or len(value) != players:
+        raise RulesError(
+            f"{name} needs a number for each of the {players} seats, "
+            f"as in {[5] + [0] * (players - 1)}, not {shorten(value)}"
+        )
+    numbers = tuple(whole_number(f"each {name}", one, low, high, RulesError) for one in value)
+    return numbers if any(numbers) else ()
 
 
 def is_usual(rules: Rules, name: str) -> bool:

@@ -19,7 +19,7 @@ def rules_in_words(rules: Rules, match: bool) -> str:
     """For reports, by the options' own names: `2 players, skipbo deck, stock 30, blocked=draw`."""
     parts = [_table(rules), f"{rules.deck} deck", f"stock {rules.stock_size}"]
     others = _set_options(rules, match, told=("deck", "stock_size", "scoring", "target"))
-    parts += [f"{name}={getattr(rules, name)}" for name in others]
+    parts += [f"{name}={_as_typed(rules, name)}" for name in others]
     return ", ".join([*parts, f"{rules.scoring} to {rules.target}"] if match else parts)
 
 
@@ -29,7 +29,12 @@ def _table(rules: Rules) -> str:
 
 def _words(rules: Rules, name: str) -> str:
     option, value = OPTIONS[name], getattr(rules, name)
-    return option.words.format(option.choices.get(value, value))
+    return option.words.format(option.choices.get(value, _as_typed(rules, name)))
+
+
+def _as_typed(rules: Rules, name: str) -> str:
+    value = getattr(rules, name)
+    return ",".join(map(str, value)) if OPTIONS[name].by_seat else str(value)
 
 
 def _set_options(rules: Rules, match: bool, told: tuple[str, ...]) -> list[str]:

@@ -3,9 +3,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from helpers import W, position
+from rules.rule_sets import house_mixes
 
-from skipbo_agents import evaluate, load
-from skipbo_env import BatchEnv, Game, IllegalMoveError, Match, Rules
+from skipbo_agents import evaluate, load, turns
+from skipbo_env import BatchEnv, Game, GameBatch, IllegalMoveError, Match, Rules
 
 BOTS = ["random", "greedy", "blocker", "planner", "champion"]
 RULE_SETS = [
@@ -42,6 +43,32 @@ def test_a_rollout_is_the_game_that_act_plays_with_legal_moves(name, rules):
         game.step(bot.act(game.view(game.current_player)))
     if name != "random":
         assert game.to_dict() == rolled.to_dict()
+
+
+@pytest.mark.parametrize("name", [*BOTS, "ppo", "champion-v2"])
+def test_every_move_is_legal_under_every_mix_of_house_rules(name):
+    bot = load(name)
+    for seed, rules in enumerate(house_mixes(60, seed=3)):
+        assert bot.rollout(GameBatch.deal(2, seed, rules=rules)).is_over.all()
+
+
+def test_every_option_of_a_turn_is_legal_under_every_mix_of_house_rules():
+    chance = np.random.default_rng(0)
+    for seed, rules in enumerate(house_mixes(40, seed=4)):
+        games = GameBatch.deal(2, seed, rules=rules)
+        for _ in range(12):
+            options = turns(games)
+            assert set(options.row) == set(np.flatnonzero(~games.is_over))
+            chosen = options.best(chance.random(len(options)) + options.stock_cards)
+            for option in chosen[chosen >= 0]:
+                options.moves(option)  # raises for an illegal one
+            options.play(chosen)
+
+
+@pytest.mark.parametrize("name", ["planner", "champion"])
+def test_a_search_counts_on_no_missing_build_pile(name):
+    game = position(hand=[W, 12], stock=[9, 2], builds=[6], discards=[[1]], build_piles=1)
+    assert turn_of(name, game)[-1].startswith("12>D")
 
 
 @pytest.mark.parametrize("name", BOTS[1:])
@@ -137,7 +164,11 @@ def test_a_hand_of_wilds_over_deep_piles_still_finds_the_win(name):
 
 
 @pytest.mark.parametrize(("lower", "higher"), list(pairwise(BOTS)))
-@pytest.mark.parametrize("rules", [Rules(), Rules(players=4, partners=True)], ids=["two", "teams"])
+@pytest.mark.parametrize(
+    "rules",
+    [Rules(), Rules(players=4, partners=True), Rules(build_piles=3, forced_ones=True)],
+    ids=["two", "teams", "house"],
+)
 def test_each_rung_beats_the_one_below(lower, higher, rules):
     games = 200 if higher == "champion" else 1000
     assert evaluate([higher, lower], games=games, seed=1, rules=rules).agents[0].ci95[0] > 0.5

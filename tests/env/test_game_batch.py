@@ -19,6 +19,7 @@ from skipbo_env import (
     Rules,
     SkipBoError,
     encode,
+    env,
 )
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.state import STATE
@@ -124,8 +125,9 @@ def test_a_batch_from_buffers_that_are_read_only_can_be_stepped():
 def pickled_with(fields, holder):
     """As a release whose states have these fields would pickle it."""
     states = states_of(holder)
-    other = np.zeros(len(states), np.dtype([(name, STATE[name]) for name in fields], align=True))
-    for name in fields:
+    kinds = [(name, STATE[name] if name in STATE.names else "i1") for name in fields]
+    other = np.zeros(len(states), np.dtype(kinds, align=True))
+    for name in set(fields) & set(STATE.names):
         other[name] = states[name]
     holder._states = other
     return pickle.dumps(holder)
@@ -139,7 +141,7 @@ def test_no_kernel_gets_the_states_of_another_release(made):
     earlier = pickle.loads(pickled_with(STATE.names[:-3], made(game)))
     assert states_of(earlier).tobytes() == states_of(made(game)).tobytes()
     with pytest.raises(SkipBoError, match="pickled by another release"):
-        pickle.loads(pickled_with(STATE.names[1:], made(game)))
+        pickle.loads(pickled_with([*STATE.names, "later"], made(game)))
 
 
 def test_a_round_of_a_match_stands_by_itself():
@@ -168,7 +170,7 @@ _ENDS = st.none() | st.integers(-7, 7)
 PICKS = (
     st.builds(slice, _ENDS, _ENDS, st.sampled_from([None, 1, 2, -1]))
     | st.lists(_NUMBERS, max_size=8)
-    | st.lists(_NUMBERS, max_size=8).map(lambda rows: np.array(rows, np.int8))
+    | st.lists(_NUMBERS, max_size=8).map(lambda rows: np.array(rows, np.int16))
     | st.lists(st.booleans(), min_size=5, max_size=5)
 )
 
@@ -228,7 +230,7 @@ def _assign(games, rows, others):
         (lambda games: games.returns("score"), "unknown reward"),
         (lambda games: games.sample(0), "repeats"),
         (lambda games: games.sample(seats=True), "seats must be"),
-        (lambda games: games.sample(10**7), "50,000,000 games"),
+        (lambda games: games.sample(10**7), "use fewer games"),
         (lambda games: _assign(games, [0, 1, 2], games[:2]), "2 games don't fit 3 rows"),
         (lambda games: _assign(games, [0, 9], games[3:]), "no row 9"),
         (lambda games: _assign(games, [0, 1], [games[2], Game()]), "stock_size=30"),
@@ -263,10 +265,29 @@ def test_an_illegal_action_names_its_row_and_steps_none(action):
 
 @pytest.mark.parametrize("make", [BatchEnv, GameBatch.deal])
 def test_more_games_than_the_memory_holds_are_refused(make, monkeypatch):
-    four_gigabytes = {"SC_PHYS_PAGES": 2**20, "SC_PAGE_SIZE": 4096}
-    monkeypatch.setattr("os.sysconf", four_gigabytes.get, raising=False)
-    with pytest.raises(SkipBoError, match=r"10,000,000 games need about .* use fewer than"):
+    monkeypatch.setattr("skipbo_env.base.checks._MEMORY", 4e9)
+    with pytest.raises(SkipBoError, match=r"there are 4\.0 GB; use fewer games"):
         make(10**7)
+
+
+def test_a_column_of_the_action_mask_picks_the_rows_where_the_action_is_legal():
+    games = GameBatch.deal(64, seed=0)
+    legal = games.action_mask[:, 0]
+    assert 0 < len(games[legal]) == legal.sum()
+    assert games[legal].action_mask[:, 0].all()
+    with pytest.raises(SkipBoError, match="give row numbers as int64"):
+        games[np.arange(64, dtype=np.int8)]
+
+
+def test_an_environment_that_was_never_seeded_deals_again_from_its_own_seed():
+    batch, aec = BatchEnv(2), env()
+    first = batch.reset().observation
+    assert (batch.reset(seed=batch.np_random_seed).observation == first).all()
+    deals = []
+    for seed in (None, aec.np_random_seed, 2**127 + 5, 2**127 + 5):
+        aec.reset(seed=seed)
+        deals.append(aec.game.to_dict())
+    assert deals[0] == deals[1] != deals[2] == deals[3]
 
 
 _SCALARS = st.integers(-7, 7) | st.sampled_from([None, True, 1.0, "0", 48, 104, 2**63, -(2**70)])

@@ -218,6 +218,41 @@ def test_a_users_function_must_fit_its_space():
         encode(Game().view(0), Observation(lambda view: view.hand, spaces.Box(0, 13, (4,))))
 
 
+@pytest.mark.parametrize(
+    ("value", "space", "message"),
+    [
+        ([0.968], spaces.Box(0, 1, (1,), np.int8), "0.968, .* int8 would turn into 0"),
+        ([150], spaces.Box(0, 127, (1,), np.int8), "150, .* int8 would turn into -106"),
+        ([1e300], spaces.Box(0, 1, (1,)), "would turn into inf"),
+        ([None], spaces.Box(0, 1, (1,)), "only numbers"),
+        (2.5, spaces.Discrete(5), "2.5"),
+        ([0.5, 1], spaces.MultiBinary(2), "0.5"),
+        ([1], spaces.MultiDiscrete([3, 3]), "shape"),
+        ({"a": (1, 0.5)}, spaces.Dict(a=spaces.Tuple([spaces.Discrete(2)] * 2)), r"\['a'\]\[1\]"),
+        ({"a": 1, "b": 1}, spaces.Dict(a=spaces.Discrete(2)), "keys"),
+    ],
+)
+def test_a_value_that_its_space_would_change_is_refused(value, space, message):
+    own = Observation(lambda view: value, space)
+    with pytest.raises(SkipBoError, match=message):
+        encode(Game().view(0), own)
+    with pytest.raises(SkipBoError, match=message):
+        BatchEnv(2, observation=own).reset()
+
+
+def test_a_function_may_reuse_its_array():
+    kept = np.zeros(1, np.float32)
+
+    def stock_card(view):
+        kept[0] = view.stock_tops[view.seat]
+        return {"card": kept}
+
+    own = Observation(stock_card, spaces.Dict(card=spaces.Box(0, 12, (1,))))
+    batch = BatchEnv(8, seed=0, observation=own)
+    cards = batch.reset().observation["card"][:, 0].tolist()
+    assert cards == [batch.view(row, 0).stock_tops[0] for row in range(8)]
+
+
 @each_rule_set
 def test_the_all_seeing_state_holds_every_hidden_card(rules):
     def listed(values):

@@ -116,8 +116,14 @@ def test_the_form_has_a_field_for_every_option_within_the_tables_limits(client):
     answer = client.post("/api/form", json={"rules": wanted, "match": True})
     fields = {field["name"]: field for field in answer.json()["fields"]}
     values = {name: field["value"] for name, field in fields.items()}
-    assert values == asdict(Rules(5, "two_decks", jokers_per_deck=4))
-    assert [name for name, field in fields.items() if not field["shown"]] == ["partners"]
+    assert values == asdict(Rules(5, "two_decks", jokers_per_deck=4)) | {"head_start": []}
+    assert [name for name, field in fields.items() if not field["shown"]] == [
+        "partners",
+        "numbers",
+        "copies",
+        "wilds",
+        "head_start",
+    ]
     assert (fields["stock_size"]["usual"], fields["stock_size"]["high"]) == (10, 17)
 
 

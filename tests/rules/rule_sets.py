@@ -1,10 +1,12 @@
 """Tables and positions that the tests of the rules share."""
 
+import random
+from contextlib import suppress
 from itertools import cycle, product
 
 from helpers import eager_actions
 
-from skipbo_env import Game, Rules
+from skipbo_env import Game, Rules, RulesError
 
 TABLES = [(2, False), (3, False), (4, False), (5, False), (6, False), (4, True), (6, True)]
 VIEW_FIELDS = (
@@ -15,7 +17,7 @@ VIEW_FIELDS = (
 
 
 def every_rule_set():
-    """Each table with each deck and each visibility. The other options take turns."""
+    """Each table with each deck and each visibility. Then mixes of house rules."""
     jokers, blocked = cycle((2, 0, 4, 1, 3)), cycle(("fewest", "fewest", "draw"))
     decks = ("skipbo", "two_decks", "three_decks")
     return [
@@ -28,7 +30,33 @@ def every_rule_set():
             blocked=next(blocked),
         )
         for (players, partners), deck, visible in product(TABLES, decks, ("all", "top"))
-    ]
+    ] + house_mixes(20)
+
+
+def house_mixes(count, seed=0):
+    """Playable rules with every option picked at random, each as usual about half of the time."""
+    chance, mixes = random.Random(seed), []
+    while len(mixes) < count:
+        (players, partners), stock = chance.choice(TABLES), chance.randint(1, 16)
+        options = {
+            "hand_size": chance.randint(1, 5),
+            "build_piles": chance.randint(1, 4),
+            "discard_piles": chance.randint(1, 4),
+            "head_start": [chance.randrange(stock) for _ in range(players)],
+            "forced_ones": True,
+            "no_wild_discards": True,
+            "visible_discards": "top",
+            "blocked": "draw",
+        }
+        if chance.random() < 0.2:
+            options["deck"] = chance.choice(["two_decks", "three_decks"])
+        else:
+            options["numbers"], options["copies"] = chance.randint(4, 12), chance.randint(1, 12)
+            options["wilds"] = chance.randint(0, 18)
+        picked = {name: value for name, value in options.items() if chance.random() < 0.55}
+        with suppress(RulesError):
+            mixes.append(Rules(players, stock_size=stock, partners=partners, **picked))
+    return mixes
 
 
 def moments(rules, seed, every):

@@ -5,7 +5,7 @@ from collections import Counter
 
 import oracle
 import pytest
-from rule_sets import all_cards, every_rule_set, told
+from rule_sets import all_cards, every_rule_set, house_mixes, told
 
 import skipbo_agents
 from skipbo_env import Game, IllegalMoveError, Match, Rules
@@ -19,6 +19,11 @@ EXTREMES = [
     Rules(players=6, stock_size=22),
     Rules(deck="three_decks", jokers_per_deck=4, stock_size=79, visible_discards="top"),
     Rules(players=3, max_turns=20),
+    Rules.preset("mini"),
+    Rules.preset("spite_and_malice"),
+    Rules(hand_size=1, stock_size=80),
+    Rules(numbers=4, copies=1, wilds=0, hand_size=1, stock_size=1),
+    *house_mixes(60, seed=1),
 ]
 
 
@@ -66,6 +71,7 @@ def test_rounds_agree_under_every_rule_set_and_conserve_the_cards():
     for event in ("won", "reshuffle", "pass", "blocked", "blocked, no winner", "empty hand"):
         assert reached[event] >= 10, event
     assert reached["partner's card"] >= 10
+    assert reached["forced one"] >= 10
     assert reached["cut_off, no winner"] >= 1
 
 
@@ -79,6 +85,7 @@ def test_rounds_agree_under_every_rule_set_and_conserve_the_cards():
         ({"players": 6, "partners": True, "target": 20}, "won"),
         ({"players": 3, "scoring": "mattel", "target": 150}, "won"),
         ({"players": 6, "partners": True, "scoring": "mattel", "target": 200}, "won"),
+        ({"players": 3, "head_start": (0, 3, 1), "hand_size": 3, "target": 10}, "won"),
         ({"players": 3, "max_turns": 12, "max_rounds": 5}, "cut_off"),
     ],
     ids=str,

@@ -6,7 +6,7 @@ from statistics import mean
 import pytest
 
 import skipbo_agents
-from skipbo_env import BatchEnv, Game, Rules
+from skipbo_env import BatchEnv, Game, GameBatch, Rules
 
 GAMES = 3000
 
@@ -20,14 +20,26 @@ GAMES = 3000
         (Rules(4, "skipbo", 15, partners=True), 177, 42, (0, 0.005)),
         (Rules(2, "two_decks", 20), 170, 49, (0, 0.005)),
         (Rules(2, "three_decks", 30), 374, 125, (0, 0.01)),
+        (Rules(hand_size=3), 286, 93, (0, 0.005)),
+        (Rules(build_piles=3), 295, 92, (0, 0.005)),
+        (Rules(discard_piles=2), 268, 85, (0, 0.005)),
+        (Rules(numbers=10, stock_size=10), 72, 23.5, (0, 0.005)),
+        (Rules(head_start=(10, 0)), 207, 63, (0, 0.005)),
+        (Rules.preset("spite_and_malice"), 197, 62, (0, 0.01)),
+        (Rules.preset("mini"), 38, 11.3, (0, 0.005)),
     ],
 )
 def test_greedy_rounds_last_as_long_as_they_should(rules, actions, turns, blocked):
     greedy = skipbo_agents.load("greedy")
-    games = [greedy.rollout(Game(rules, seed)) for seed in range(GAMES)]
+    games = list(greedy.rollout(GameBatch([Game(rules, seed) for seed in range(GAMES)])))
     assert mean(game.turn for game in games) == pytest.approx(turns, rel=0.04)
     assert blocked[0] <= mean(game.ending == "blocked" for game in games) < blocked[1]
     assert mean_actions(rules, greedy) == pytest.approx(actions, rel=0.04)
+
+
+def test_a_head_start_of_ten_wins_84_percent():
+    games = skipbo_agents.load("greedy").rollout(GameBatch.deal(GAMES, seed=0, head_start=(10, 0)))
+    assert (games.returns()[:, 0] > 0).mean() == pytest.approx(0.84, rel=0.04)
 
 
 def mean_actions(rules, agent, games=1000):

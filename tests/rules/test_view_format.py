@@ -70,19 +70,42 @@ def test_what_is_left_out_is_filled_in():
     view = View.from_dict(typed())
     assert (view.rules, view.seat, view.current_player) == (Rules(), 0, 0)
     assert (view.hand_sizes, view.completed, view.draw_size) == ((3, 4), (), 108)
-    assert view.builds == ((1, 2, 3), (), (), ())
+    assert view.builds == ((None,) * 3, (), (), ())
     assert View.from_dict(typed(current_player=1)).hand_sizes == (3, 5)
     assert View.from_dict(typed(other={"stock_size": 30, "discards": []})).hand_sizes == (3, 0)
 
 
 def test_the_draw_size_tells_the_completed_cards_and_one_hand():
     view = View.from_dict(typed(draw_size=108 - 24 + 2))
-    assert (view.completed, view.hand_sizes) == ((*range(1, 13),) * 2, (3, 2))
+    assert (view.completed, view.hand_sizes) == ((None,) * 24, (3, 2))
 
 
 def test_a_wild_stands_in_where_a_number_has_run_out():
     view = View.from_dict(typed(own={"discards": [[2] * 11]}))
-    assert view.builds[0] == (1, W, 3)
+    assert {world.view(0).builds[0][1] for world in view.sample_games(30, seed=0)} == {W}
+
+
+def test_cards_that_were_only_counted_are_unseen_and_dealt_at_random():
+    view = View.from_dict(typed(completed=24))
+    assert view.unseen_counts == View.from_dict(typed(builds=[])).unseen_counts
+    assert View.from_dict(view.to_dict()) == view
+    worlds = [*view.sample_games(200, seed=0), *map(view.sample_game, range(200))]
+    wilds = []
+    for world in worlds:
+        completed = Game.from_dict(world.to_dict()).view(0).completed  # a whole deck, or it raises
+        assert all(card in (W, index % 12 + 1) for index, card in enumerate(completed))
+        wilds.append(completed.count(W))
+    share = view.unseen_counts[W] / sum(view.unseen_counts)
+    assert sum(wilds) / len(wilds) == pytest.approx(24 * share, rel=0.15)
+
+
+def test_a_counted_pile_can_be_completed_and_reshuffled_in_a_look_ahead():
+    table = typed(
+        hand=[12], builds=[11], other={"hand_size": 5}, own={"stock_size": 27}, draw_size=0
+    )
+    ahead = View.from_dict(table).after("12>B1")
+    assert ahead.hidden_card_shows
+    assert len(Game.from_dict(ahead.sample_game(0).to_dict()).view(0).hand) == 5
 
 
 def test_keys_and_values_are_read_as_people_type_them():
@@ -108,7 +131,7 @@ TOP = {"visible_discards": "top"}
             typed(own={"discards": [[5] * 12]}),
             "card 5 appears 13 times, and the skipbo deck has 12",
         ),
-        (typed(own={"discards": [[2] * 11, [W] * 17]}), "need one more 2 or wild"),
+        (typed(own={"discards": [[2] * 11, [W] * 17]}), "need 1 more numbers or wilds"),
         (typed(draw_size=50, completed=12), "the table has 116 cards.*hand_size was taken as 4"),
         (typed(draw_size=105, other={"hand_size": 4}), "159 cards.*leave out draw_size"),
         (typed(draw_size=10, other={"hand_size": 4}), "other 98 can't all be in completed piles"),
@@ -120,7 +143,7 @@ TOP = {"visible_discards": "top"}
         (typed(builds=[12]), r"the height of builds\[0\] must be a whole number from 0 to 11"),
         (typed(hand=[1] * 6), "hand has 6 cards"),
         (typed(own={"hand_size": 5}), "hand_size is 5, but 'hand' has 3"),
-        (typed(other={"stock_size": 31}), "deal stocks of 30"),
+        (typed(other={"stock_size": 31}), "deal it 30"),
         (typed(other={"stock_size": 0}), "count the top too"),
         (typed(other={"stock_top": None}), "needs its stock_top"),
         (typed(other={"hand": [1]}), "hand"),

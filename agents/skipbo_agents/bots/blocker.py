@@ -4,11 +4,11 @@ from skipbo_agents.bots import greedy
 from skipbo_agents.bots.greedy import NONE, NUMBER_SOURCES
 from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.search.reach import needed_cards, next_opponent, survey, to_stock
-from skipbo_env.kernels.actions import PASS, play_action
+from skipbo_env.kernels.actions import PASS, forced_play, play_action
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import kernel
-from skipbo_env.kernels.state import Array, State
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.kernels.state import Array, State, build_piles
+from skipbo_env.rules import WILD
 
 WITHIN_REACH = 1  # an opponent who lacks no more cards than this often holds them
 
@@ -39,9 +39,11 @@ def choose(view: State) -> int:
     if action != NONE:
         return action
     for source in NUMBER_SOURCES:
-        for build in range(PILES):
+        for build in build_piles(view):
             if greedy.plays_number(view, source, build) and not opens_pile(view, build):
                 return play_action(source, build)
+    if view.forced_ones and forced_play(view) != NONE:
+        return forced_play(view)
     if view.hand_size[view.mover] == 0:
         return PASS
     action = greedy.wild_play(view)

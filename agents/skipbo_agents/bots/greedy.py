@@ -1,7 +1,7 @@
 """`greedy`, the baseline. All strength figures are quoted against it, so it never changes."""
 
 from skipbo_agents.compiled import CompiledAgent
-from skipbo_agents.search.reach import stock_card
+from skipbo_agents.search.reach import nearest_build
 from skipbo_env.kernels.actions import (
     DISCARDS,
     HAND,
@@ -17,14 +17,14 @@ from skipbo_env.kernels.actions import (
 )
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import kernel
-from skipbo_env.kernels.state import NO_CARD, Array, State, discard_card
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.kernels.state import NO_CARD, Array, State, build_piles, discard_card
+from skipbo_env.rules import MAX_DISCARDS, WILD
 
 NONE = -1
 # Where numbered cards are played from, in the order of preference.
 NUMBER_SOURCES = (
-    *range(DISCARDS, DISCARDS + PILES),
-    *range(PARTNER_DISCARDS, PARTNER_DISCARDS + PILES),
+    *range(DISCARDS, DISCARDS + MAX_DISCARDS),
+    *range(PARTNER_DISCARDS, PARTNER_DISCARDS + MAX_DISCARDS),
     HAND,
 )
 
@@ -32,7 +32,7 @@ NUMBER_SOURCES = (
 @kernel
 def stock_play(view: State) -> int:
     for source in (STOCK, PARTNER_STOCK):
-        for build in range(PILES):
+        for build in build_piles(view):
             if fits(offered_card(view, source, build), view.height[build]):
                 return play_action(source, build)
     return NONE
@@ -47,11 +47,7 @@ def plays_number(view: State, source: int, build: int) -> bool:
 def wild_play(view: State) -> int:
     """A wild from the hand, if the wilds alone reach the stock card or nothing else is left."""
     wilds = view.hand[view.mover, WILD]
-    nearest, smallest = 0, view.top
-    for build in range(PILES):
-        gap = (stock_card(view, view.mover) - 1 - view.height[build]) % view.top
-        if gap < smallest:
-            nearest, smallest = build, gap
+    nearest, smallest = nearest_build(view)
     if wilds > 0 and (wilds >= smallest or wilds == view.hand_size[view.mover]):
         return play_action(HAND_WILD, nearest)
     return NONE
@@ -73,7 +69,7 @@ def discard_score(card: int, covered: int) -> int:
 def best_discard(view: State) -> int:
     best, best_score = NONE, -100
     for card in range(view.top, WILD, -1):
-        for pile in range(PILES if view.hand[view.mover, card] > 0 else 0):
+        for pile in range(view.discard_piles if view.hand[view.mover, card] > 0 else 0):
             score = discard_score(card, discard_card(view, view.mover, pile, 0))
             if score > best_score:
                 best, best_score = discard_action(card, pile), score
@@ -86,7 +82,7 @@ def choose(view: State) -> int:
     if action != NONE:
         return action
     for source in NUMBER_SOURCES:
-        for build in range(PILES):
+        for build in build_piles(view):
             if plays_number(view, source, build):
                 return play_action(source, build)
     if view.hand_size[view.mover] == 0:

@@ -6,7 +6,7 @@ from skipbo_agents.bots.greedy import best_discard, discard_score
 from skipbo_agents.compiled import CompiledAgent
 from skipbo_agents.search.reach import lacking, next_opponent
 from skipbo_agents.search.turn import NONE, TREE, explore, write_line
-from skipbo_env.kernels.actions import PASS, discard_action, split_discard
+from skipbo_env.kernels.actions import PASS, discard_action, house_forbids, split_discard
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.state import (
@@ -20,7 +20,7 @@ from skipbo_env.kernels.state import (
     partner,
     side_stock,
 )
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.rules import MAX_DISCARDS, WILD
 
 NODES = 512
 
@@ -35,11 +35,13 @@ OPPONENT_LACKS = (-70, -35, -15, -5, 0)  # by how many cards the next opponent l
 
 @kernel
 def simple_ending(view: State) -> int:
-    """The discard that `greedy` would make; with no number in hand, a wild or a pass."""
-    if view.hand_size[view.mover] == 0:
-        return PASS
-    action = best_discard(view)
-    return action if action != NONE else discard_action(WILD, 0)
+    """The discard that `greedy` would make; with no number in hand, a wild or a pass.
+
+    It is NONE where a house rule makes the mover play on.
+    """
+    action = PASS if view.hand_size[view.mover] == 0 else best_discard(view)
+    action = action if action != NONE else discard_action(WILD, 0)
+    return NONE if view.restricted and house_forbids(view, action) else action
 
 
 @kernel
@@ -50,7 +52,7 @@ def score(view: State, ending: int) -> int:
         return 1_000_000
     total = WILD_KEPT * view.hand[seat, WILD] - STOCK_CARD * side_stock(view, seat)
     total -= CARD_DRAWN * (view.hand_size[seat] - view.hand[seat, UNKNOWN])
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         left = discard_depth(view, seat, pile) + discard_depth(view, partner(view, seat), pile)
         total += DISCARD_LEFT * left
     threat = OPPONENT_LACKS[min(lacking(view, next_opponent(view, seat)), 4)]
@@ -66,11 +68,13 @@ def score(view: State, ending: int) -> int:
 def write_best_line(view: State, trees: Array, views: States, out: Array) -> int:
     tree = trees[0]
     explore(tree, views, view)
-    best, best_ending, best_score = 0, NONE, 0
+    best, best_ending, best_score = NONE, NONE, 0
     for node in range(tree.size):
         ending = NONE if tree.final[node] else simple_ending(views[node])
+        if ending == NONE and not tree.final[node]:
+            continue
         worth = score(views[node], ending)
-        if node == 0 or worth > best_score:
+        if best == NONE or worth > best_score:
             best, best_ending, best_score = node, ending, worth
     return write_line(tree, best, best_ending, out)
 

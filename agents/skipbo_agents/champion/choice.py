@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skipbo_agents.bots.planner import simple_ending
+from skipbo_agents.champion.arithmetic import log
 from skipbo_agents.champion.extension import (
     CERTAIN,
     Extended,
@@ -50,19 +51,20 @@ from skipbo_env.kernels.state import (
     State,
     States,
     discard_depth,
+    discard_piles,
     pop_discard,
     push_discard,
     remember,
     seat_after,
 )
-from skipbo_env.rules import HAND_SIZE, PILES, WILD
+from skipbo_env.rules import MAX_DISCARDS, MAX_HAND, WILD
 
 MAX_REFINED = 32
 _DISCARD_GAIN = 0.5  # in stock cards: the most that the best discard gains on the simple one
 _PLAY_COST, _WILD_COST = 0.1, 0.5  # in stock cards: how the hope for a line fades as it goes on
 
 Lines = Any  # one LINES record
-_MAX_LINES = MAX_NODES + MAX_REFINED * HAND_SIZE * PILES
+_MAX_LINES = MAX_NODES + MAX_REFINED * MAX_HAND * MAX_DISCARDS
 LINES = np.dtype(
     [
         ("count", "i8"),
@@ -105,7 +107,7 @@ def describe(view: State, memory: SearchMemory) -> None:
 @spliced_kernel
 def _describe_opponent(view: State, memory: SearchMemory) -> None:
     activations = memory.activations[0]
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         describe_pile(view, next_opponent(view, view.viewer), pile, activations.features)
     add_past(memory.extended, view, activations)
 
@@ -113,7 +115,7 @@ def _describe_opponent(view: State, memory: SearchMemory) -> None:
 @spliced_kernel
 def _describe_node(view: State, now: int, missed: int, gap_to: int, memory: SearchMemory) -> int:
     activations = memory.activations[0]
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         describe_pile(view, view.viewer, pile, activations.features)
     they_lack = describe_table(view, now, missed, gap_to, activations.features)
     add_table(memory.extended, view, now, they_lack, gap_to, activations)
@@ -205,7 +207,8 @@ def _score_node(
 ) -> None:
     lines, activations = memory.lines[0], memory.activations[0]
     if view.status != PLAYING:
-        score = aimed_at_end(memory.extended, view, view.viewer, activations, weights, CERTAIN)
+        odds = CERTAIN if view.winners else -log(view.sides - 1.0)  # or cut off, as good as a draw
+        score = aimed_at_end(memory.extended, view, view.viewer, activations, weights, odds)
         _add(lines, node, NONE, score, True)
         return
     now, gap_to = phase(view) if final else WAITING, gaps(view.top, needed_cards(view))
@@ -215,6 +218,8 @@ def _score_node(
         ending, score = NONE, _score(view, now, memory, weights, 0)
     else:
         ending = simple_ending(view)
+        if ending == NONE:
+            return
         score = _after_ending(view, ending, they_lack, gap_to, memory, weights, 0)
     _add(lines, node, ending, score, ending in (NONE, PASS))
 
@@ -226,12 +231,12 @@ def _try_other_discards(
     seat, gap_to = view.viewer, gaps(view.top, needed_cards(view))
     they_lack = _describe_node(view, WAITING, missed, gap_to, memory)
     lines, first, tried_empty = memory.lines[0], 0, False
-    for pile in range(PILES):
+    for pile in discard_piles(view):
         empty = discard_depth(view, seat, pile) == 0
         if empty and tried_empty:
             continue
         tried_empty |= empty
-        for card in range(view.top + 1):
+        for card in range(int(view.no_wild_discards), view.top + 1):
             ending = discard_action(card, pile)
             if view.hand[seat, card] > 0 and ending != lines.ending[line]:
                 score = _after_ending(view, ending, they_lack, gap_to, memory, weights, first)
@@ -273,6 +278,8 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
     _describe_opponent(view, memory)
     missed, lines.count = last_lacked(view), 0
     card, window, highest = race(view, view.viewer)[1], weights[WINDOW], -np.inf
+    if view.forced_ones or view.no_wild_discards:
+        window = np.float32(0)  # a node where the turn can't end has no score to hope by
     for sweep in range(2 if window else 1):
         for node in range(tree.size):
             final = tree.final[node]
@@ -284,6 +291,8 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
             _score_node(views[node], node, final, missed, memory, weights)
             lines.hope[node] = max(lines.hope[node], lines.score[lines.count - 1])
             highest = max(highest, lines.hope[node])
+    if lines.count == 0:  # the tree was too small to reach an end of the turn
+        _add(lines, tree.size - 1, NONE, race(view, view.viewer)[0], True)
     best, margin = _best(lines, False), _DISCARD_GAIN * card
     for _ in range(refined):
         line = _best(lines, True)

@@ -32,6 +32,7 @@ from skipbo_env.kernels.state import (
     UNKNOWN,
     Array,
     State,
+    build_piles,
     counts_place,
     discard_card,
     discard_depth,
@@ -43,7 +44,7 @@ from skipbo_env.kernels.state import (
     top_place,
     unsigned,
 )
-from skipbo_env.rules import MAX_PLAYERS, PILES, WILD
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, MAX_PLAYERS, WILD
 
 # What happens next. While the viewer is to move, a hidden card is about to show.
 WAITING, NEW_STOCK_CARD, DRAWING = range(3)
@@ -82,24 +83,24 @@ FEATURES = _group.count
 
 PILE_SLOTS = 10
 _OTHERS = MAX_PLAYERS - 2
-TABLE_AT = PILES * PILE_SLOTS
+TABLE_AT = MAX_DISCARDS * PILE_SLOTS
 _BUILDS_AT = TABLE_AT + 9
-_THEIRS_AT = _BUILDS_AT + 4 * PILES
+_THEIRS_AT = _BUILDS_AT + 4 * MAX_BUILDS
 _OTHERS_AT = _THEIRS_AT + 8 + 13
 OWN_AT = _OTHERS_AT + 3 * _OTHERS
-_CARDS_AT = OWN_AT + PILES * PILE_SLOTS
+_CARDS_AT = OWN_AT + MAX_DISCARDS * PILE_SLOTS
 _HAND_AT = _CARDS_AT + 4 * 13
 FEATURE_SLOTS = _HAND_AT + 12
 
 
 def _step_table() -> Array:
     """By top, anchor and card: how far the card lies below the anchor, going round."""
-    table = np.full((2, SLOTS, SLOTS), 15, np.int8)
-    for top in (12, 13):
+    table = np.full((CARDS, SLOTS, SLOTS), 15, np.int8)
+    for top in range(1, CARDS):
         for anchor in range(1, top + 1):
             for card in range(1, top + 1):
                 step = (anchor - card) % top
-                table[top - 12, anchor, card] = step + (13 - top if step > 6 else 0)
+                table[top, anchor, card] = step + (13 - top if step > 6 else 0)
     table[:, :, UNKNOWN], table[:, WILD, :UNKNOWN], table[:, :, WILD] = 14, 14, 13
     return table.ravel()
 
@@ -111,7 +112,7 @@ _DRAW_CLASS = np.digitize(np.arange(MAX_CARDS + 1), [1, 3, 6, 10, 15, 21, 30, 40
 
 @inline_kernel
 def step_below(view: State, anchor: int, card: int) -> int:
-    return _STEPS[unsigned(((view.top - 12) * SLOTS + anchor) * SLOTS + card)]
+    return _STEPS[unsigned((view.top * SLOTS + anchor) * SLOTS + card)]
 
 
 @inline_kernel
@@ -135,6 +136,7 @@ def rival_stock(view: State) -> int:
 def _share(view: State, card: int, scale: int) -> int:
     """The card's share of the cards that the viewer can't see, times `scale`."""
     face_down = view.draw_size + view.hand[view.viewer, UNKNOWN] - view.hand_size[view.viewer]
+    face_down += view.unnamed
     for seat in range(view.players):
         face_down += view.hand_size[seat] + view.stock_left[seat]
     return scale * (view.off_table[card] - view.hand[view.viewer, card]) // max(face_down, 1)
@@ -206,7 +208,7 @@ def last_lacked(view: State) -> int:
             played += 1 << 8 * (action & 3)
         elif seat == opponent:
             needed = 0
-            for build in range(PILES):
+            for build in build_piles(view):
                 needed |= 2 << (view.height[build] - (played >> 8 * build & 255)) % view.top
             card = stock_card(view, opponent)
             way = on_the_way(view, card, entry(gaps(view.top, needed), card))
@@ -219,7 +221,7 @@ def _describe_race(view: State, now: int, out: Array) -> None:
     own, rival, at = side_stock(view, view.viewer), rival_stock(view), TABLE_AT
     theirs = stock_card(view, next_opponent(view, view.viewer))
     out[at] = TABLE + now * 10 + view.players - 2 + 5 * (view.sides != view.players)
-    out[at + 1] = DECK + (view.top - 12) + 2 * (view.copies < 12) + 4 * view.tops_only
+    out[at + 1] = DECK + (view.top == 13) + 2 * (view.copies < 12) + 4 * view.tops_only
     supply = min((view.draw_size + view.completed_size) // 8, 5)
     out[at + 2] = SUPPLY + _DRAW_CLASS[view.draw_size] * 6 + supply
     out[at + 3] = WILDS_LEFT + min(_share(view, WILD, 70), 15)
@@ -232,13 +234,15 @@ def _describe_race(view: State, now: int, out: Array) -> None:
 
 @inline_kernel
 def _describe_builds(view: State, moving: int, out: Array) -> None:
+    """A pile that the rules leave out is told as a copy of the last, which opens no new number."""
+    last = view.build_piles - 1
     own = stock_card(view, view.viewer)
     theirs = stock_card(view, next_opponent(view, view.viewer))
-    for build in range(PILES):
-        height, at, spacing = view.height[build], _BUILDS_AT + 4 * build, view.top
+    for build in range(MAX_BUILDS):
+        height, at, spacing = view.height[min(build, last)], _BUILDS_AT + 4 * build, view.top
         to_own, to_theirs = step_below(view, own, height + 1), step_below(view, theirs, height + 1)
-        for other in range(PILES):
-            ahead = view.height[other] - height
+        for other in range(MAX_BUILDS):
+            ahead = view.height[min(other, last)] - height
             spacing = min(spacing, ahead + view.top * (ahead < (other <= build)))
         out[at] = BUILD_OWN + moving * 16 + to_own
         out[at + 1] = BUILD_THEIRS + moving * 16 + to_theirs
@@ -309,14 +313,14 @@ def describe_hand(
     hand = view.hand[unsigned(seat)]
     lacks, missing = survey(view, seat, needed_cards(view))
     shown = held = stuck = variety = 0
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         shown |= 1 << discard_card(view, seat, pile, 0)
     for card in range(1, CARDS):
         held |= (hand[card] > 0) << card
     for card in range(1, CARDS):
         on_top, copies, lack = shown >> card & 1, min(hand[card], 2), entry(lacks, card)
         discarded = 0
-        for pile in range(PILES):
+        for pile in range(MAX_DISCARDS):
             discarded += view.discard_counts[unsigned(counts_place(seat, pile) + card)]
         ready, buried = copies * 2 + on_top, discarded > on_top
         lower, higher = card - 1 if card > 1 else top, card + 1 if card < top else 1

@@ -31,7 +31,7 @@ from skipbo_env.kernels.state import (
     seat_after,
     side_stock,
 )
-from skipbo_env.rules import HAND_SIZE, PILES, WILD
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, WILD
 
 _group = Numbering(features.FEATURES)
 SINCE_WILD, LAST_TURN, LAST_DISCARD = _group(12, 6), _group(3, 3, 4), _group(16, 2)
@@ -50,7 +50,7 @@ _PAST_AT = features.FEATURE_SLOTS
 _TABLE_AT = _PAST_AT + 5
 _SUPPLY_AT = _TABLE_AT + 7
 _HAND_AT = _SUPPLY_AT + 4
-FEATURE_SLOTS = _HAND_AT + 6 + PILES
+FEATURE_SLOTS = _HAND_AT + 6 + MAX_DISCARDS
 
 # The notes hold each card's share of the next draw, in thousandths, and then this:
 _TURNS_WAITED = CARDS  # by the next opponent since they played a stock card
@@ -119,10 +119,11 @@ def describe_past(view: State, notes: Array, out: Array) -> None:
             numbers += turns == 1 and source == HAND
     _note_shares(view, notes)
     notes[_TURNS_WAITED] = min(waited, 6)
-    completed_wilds = 0
+    completed_wilds = 0  # in thirtieths. An unnamed card is a wild about one time in eight
     for index in range(view.completed_size):
-        completed_wilds += view.pack[completed_place(index)] == WILD
-    to_come = 30 * completed_wilds // max(view.completed_size, 1)
+        card = view.pack[completed_place(index)]
+        completed_wilds += 30 * (card == WILD) + 4 * (card == UNKNOWN)
+    to_come = completed_wilds // max(view.completed_size, 1)
     at, step = _PAST_AT, step_below(view, stock_card(view, seat), discarded)
     out[at] = SINCE_WILD + min(spent, 11) * 6 + view.hand_size[seat]
     out[at + 1] = LAST_TURN + (min(stocks, 2) * 3 + min(wilds, 2)) * 4 + min(numbers, 3)
@@ -173,7 +174,7 @@ def _last_four(view: State, missing: int, card: int) -> int:
 def _describe_supply(view: State, moving: int, lead: int, out: Array) -> None:
     supply, at, highest, held = _supply(view), _SUPPLY_AT, 0, 0
     in_play = view.draw_size + view.completed_size
-    for build in range(PILES):
+    for build in range(MAX_BUILDS):
         highest, in_play = max(highest, view.height[build]), in_play + view.height[build]
     for step in range(1, view.players):
         held += view.hand_size[seat_after(view, view.viewer, step)]
@@ -235,7 +236,7 @@ def describe_hand(
     out[at + 1] = OUR_LAP + now * 14 + _count(lap_missing)
     way = min(distance(gap_to, own), 6) * 16 + _last_four(view, lap_missing, own)
     out[at + 2] = OUR_WAY + way * 3 + min(wilds, 2)
-    draws = view.hand[seat, UNKNOWN] if moving else HAND_SIZE - view.hand_size[seat]
+    draws = view.hand[seat, UNKNOWN] if moving else view.full_hand - view.hand_size[seat]
     chance = ((moving * 3 + short - 1) * 5 + draws - 1) * 8 + _outs(notes, missing)
     out[at + 3] = (OUR_CHANCE + chance) * (0 < short < 4 and draws > 0)
     stock, rival, short = side_stock(view, seat), rival_stock(view), min(short, 3)
@@ -244,7 +245,7 @@ def describe_hand(
     )
     finish = (((moving * 3 + min(stock, 3) - 1) * 4 + short) * 3 + min(rival, 3) - 1) * 4 + threat
     out[at + 5] = (FINISH + finish) * (min(stock, rival) < 3)
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         top, under = discard_card(view, seat, pile, 0), discard_card(view, seat, pile, 1)
         top_gap = 6 if top == WILD else min(distance(gap_to, top), 5)
         under_gap = 7 if under == NO_CARD else 6 if under == WILD else min(entry(gap_to, under), 5)

@@ -14,7 +14,7 @@ from skipbo_env.kernels.actions import ACTIONS, FIRST_DISCARD, PASS
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import CARDS, NO_CARD, Array
 from skipbo_env.observations import planes
-from skipbo_env.rules import HAND_SIZE, MAX_PLAYERS, PILES, WILD
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, MAX_HAND, MAX_PLAYERS, WILD
 
 TAPS = 13  # the distances between two numbers, going round
 _SHAPES = [planes.space(seats).shape for seats in range(2, MAX_PLAYERS + 1)]
@@ -132,8 +132,14 @@ def _pile_card(row: Array, place: int, pile: int, under: int) -> int:
 
 
 @inline_kernel
+def _height(row: Array, build: int) -> int:
+    """NO_CARD for a pile that the rules leave out."""
+    return _one_hot(row, planes.BUILDS + build * planes.HEIGHTS, planes.HEIGHTS)
+
+
+@inline_kernel
 def _needed(row: Array, build: int) -> int:
-    return min(_one_hot(row, planes.BUILDS + build * planes.HEIGHTS, planes.HEIGHTS) + 1, _top(row))
+    return min(_height(row, build) + 1, _top(row))
 
 
 @inline_kernel
@@ -157,7 +163,7 @@ def _add(numbers: Array, table: Array, card: int, at: int, amount: float) -> Non
 def _describe_seat(row: Array, place: int, owner: int, numbers: Array, table: Array) -> None:
     seat, at, top, depths = _seat_at(place), owner * _PER_OWNER, _top(row), 0
     _add(numbers, table, _one_hot(row, seat + planes.STOCK_TOP, CARDS), at + _STOCK, 1.0)
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         above, depth = NO_CARD, row[seat + planes.DEPTHS + pile]
         for under in range(min(depth, 3)):
             card = _pile_card(row, place, pile, under)
@@ -177,7 +183,7 @@ def _describe_seat(row: Array, place: int, owner: int, numbers: Array, table: Ar
     table[at] = max(table[at], 1 - left / 30)  # of several opponents, the one furthest on
     table[at + 1] = max(table[at + 1], 2 / (1 + max(left, 0)))
     table[at + 2] = max(table[at + 2], row[seat + planes.TOTAL] / 100)
-    table[at + 3] += row[seat + planes.HELD] / HAND_SIZE
+    table[at + 3] += row[seat + planes.HELD] / MAX_HAND
     table[at + 4] += depths / 20
 
 
@@ -194,14 +200,16 @@ def _describe_tables(observations: Array, all_numbers: Array, tables: Array) -> 
             _add(numbers, table, card, _HELD, 1.0 * (row[planes.HAND + card] > 0))
             _add(numbers, table, card, _HELD + 1, 1.0 * (row[planes.HAND + card] > 1))
             _add(numbers, table, card, _UNSEEN, row[planes.UNSEEN + card] / 12)
-        for build in range(PILES):
+        for build in range(MAX_BUILDS):
+            if _height(row, build) == NO_CARD:
+                continue
             needed = _needed(row, build) - 1
             numbers[needed, _NEEDED + 1] += numbers[needed, _NEEDED]
             numbers[needed, _NEEDED] = 1
         table[_WILDS] = row[planes.HAND + WILD] > 2
-        for pile in range(PILES):
+        for pile in range(MAX_DISCARDS):
             table[_WILDS + 1] += (row[_seat_at(0) + planes.DEPTHS + pile] == 0) / 2
-        table[_HAND_SIZE + max(0, min(row[_seat_at(0) + planes.HELD] - 1, HAND_SIZE - 1))] = 1
+        table[_HAND_SIZE + max(0, min(row[_seat_at(0) + planes.HELD] - 1, MAX_HAND - 1))] = 1
         table[_SUPPLY], table[_SUPPLY + 1] = row[planes.DRAW] / 100, row[planes.COMPLETED] / 100
 
 
@@ -322,7 +330,7 @@ def _describe_moves(
                 under = _describe_pile(row, 0, pile, 0, number, out)
             out[0] += action == PASS
             held = row[_seat_at(0) + planes.HELD]
-            out[_HAND], out[_HAND + 1] = held == 1, held / HAND_SIZE
+            out[_HAND], out[_HAND + 1] = held == 1, held / MAX_HAND
             out[_HAND + 2] = row[planes.HAND + WILD] / 2
             places[move] = game * ACTIONS + action
             numbers[move, 0] = game * top + number - 1 if WILD < number <= top else nowhere

@@ -16,7 +16,7 @@ Layer = tuple[Array, Array]  # weights by input and output, and biases
 
 
 class PlaneNetwork(ScoringAgent):
-    """It plays at every table and with every deck, whatever it was trained on."""
+    """It plays at every table, and with every deck that is not thinned below 12."""
 
     observation, pad_seats, activation = "planes", False, "ReLU"
 

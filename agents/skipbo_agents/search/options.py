@@ -9,6 +9,7 @@ from skipbo_env.kernels.actions import (
     FIRST_DISCARD,
     PASS,
     discard_action,
+    is_legal,
 )
 from skipbo_env.kernels.jit import copy_record, inline_kernel, kernel
 from skipbo_env.kernels.match import advance, finish_round
@@ -21,11 +22,12 @@ from skipbo_env.kernels.state import (
     State,
     States,
     discard_depth,
+    discard_piles,
     seat_after,
     side_stock,
 )
 from skipbo_env.kernels.views import redact
-from skipbo_env.rules import HAND_SIZE, PILES
+from skipbo_env.rules import MAX_DISCARDS, MAX_HAND
 
 Option = Any  # one OPTION record
 OPTION = np.dtype(
@@ -40,16 +42,16 @@ OPTION = np.dtype(
     align=True,
 )
 # The most that one row can have.
-MAX_OPTIONS, MAX_PLAYS = MAX_NODES * HAND_SIZE * PILES, MAX_NODES * MAX_CARDS
+MAX_OPTIONS, MAX_PLAYS = MAX_NODES * MAX_HAND * MAX_DISCARDS, MAX_NODES * MAX_CARDS
 
 
 @kernel
 def _act_without_drawing(view: State, action: int) -> None:
     """The seat that would draw next seems to have a full hand meanwhile."""
     seat = view.mover if action < FIRST_DISCARD else seat_after(view, view.mover, 1)
-    view.hand_size[seat] += HAND_SIZE
+    view.hand_size[seat] += MAX_HAND
     act(view, action)
-    view.hand_size[seat] -= HAND_SIZE
+    view.hand_size[seat] -= MAX_HAND
 
 
 @inline_kernel
@@ -57,11 +59,11 @@ def _list_endings(view: State, out: Array) -> int:
     seat, count, tried_empty = view.mover, 0, False
     if view.hand_size[seat] == 0:
         out[0] = PASS
-        return 1
-    for pile in range(PILES):
+        return int(is_legal(view, PASS))
+    for pile in discard_piles(view):
         empty = discard_depth(view, seat, pile) == 0
         for card in range(0 if empty and tried_empty else view.top + 1):
-            if view.hand[seat, card] > 0:
+            if view.hand[seat, card] > 0 and is_legal(view, discard_action(card, pile)):
                 out[count] = discard_action(card, pile)
                 count += 1
         tried_empty |= empty
@@ -117,6 +119,8 @@ def list_options(
                 endings[0] = NONE
                 if not tree.final[node]:
                     ways = _list_endings(view, endings)
+                    if ways == 0:
+                        continue
                     _act_without_drawing(view, endings[0])  # if one ends the round, all do
                 complete[row] &= ways <= end - count
                 for way in range(min(ways, end - count)):

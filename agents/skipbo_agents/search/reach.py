@@ -9,12 +9,13 @@ from skipbo_env.kernels.state import (
     CARDS,
     NO_CARD,
     State,
+    build_piles,
     partner,
     place_below,
     top_place,
     unsigned,
 )
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.rules import MAX_DISCARDS, WILD
 
 FAR = 15  # the distance to a stock card that is not there, or not known
 
@@ -44,15 +45,26 @@ def next_opponent(view: State, seat: int) -> int:
 def needed_cards(view: State) -> int:
     """The set of numbers that the build piles need."""
     cards = 0
-    for build in range(PILES):
+    for build in build_piles(view):
         cards |= 2 << view.height[build]
     return cards
 
 
 @inline_kernel
+def nearest_build(view: State) -> tuple[int, int]:
+    """The first build pile with the fewest cards to go before the mover's stock card, and those."""
+    nearest, smallest = 0, view.top
+    for build in build_piles(view):
+        gap = (stock_card(view, view.mover) - 1 - view.height[build]) % view.top
+        if gap < smallest:
+            nearest, smallest = build, gap
+    return nearest, smallest
+
+
+@inline_kernel
 def _packed_piles(view: State, seat: int) -> int:
     word = 0
-    for pile in range(PILES):
+    for pile in range(MAX_DISCARDS):
         place = top_place(view, seat, pile)
         for under in range(4):
             word |= (view.card_at[unsigned(place)] ^ NO_CARD) << 16 * pile + 4 * under

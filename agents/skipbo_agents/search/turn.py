@@ -2,14 +2,14 @@
 
 `explore` fills a tree whose node 0 is the view, and whose other nodes each follow from one more
 play. A node is final where the round is won or a hidden card would show. At any other, the mover
-may end the turn.
+may end the turn, unless a house rule forbids it.
 """
 
 from typing import Any
 
 import numpy as np
 
-from skipbo_agents.search.reach import stock_card
+from skipbo_agents.search.reach import nearest_build
 from skipbo_env.kernels.actions import (
     DISCARDS,
     HAND,
@@ -19,6 +19,7 @@ from skipbo_env.kernels.actions import (
     SOURCES,
     STOCK,
     fits,
+    forced_play,
     offered_card,
     play_action,
     split_play,
@@ -26,9 +27,9 @@ from skipbo_env.kernels.actions import (
 from skipbo_env.kernels.generator import derive
 from skipbo_env.kernels.jit import copy_record, inline_kernel, kernel, spliced_kernel
 from skipbo_env.kernels.round import act
-from skipbo_env.kernels.state import NO_CARD, PLAYING, SLOTS, Array, State, States
+from skipbo_env.kernels.state import NO_CARD, PLAYING, SLOTS, Array, State, States, build_piles
 from skipbo_env.kernels.views import hidden_card_shows
-from skipbo_env.rules import PILES, WILD
+from skipbo_env.rules import MAX_DISCARDS, WILD
 
 Tree = Any  # one TREE record
 MAX_NODES = 1024
@@ -51,8 +52,8 @@ TREE = np.dtype(
 _THRIFTY_ORDER = (
     STOCK,
     PARTNER_STOCK,
-    *range(DISCARDS, DISCARDS + PILES),
-    *range(PARTNER_DISCARDS, PARTNER_DISCARDS + PILES),
+    *range(DISCARDS, DISCARDS + MAX_DISCARDS),
+    *range(PARTNER_DISCARDS, PARTNER_DISCARDS + MAX_DISCARDS),
     HAND,
     HAND_WILD,
 )
@@ -66,12 +67,7 @@ def _is_stock(source: int) -> bool:
 @kernel
 def toward_stock(view: State) -> int:
     """The next play on the build pile nearest to the mover's stock card, or NONE."""
-    nearest, smallest = 0, view.top
-    for build in range(PILES):
-        gap = (stock_card(view, view.mover) - 1 - view.height[build]) % view.top
-        if gap < smallest:
-            nearest, smallest = build, gap
-    wild = NONE
+    nearest, wild = nearest_build(view)[0], NONE
     for source in _THRIFTY_ORDER:
         card = offered_card(view, source, nearest)
         if card == view.height[nearest] + 1 or (card == WILD and _is_stock(source)):
@@ -134,15 +130,16 @@ def _expand(tree: Tree, views: States, node: int, eager: bool) -> None:
         if source == DISCARDS and eager and _stock_number_fits(view):
             return  # it seldom pays to play other cards instead
         card, heights = offered_card(view, source, 0), 0
-        for build in range(PILES):
+        for build in build_piles(view):
             height = view.height[build]
             if source == HAND:
                 card = offered_card(view, HAND, build)
             if not fits(card, height) or heights >> height & 1:
                 continue
             heights |= 1 << height
-            if source == HAND_WILD and offered_card(view, HAND, build) != NO_CARD:
-                continue  # the number does the same, and keeps the wild
+            spares_wild = source == HAND_WILD and offered_card(view, HAND, build) != NO_CARD
+            if spares_wild and not view.no_wild_discards:
+                continue  # the number does the same, and the kept wild can do all that it could
             if not (_is_stock(source) and _could_wait(tree, node, build)):
                 _follow(tree, views, node, source, build)
 
@@ -150,7 +147,7 @@ def _expand(tree: Tree, views: States, node: int, eager: bool) -> None:
 @inline_kernel
 def _stock_number_fits(view: State) -> bool:
     found = False
-    for build in range(PILES):
+    for build in build_piles(view):
         found |= view.stock_top[view.mover] == view.height[build] + 1
     return found
 
@@ -172,10 +169,13 @@ def _explore(tree: Tree, views: States, view: State, eager: bool) -> None:
     copy_record(views[0], view)
     tree.size, tree.key[0], tree.final[0] = 1, 0, False
     tree.bucket.fill(0)
-    # The straight way to the stock card goes in first, so that a full tree can't miss it.
+    # The straight way to the stock card goes in first, so that a full tree can't miss it. It
+    # leads on to where the turn may end.
     node = 0
     while node != NONE and not tree.final[node]:
         action = toward_stock(views[node])
+        if action == NONE and view.forced_ones:
+            action = forced_play(views[node])
         if action == NONE:
             break
         source, build = split_play(action)

@@ -11,9 +11,9 @@ from skipbo_agents.search import options as kernels
 from skipbo_agents.search.options import MAX_OPTIONS, MAX_PLAYS, OPTION
 from skipbo_agents.search.turn import MAX_NODES, NONE, TREE
 from skipbo_env import GameBatch, Move, Observation, SkipBoError
-from skipbo_env.base.checks import flag, one_of, whole_number
+from skipbo_env.base.checks import check_room, flag, one_of, whole_number
 from skipbo_env.base.errors import shorten
-from skipbo_env.game.capacity import check_room
+from skipbo_env.batch.rows import row_numbers
 from skipbo_env.game.legality import make_action, move_of
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.piles import copy_states
@@ -82,13 +82,8 @@ class Turns:
         """
         encoder = encoder_for(observation, self._games.rules, flag("pad_seats", pad_seats))
         picked = self._options if options is None else self._picked(options)
-        try:
-            check_room(1, len(picked) * prod(encoder.space.shape or ()))
-        except SkipBoError:
-            raise SkipBoError(
-                f"the observations of {len(picked):,} options don't fit in memory; "
-                "take them in parts, as in observe(options=slice(0, 100_000))"
-            ) from None
+        size = len(picked) * prod(encoder.space.shape or ())
+        check_room(size, "take them in parts, as in observe(options=slice(0, 100_000))")
         return _observe(encoder, self._states, picked, self._plays)
 
     def returns(self, reward: str = "win") -> Array:
@@ -150,24 +145,11 @@ class Turns:
         )
 
     def _picked(self, options: Any) -> Array:
-        try:
-            picked: Array = self._options[
-                options if isinstance(options, slice) else _index(options)
-            ]
-        except (IndexError, TypeError, ValueError, RuntimeError):
-            raise SkipBoError(
-                f"options must be a slice, a mask, or a list of numbers from 0 to {len(self) - 1}, "
-                f"not {shorten(options)}"
-            ) from None
-        return np.ascontiguousarray(picked)
-
-
-def _index(options: Any) -> Array:
-    """-1 is what `best` gives a finished row, and must not pick the last option."""
-    index = np.asarray(options)
-    if index.ndim != 1 or (index < 0).any():
-        raise IndexError
-    return index if index.size else index.astype(np.int64)
+        numbers = row_numbers(options, len(self))
+        if not isinstance(options, slice) and (np.asarray(options) < 0).any():
+            raise SkipBoError("options count from 0; leave out the -1 of a game that is over")
+        picked: Array = self._options[numbers]
+        return picked
 
 
 def _list_options(states: States, limit: int, complete: Array) -> tuple[Array, Array]:

@@ -171,6 +171,9 @@ class Learner:
             "pad_seats": settings.pad_seats,
             "encoding_version": ENCODING_VERSION,
         }
+        tops = {rules.top for lesson in settings.lessons() for rules in lesson.tables}
+        if min(tops) < 12:  # which the planes don't tell
+            about["low_tops"] = sorted(top for top in tops if top < 12)
         if settings.policy == "plane" and settings.policy_kwargs.keys() <= {"channels", "cycles"}:
             return {"kind": "plane_network", **about}
         pair = (settings.policy, settings.observation)

@@ -14,12 +14,12 @@ from skipbo_env.kernels.jit import allocating_kernel, copy_record, inline_kernel
 from skipbo_env.kernels.match import advance
 from skipbo_env.kernels.round import deal
 from skipbo_env.kernels.state import CARDS, NOBODY, PLAYING, Array, State, States, stock_place
-from skipbo_env.rules import HAND_SIZE
+from skipbo_env.rules import MAX_HAND
 
 SAMPLES = 12  # of an event that shows several cards. One card has each of its values tried
 MOST = 1 + max(SAMPLES, CARDS)  # positions of one event
 DEALING = -1  # the step before a game's first action
-_CARDS_SHOWN = 1 + HAND_SIZE  # at once: a stock card, and a hand
+_CARDS_SHOWN = 1 + MAX_HAND  # at once: a stock card, and a hand
 _FINE = 2**24  # a pick is a point on a scale this long, along which the pool's cards lie in order
 _STOCKS = 0  # the pool of the stocks. The draw pile's is `recycled`: the same one at first
 
