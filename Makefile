@@ -25,7 +25,7 @@ KERNEL_TESTS := tests/rules tests/agents/test_bots.py tests/training/test_moves_
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo setup lint format pins
-.PHONY: test test-bounds test-notebook test-examples test-install test-hosts test-lowest test-latest
+.PHONY: test test-bounds test-notebook test-examples test-install test-firefox test-hosts test-lowest test-latest
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -66,6 +66,9 @@ test-install: setup ## Install from a wheel, an sdist and a git URL, and use the
 
 test-examples: $(VENV)/examples ## Try other libraries: Tianshou, TorchRL, ONNX and more
 	PYTHONPATH=$(VENV)/examples $(BIN)/pytest --quiet -m examples tests/examples
+
+test-firefox: setup ## Play one game at the browser table in Firefox
+	$(BIN)/pytest --quiet -m firefox tests/play
 
 test-hosts: setup ## Run a cluster in network namespaces, and cut a worker off (Linux)
 	$(BIN)/python tests/scaling/across_hosts.py

@@ -45,6 +45,7 @@ def play(
     """Play against agents, in the terminal or in the browser."""
     from skipbo_agents.play_session import PlaySession, default_opponent
     from skipbo_cli.saving import SaveFile, check_free
+    from skipbo_cli.terminal.screen import say
     from skipbo_env import Rules, SkipBoError
     from skipbo_env.base.checks import seed_or_random
     from skipbo_env.base.extras import require
@@ -73,6 +74,8 @@ def play(
     if save and save != file.path:
         check_free(save)
         file.path = save
+    if file.session.is_over:
+        say(f"This game is already over: {file.session.outcome}.")
 
     if web:
         from skipbo_cli.web.lobby import Lobby

@@ -1,8 +1,6 @@
 """The routes of the browser table. They serve its own page, and are not a public interface."""
 
 import threading
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
 from pathlib import PurePath
 from typing import Annotated, Any
 
@@ -36,17 +34,10 @@ _routes = APIRouter()
 _coach = threading.Lock()  # it answers one question at a time
 
 
-def make_app(lobby: Lobby, on_stop: Callable[[], None]) -> FastAPI:
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        try:
-            yield
-        finally:
-            on_stop()
-
+def make_app(lobby: Lobby) -> FastAPI:
     for seat in (0, 1):  # compile the coach now, and not while a player waits for a move
         analyse(Game(seed=0).view(seat))
-    app = FastAPI(openapi_url=None, lifespan=lifespan)
+    app = FastAPI(openapi_url=None)
     app.state.lobby = lobby
     app.include_router(_routes)
     app.add_middleware(Guards)

@@ -64,7 +64,8 @@ def replay_page(
 def _frame_payload(frame: Frame) -> Payload:
     move = None if frame.move is None else move_payload(frame.move, frame.game.rules)
     scene = scene_payload(frame.scene(None))
-    return {"played": frame.played, "move": move, "note": frame.note, "scene": scene}
+    when = {"played": frame.played, "round": frame.round or 1}
+    return {**when, "move": move, "note": frame.note, "scene": scene}
 
 
 def _changes(old: Any, new: Any) -> Any:

@@ -52,6 +52,7 @@ def move_payload(move: Move, rules: Rules) -> Payload:
 def turn_payload(turn: "TurnAnalysis") -> Payload:
     return {
         "seat": turn.seat,
+        "round": turn.round + 1,
         "action": turn.first_action,
         "chance": round(turn.chance, 4),
         "match_chance": turn.match_chance and round(turn.match_chance, 4),

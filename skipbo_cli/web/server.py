@@ -20,35 +20,38 @@ from skipbo_env import SkipBoError
 HOST, USUAL_PORT = "127.0.0.1", 8162
 
 
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: object) -> None:
+        """Uvicorn's own would break off at a second Ctrl-C, with a traceback."""
+        self.should_exit = True
+
+
 def serve(lobby: Lobby, port: int | None, open_browser: bool, first: SaveFile | None) -> None:
     """`first` is a game to open at once. All games are saved when the server stops."""
     files = {} if first is None else {lobby.add(first.session): first}
-
-    def save_games() -> None:
-        for game in lobby.games:
-            files.setdefault(game, SaveFile(game.session))
-        for file in files.values():
-            try:
-                file.save()
-                message = file.farewell("--web")
-            except SkipBoError as error:
-                message = str(error)
-            with suppress(OSError, SystemExit):  # how Rich reports that the terminal is gone
-                say(message)
-
     with _listen(port) as listener:
         with stderr.status("Setting the table"):
-            app = make_app(lobby, on_stop=save_games)
-        url = f"http://{HOST}:{listener.getsockname()[1]}/"
+            app = make_app(lobby)
+        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=3)
+        server = _Server(config)
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # also while the games are being saved
+            if hasattr(signal, name) and signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:
+                signal.signal(signal.Signals[name], server.handle_exit)
+        url = f"http://{HOST}:{listener.getsockname()[1]}/" + "".join(f"#{g.id}" for g in files)
         say(f"The table is at {url}  (Ctrl-C stops it, and saves the games)")
         if open_browser and _has_screen():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=3)
-        server = uvicorn.Server(config)
-        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-            signal.signal(signal.SIGHUP, server.handle_exit)  # the terminal was closed
-        with suppress(KeyboardInterrupt):
-            server.run([listener])
+        server.run([listener])
+    for game in lobby.games:
+        files.setdefault(game, SaveFile(game.session))
+    for file in files.values():
+        try:
+            file.save()
+            message = file.farewell("--web")
+        except SkipBoError as error:
+            message = str(error)
+        with suppress(OSError, SystemExit):  # how Rich reports that the terminal is gone
+            say(message)
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -45,7 +45,7 @@ def lobby():
 @pytest.fixture
 def table_url(lobby):
     """The address of a running table."""
-    config = uvicorn.Config(make_app(lobby, on_stop=lambda: None), log_level="error", ws="none")
+    config = uvicorn.Config(make_app(lobby), log_level="error", ws="none")
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)

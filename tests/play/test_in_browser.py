@@ -193,6 +193,31 @@ def test_the_form_offers_only_what_the_table_can_have(lobby, table_url, open_pag
     expect(page.get_by_text("abandons the game")).to_be_in_viewport(ratio=1)
 
 
+def test_the_first_click_on_deal_counts_after_a_number_is_corrected(table_url, open_page):
+    page = open_page(table_url, size=(1024, 900))
+    stock, deal = page.get_by_role("spinbutton", name="Stock"), page.locator("#deal")
+    stock.fill("99")
+    deal.click()
+    expect(page.locator("#setup-error")).to_contain_text("Stock cards")
+    stock.fill("9")
+    deal.click(position={"x": 20, "y": deal.bounding_box()["height"] - 3}, delay=50)
+    expect(pile(page, "stock-0")).to_have_accessible_name(re.compile("9 left"))
+
+
+@pytest.mark.parametrize("noticed", [True, False], ids=["while it was away", "afterwards"])
+def test_an_old_tab_takes_up_the_game_that_a_new_table_resumed(sit, lobby, noticed):
+    page = sit(session_at(**RUN), expected="Failed to load")
+    if noticed:
+        page.route("**/api/**", lambda route: route.abort())
+        page.keyboard.type("1q")
+        expect(page.locator("#toast")).to_contain_text("does not answer")
+    resumed = lobby.deal(Rules(stock_size=7), ["greedy"], 0, False, replaces=lobby.games[0].id)
+    page.unroute("**/api/**") if noticed else page.keyboard.type("1q")
+    expect(page).to_have_url(re.compile(resumed.id))
+    expect(page.locator(".prompt")).to_contain_text("Your turn")
+    expect(page.locator("#toast")).to_be_hidden()
+
+
 def test_help_and_the_keys_work_before_the_first_deal(table_url, open_page):
     page = open_page(f"{table_url}#gone")
     expect(page.locator("#setup")).to_contain_text("no longer open")
@@ -295,12 +320,27 @@ def test_a_phone_plays_a_partners_card_by_touch_and_opens_a_deep_pile(sit):
     expect(page.locator(".spread .face")).to_have_text(["5", "6"] * 10)
 
 
+def test_on_a_phone_a_tap_under_a_count_opens_the_pile_and_a_cut_hint_says_so(sit):
+    session = session_at(hand=[1, 2, 3, 4, 9], stock=[12, 6], discards=[[5], [7, 8] * 10])
+    page = sit(session, **{**PHONE, "size": (320, 640)})
+    pile(page, "hand-0-4").tap()
+    count = page.locator(".more .corner").bounding_box()
+    page.touchscreen.tap(count["x"] + 10, count["y"] + count["height"] + 12)
+    page.get_by_role("button", name="Close").tap()
+    assert session.record.actions == ()
+    page.get_by_role("button", name="Hint").tap()
+    prompt = page.locator(".prompt")
+    expect(prompt.locator(".chip")).to_have_count(4)
+    assert prompt.evaluate("box => box.scrollHeight <= box.clientHeight + 1")
+    expect(prompt).to_have_css("text-overflow", "ellipsis")
+
+
 @pytest.fixture
 def open_replay(skipbo, open_page):
-    def open_one(record, *options):
+    def open_one(record, *options, **browsing):
         write_records("game.jsonl", [record])
         assert skipbo("replay", "game.jsonl", "--out", "game.html", *options).status == 0
-        return open_page(Path("game.html").absolute().as_uri(), offline=True)
+        return open_page(Path("game.html").absolute().as_uri(), offline=True, **browsing)
 
     return open_one
 
@@ -345,6 +385,29 @@ def test_the_replay_page_marks_mistakes_and_keeps_names_as_text(open_replay):
     expect(page.locator("#position")).to_contain_text(f"{mistakes[0].fork.action} /")
     expect(page.locator(".hinted")).to_have_count(2)
     expect(page.locator("#match-chance")).to_be_visible()
+
+
+def test_a_replay_follows_its_address_and_starts_each_round_without_a_chance(open_replay):
+    record = finished_record(match=True, target=8)
+    second = next(turn for turn in analyse(record).turns if turn.round == 1)
+    page, start = open_replay(record), second.first_action
+    page.goto(f"{page.url.partition('#')[0]}#seat={1 - second.seat}&move={start}")
+    expect(page.locator("#position")).to_contain_text(f"{start} /")
+    expect(page.locator("#chance")).to_have_text("\N{EN DASH}")
+    page.keyboard.press("ArrowRight")
+    page.locator("#seat").select_option(str(second.seat))
+    page.wait_for_url(f"**/*#seat={second.seat}&move={start + 1}")
+    page.reload()
+    expect(page.locator("#position")).to_contain_text(f"{start + 1} /")
+    expect(page.locator("#chance")).to_have_text(f"{second.chance:.0%}")
+
+
+def test_a_replay_on_a_phone_shows_the_move_number_and_six_whole_names(open_replay):
+    record = finished_record(["champion-v2(level=2)", "champion-v2"] * 3, players=6)
+    page = open_replay(record, "--no-coach", "--moves", "0-1", **PHONE)
+    expect(page.locator("#position")).to_be_in_viewport(ratio=1)
+    is_cut = "name.scrollWidth > name.clientWidth || name.scrollHeight > name.clientHeight + 2"
+    assert page.locator(".name").evaluate_all(f"all => all.map(name => {is_cut})") == [False] * 6
 
 
 def test_the_replay_page_shows_a_moves_note_as_text(open_replay):

@@ -99,6 +99,7 @@ def test_a_finished_game_is_reviewed(typing):
     result = typing([], "play", "greedy", "--resume", "game.jsonl", "--seat", 1)
     worst = analyse(finished_record()).mistakes(1)[:3]
     assert worst
+    assert "This game is already over" in result.stdout
     assert re.findall(r"after move \d+: (.*), which", result.stdout) == [t.reason for t in worst]
 
 

@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -196,16 +197,21 @@ def test_a_port_in_use_gets_one_message(skipbo):
 def test_one_command_serves_the_table_and_ctrl_c_saves_its_games():
     command = [sys.executable, "-m", "skipbo_cli", "play", "greedy", "--stock-size", "7"]
     command += ["--web", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as server:
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+            url = next(line for line in server.stdout if "http://127.0.0.1:" in line).split()[4]
             with httpx.Client(base_url=url, timeout=300, trust_env=False) as client:
                 rules = client.get("/api/lobby").json()["rules"]
                 client.post("/api/games", json={**NEW, "rules": rules})
                 lost = client.post("/api/games", json=NEW).json()["id"]
                 client.post(f"/api/games/{lost}/resign", json={"step": 0})
-            server.send_signal(signal.SIGINT)
+            for _ in range(2):
+                server.send_signal(signal.SIGINT)
+                time.sleep(0.02)  # or the two would count as one
             said = server.communicate(timeout=120)[0]
+            assert "Traceback" not in said
             assert "skipbo play --web --resume skipbo-game-1.jsonl" in said
             assert "skipbo replay skipbo-game-2.jsonl" in said
             assert server.returncode == 0

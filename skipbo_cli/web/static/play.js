@@ -8,7 +8,7 @@ import { Picker } from "./picker.js";
 import { Setup } from "./setup.js";
 import { Table } from "./table.js";
 
-const STALE = 409;
+const [NO_ANSWER, UNKNOWN, STALE] = [0, 404, 409];
 const SEEN = "skipbo-result-seen";
 const SLOW = "Waiting for the table\u2026";
 const GONE = "That game is no longer open. If the table was stopped, the terminal says where it is saved.";
@@ -103,7 +103,7 @@ async function change(what, details = {}, from = null) {
     if (what !== "advance") notify("The game had moved on in another tab. This is the table now.");
     return load(id);
   }
-  if (answer instanceof Error) return notify(answer.message, { offersReload: true });
+  if (answer instanceof Error) return fail(answer);
   plan = what === "play" && plan[0]?.action === details.action ? plan.slice(1) : [];
   show(answer, { animated: what === "play" || what === "advance", from });
 }
@@ -125,15 +125,24 @@ async function load(id) {
     plan = [];
     show(loaded);
   } catch (refusal) {
-    notify(refusal.message, { offersReload: true });
+    fail(refusal);
   }
+}
+
+/** A table that was stopped may come back, with this game resumed under a new id. */
+function fail({ message, status }) {
+  if (status === UNKNOWN) return location.reload();
+  notify(message, { offersReload: true });
+  if (status !== NO_ANSWER) return;
+  clearTimeout(timer);
+  timer = setTimeout(() => ask("lobby").then(() => location.reload(), fail), 1000);
 }
 
 async function hint() {
   const { id, step } = game;
   buttons.hint.disabled = true;
   table.prompt.replaceChildren("The coach is thinking\u2026");
-  const advice = await ask(`games/${id}/advice`).catch((refusal) => notify(refusal.message));
+  const advice = await ask(`games/${id}/advice`).catch(fail);
   if (game.id !== id || game.step !== step) return;
   if (advice && advice.step !== step) return load(id);
   plan = advice?.hint ?? [];
@@ -169,7 +178,7 @@ function newGame(notice = "") {
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
   const abandons = game !== null && !game.outcome;
   const warning = abandons ? "Dealing abandons the game in play." : notice;
-  waitFor(setup.open(game?.choices, warning), SLOW).catch((refusal) => notify(refusal.message));
+  waitFor(setup.open(game?.choices, warning), SLOW).catch(fail);
 }
 
 function closeResult() {
@@ -218,12 +227,10 @@ async function enter() {
   const lobby = await waitFor(ask(`lobby?game=${encodeURIComponent(wanted)}`), SLOW);
   setup = new Setup(lobby, start);
   connect();
-  const gone = wanted && wanted !== lobby.game ? GONE : "";
   byId("undealt").hidden = lobby.game !== null;
-  if (lobby.game === null) return newGame(gone);
-  if (gone) notify(gone);
+  if (lobby.game === null) return newGame(wanted && GONE);
   history.replaceState(null, "", `#${lobby.game}`);
   await load(lobby.game);
 }
 
-enter().catch((refusal) => notify(refusal.message, { offersReload: true }));
+enter().catch(fail);

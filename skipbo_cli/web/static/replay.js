@@ -12,6 +12,7 @@ const slider = byId("slider");
 const seatChoice = byId("seat");
 const allSeeing = byId("all-seeing");
 let playing = 0;
+let linking = 0;
 
 /** Each frame but the first is stored as what differs from the one before. */
 function patched(old, changes) {
@@ -51,17 +52,20 @@ function go(wanted, animated = false) {
   slider.value = index;
   board.show(allSeeing.checked ? scene : seenBy(seat, scene), seat, { move, time });
   const who = move && move.seat !== scene.mover ? `${scene.seats[move.seat].name}:` : "";
-  const last = move ? [`\u00b7 ${who}`, drawMoves([move])] : [];
-  board.prompt.replaceChildren(make("span", "", scene.status), ...last);
+  const last = move ? [who, drawMoves([move]), "\u00b7"] : [];
+  board.prompt.replaceChildren(...last, make("span", "", scene.status));
   byId("position").textContent = slider.ariaValueText = `${played} / ${frames.at(-1).played}`;
   byId("note").textContent = note;
   byId("note").scrollTop = 0;
   showCoach(index);
+  clearTimeout(linking); // browsers limit how often the address may change
+  linking = setTimeout(() => history.replaceState(null, "", `#seat=${seat}&move=${played}`), 200);
   if (index === frames.length - 1) setPlaying(false);
 }
 
 function showCoach(index) {
-  const turn = ofSeat(replay.turns).findLast((each) => frameOf(each.action) <= index);
+  const isPast = ({ round, action }) => round === frames[index].round && frameOf(action) <= index;
+  const turn = ofSeat(replay.turns).findLast(isPast);
   byId("chance").textContent = turn ? percent(turn.chance) : "\u2013";
   byId("match-chance").parentElement.hidden = (turn?.match_chance ?? null) === null;
   byId("match-chance").textContent = percent(turn?.match_chance ?? 0);
@@ -146,10 +150,16 @@ addEventListener("keydown", (event) => {
   else setPlaying(!playing);
 });
 
-// A link can name a seat and a move, as in #seat=1&move=40.
-const link = new URLSearchParams(location.hash.slice(1));
-seatChoice.value = link.get("seat") ?? replay.seat;
-seatChoice.value ||= 0;
+/** A link can name a seat and a move, as in #seat=1&move=40. */
+function followLink() {
+  const link = new URLSearchParams(location.hash.slice(1));
+  setPlaying(false);
+  seatChoice.value = link.get("seat") ?? replay.seat;
+  seatChoice.value ||= 0;
+  slider.value = frameOf(Number(link.get("move")));
+  chooseSeat();
+}
+
 allSeeing.checked = replay.all_seeing;
-slider.value = frameOf(Number(link.get("move")));
-chooseSeat();
+addEventListener("hashchange", followLink);
+followLink();

@@ -15,7 +15,8 @@ export class Setup {
 
   constructor(lobby, start) {
     this.#lobby = lobby;
-    this.#form.onchange = ({ target }) => {
+    // Not on change: that comes with the click on Deal, and would move the button from under it.
+    this.#form.oninput = ({ target }) => {
       for (const [name, { box, read }] of this.#fields) {
         if (box.contains(target)) this.#wanted[name] = read();
       }
