@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import pickle
 import pickletools
 import random
@@ -33,7 +32,6 @@ def state():
         "torch": torch.get_rng_state().tolist(),
         "threads": (torch.get_num_threads(), [pool["num_threads"] for pool in threadpool_info()]),
         "gradients": torch.is_grad_enabled(),
-        "environment": dict(os.environ),
     }
 
 

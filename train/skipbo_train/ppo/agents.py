@@ -23,7 +23,7 @@ from skipbo_env.observations import OBSERVATIONS, Encoder
 from skipbo_env.rules import MAX_PLAYERS
 from skipbo_train.ppo import plug_ins, zips
 from skipbo_train.ppo.plane_policy import PlanePolicy
-from skipbo_train.ppo.policy import MovePolicy
+from skipbo_train.ppo.policy import ScoringPolicy
 from skipbo_train.ppo.settings import Settings
 from skipbo_train.run.learner import ALGORITHMS, algorithm
 
@@ -42,9 +42,6 @@ _RESCALED = (
 class PolicyAgent:
     """Plays a policy's most likely legal move, or with `sample` draws one as in training."""
 
-    normalisers: Sequence[VecNormalize] = ()
-    _seed: Seed | None = None
-
     def __init__(
         self,
         policy: MaskableActorCriticPolicy,
@@ -55,16 +52,11 @@ class PolicyAgent:
         sample: bool = False,
     ) -> None:
         self.policy, self.observation, self.pad_seats = policy, observation, pad_seats
-        self.name = type(policy).__name__
-        # Set only where used, since a resumed evaluation knows a live agent by its attributes.
-        if normalisers:
-            self.normalisers = normalisers
-        if flag("sample", sample):
-            self._seed = Seed()
+        self.name, self.normalisers = type(policy).__name__, normalisers
+        self._sample, self._seed = flag("sample", sample), Seed()
 
     def reset(self, seed: int | None = None) -> None:
-        if self._seed is not None:
-            self._seed.reset(seed)
+        self._seed.reset(seed)
 
     def act_batch(self, observations: Any, masks: Array, seeds: Array | None = None) -> Array:
         policy, legal = self.policy, masks != 0
@@ -77,14 +69,12 @@ class PolicyAgent:
             )
         for normaliser in self.normalisers:
             observations = normaliser.normalize_obs(observations)
-        if self._seed is None and not any_table:
+        if not (self._sample or any_table):  # `predict` takes only the table that it learned at
             return policy.predict(observations, deterministic=True, action_masks=legal)[0]
         policy.set_training_mode(False)
+        seen = torch.tensor(observations) if any_table else policy.obs_to_tensor(observations)[0]
         with torch.no_grad():
-            seen = (
-                torch.tensor(observations) if any_table else policy.obs_to_tensor(observations)[0]
-            )
-            if self._seed is None:
+            if not self._sample:
                 return np.asarray(policy(seen, True, legal)[0].cpu().numpy())
             odds: Any = policy.get_distribution(seen, legal)
         logits = odds.distribution.logits.cpu().numpy()
@@ -97,7 +87,7 @@ def from_model(model: Any) -> Agent:
     policy = getattr(policy, "_orig_mod", policy)  # what torch.compile has wrapped
     if not isinstance(policy, MaskableActorCriticPolicy):
         raise AgentError(f"{type(model).__name__} knows no action masks; train a MaskablePPO")
-    if not hasattr(model, "policy") and not isinstance(policy, MovePolicy | PlanePolicy):
+    if not hasattr(model, "policy") and not isinstance(policy, ScoringPolicy):
         raise AgentError(
             "a bare policy doesn't show whether its inputs were rescaled; pass its model"
         )

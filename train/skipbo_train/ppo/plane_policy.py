@@ -1,14 +1,12 @@
 """`PlanePolicy`: learns from the piles themselves, with weights shared round the numbers."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from gymnasium.spaces import Space
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.torch_layers import create_mlp
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
@@ -29,9 +27,8 @@ from skipbo_env.kernels.state import Array
 from skipbo_env.observations import planes
 from skipbo_env.rules import MAX_PLAYERS
 from skipbo_train.ppo.actor_kernels import NEVER
-from skipbo_train.ppo.policy import refuse_rescaled, refuse_unused
+from skipbo_train.ppo.policy import ScoringPolicy
 
-_SHAPES = [planes.space(seats).shape for seats in range(2, MAX_PLAYERS + 1)]
 _VALUE_SCALE = 0.2  # a stock card earns only a few hundredths
 
 
@@ -58,13 +55,17 @@ class CycleLayer(nn.Module):
         return result
 
 
-class PlanePolicy(MaskableActorCriticPolicy):
+class PlanePolicy(ScoringPolicy):
     """A MaskablePPO policy for the `planes` observation, at any table and with any deck.
 
     Each number has `channels` units, which pass through `cycles` layers round the cycle of numbers.
     A move is scored from the units of its number and of the card under it, whichever pile that is.
     `net_arch` gives the hidden layers of those scorers and the critic: `{"pi": [32], "vf": [64]}`.
     """
+
+    observation = "planes"
+    shapes: ClassVar = [planes.space(seats).shape for seats in range(2, MAX_PLAYERS + 1)]
+    usual_layers: ClassVar = {"pi": [32], "vf": [64]}
 
     def __init__(
         self,
@@ -78,39 +79,26 @@ class PlanePolicy(MaskableActorCriticPolicy):
         cycles: int = 2,
         **options: Any,
     ) -> None:
-        if observation_space.shape not in _SHAPES:
-            raise SkipBoError(
-                "PlanePolicy reads the planes observation; make the environment with "
-                "observation='planes'"
-            )
-        refuse_unused(self, PlanePolicy, net_arch, options)
         self.channels = whole_number("channels", channels, 1, 256)
         self.cycle_count = whole_number("cycles", cycles, 0, 16)
-        net_arch = {"pi": [32], "vf": [64]} if net_arch is None else net_arch
         super().__init__(
             observation_space, action_space, lr_schedule, net_arch, activation_fn, **options
         )
 
     def _build(self, lr_schedule: Schedule) -> None:
-        arch, both = self.net_arch, 2 * self.channels
-        pi, vf = (arch.get(key, []) if isinstance(arch, dict) else arch for key in ("pi", "vf"))
+        pi, vf, both = self._widths("pi"), self._widths("vf"), 2 * self.channels
         self.activation = self.activation_fn()
         self.first = nn.Linear(NUMBER_INPUTS, self.channels)
         if self.ortho_init:
             self.init_weights(self.first, gain=2**0.5)
         self.cycles = nn.ModuleList(CycleLayer(self.channels) for _ in range(self.cycle_count))
+        head = partial(self._network, gain=2**0.5, last=0.01)
         # Plays are few and decide the game, so they get twice the units.
-        self.plays = self._head(both + MOVE_INPUTS, [2 * width for width in pi])
-        self.endings = self._head(both + MOVE_INPUTS, pi)
-        self.critic = self._head(both + TABLE_INPUTS, vf)
+        self.plays = head(both + MOVE_INPUTS, [2 * width for width in pi])
+        self.endings = head(both + MOVE_INPUTS, pi)
+        self.critic = head(both + TABLE_INPUTS, vf)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
-
-    def _head(self, inputs: int, widths: Sequence[int]) -> nn.Sequential:
-        layers = create_mlp(inputs, 1, list(widths), self.activation_fn)
-        for layer in layers if self.ortho_init else ():
-            self.init_weights(layer, gain=0.01 if layer is layers[-1] else 2**0.5)
-        return nn.Sequential(*layers)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         ours = {"channels": self.channels, "cycles": self.cycle_count}
@@ -122,7 +110,7 @@ class PlanePolicy(MaskableActorCriticPolicy):
                 "PlanePolicy can't be traced or exported, since compiled code regroups its inputs; "
                 "a run's .safetensors file plays with NumPy alone"
             )
-        refuse_rescaled(self, obs)
+        self._refuse_rescaled(obs)
         observations = obs.detach().cpu().numpy()
         if masks is not None:
             masks = torch.as_tensor(masks).cpu().numpy().reshape(-1, ACTIONS)

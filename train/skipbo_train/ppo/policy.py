@@ -1,7 +1,7 @@
 """`MovePolicy`: one small network scores every legal move."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from gymnasium.spaces import Space
@@ -28,15 +28,12 @@ class _Scores(NamedTuple):
     actions: Tensor
 
 
-class MovePolicy(MaskableActorCriticPolicy):
-    """A MaskablePPO policy for the `moves` observation.
+class ScoringPolicy(MaskableActorCriticPolicy):
+    """What our policies share. Each reads one named observation as it is, and scores its moves."""
 
-    The actor scores the rows of the legal moves, and the critic reads the last row. Moves with
-    equal rows count as one, which is played as the lowest of their actions. `net_arch` is as in
-    SB3: `{"pi": [64, 64], "vf": [128, 128]}`.
-    """
-
-    scale: Tensor
+    observation: ClassVar[str]
+    shapes: ClassVar[list[tuple[int, ...]]]
+    usual_layers: ClassVar[dict[str, list[int]]]
 
     def __init__(
         self,
@@ -47,42 +44,72 @@ class MovePolicy(MaskableActorCriticPolicy):
         activation_fn: type[nn.Module] = nn.ReLU,
         **options: Any,
     ) -> None:
-        if observation_space.shape != moves.space(2).shape:
+        name = type(self).__name__
+        if observation_space.shape not in self.shapes:
             raise SkipBoError(
-                "MovePolicy reads the moves observation; make the environment with "
-                "observation='moves', or use 'MlpPolicy'"
+                f"{name} reads the {self.observation} observation; make the environment with "
+                f"observation='{self.observation}', or use 'MlpPolicy'"
             )
-        refuse_unused(self, MovePolicy, net_arch, options)
-        if net_arch is None:
-            net_arch = {"pi": Settings().actor, "vf": Settings().critic}
+        extractor = options.get("features_extractor_class", FlattenExtractor)
+        # A subclass's own `forward` may use one.
+        if extractor is not FlattenExtractor and self.forward.__module__.startswith(__package__):
+            raise SkipBoError(
+                f"{name} reads the observation itself, and would never call a features "
+                "extractor; leave out features_extractor_class, or use 'MlpPolicy'"
+            )
+        if isinstance(net_arch, dict) and net_arch.keys() - {"pi", "vf"}:
+            raise SkipBoError(f"net_arch takes the keys pi and vf, not {shorten(list(net_arch))}")
+        layers = self.usual_layers if net_arch is None else net_arch
         super().__init__(
-            observation_space, action_space, lr_schedule, net_arch, activation_fn, **options
+            observation_space, action_space, lr_schedule, layers, activation_fn, **options
         )
 
+    def _widths(self, part: str) -> list[int]:
+        return self.net_arch.get(part, []) if isinstance(self.net_arch, dict) else self.net_arch
+
+    def _network(self, inputs: int, widths: list[int], gain: float, last: float) -> nn.Sequential:
+        layers = create_mlp(inputs, 1, widths, self.activation_fn)
+        for layer in layers if self.ortho_init else ():
+            self.init_weights(layer, gain=last if layer is layers[-1] else gain)
+        return nn.Sequential(*layers)
+
+    def _refuse_rescaled(self, numbers: Tensor) -> None:
+        """A wrapper need not change the space, so only the values give it away."""
+        if numbers.is_floating_point() and not torch.equal(numbers, numbers.round().abs()):
+            raise SkipBoError(
+                f"{type(self).__name__} needs its observation as it is, and scales it itself; "
+                "leave out the wrapper that rescales it, or use VecNormalize(..., norm_obs=False)"
+            )
+
+
+class MovePolicy(ScoringPolicy):
+    """A MaskablePPO policy for the `moves` observation.
+
+    The actor scores the rows of the legal moves, and the critic reads the last row. Moves with
+    equal rows count as one, which is played as the lowest of their actions. `net_arch` is as in
+    SB3: `{"pi": [64, 64], "vf": [128, 128]}`.
+    """
+
+    observation, shapes = "moves", [moves.space(2).shape]
+    usual_layers: ClassVar = {"pi": Settings().actor, "vf": Settings().critic}
+    scale: Tensor
+
     def _build(self, lr_schedule: Schedule) -> None:
-        arch = self.net_arch
-        pi, vf = (arch.get(key, []) if isinstance(arch, dict) else arch for key in ("pi", "vf"))
         # Counts shrink by their range, but less than in proportion: one card more often matters.
         scale = torch.tensor([min(field.high**-0.5, 3 / field.high) for field in FIELDS])
         scale[SAME_AS] = 0
         self.register_buffer("scale", scale)
-        self.actor = self._network(len(FIELDS), pi, last_gain=0.01)
-        self.critic = self._network(len(FIELDS) - HAND_SIZE, vf, last_gain=0.1)
+        self.actor = self._network(len(FIELDS), self._widths("pi"), 1, 0.01)
+        self.critic = self._network(len(FIELDS) - HAND_SIZE, self._widths("vf"), 1, 0.1)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         usual = (self.optimizer_class, self.optimizer_kwargs) == (torch.optim.Adam, {"eps": 1e-5})
         if usual and compiled_actor.fits(self.actor) and torch.__version__ >= "2.5":
             options["fused"] = True  # with a network this small, Adam's time goes on its calls
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
-    def _network(self, inputs: int, widths: list[int], last_gain: float) -> nn.Sequential:
-        layers = create_mlp(inputs, 1, widths, self.activation_fn)
-        for layer in layers if self.ortho_init else ():
-            self.init_weights(layer, gain=last_gain if layer is layers[-1] else 1)
-        return nn.Sequential(*layers)
-
     def _score(self, obs: Any, masks: Any) -> _Scores:
         if not _exporting():
-            refuse_rescaled(self, obs[:, moves.POSITION])
+            self._refuse_rescaled(obs[:, moves.POSITION])
         masks = obs[:, :ACTIONS, SAME_AS] if masks is None else masks
         if not torch.is_tensor(masks):  # or else an export would keep it as a constant
             masks = torch.as_tensor(masks, device=obs.device)
@@ -102,7 +129,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         logits, games, actions = self._score(obs, masks)
         noisy = logits.detach()
         if not deterministic:
-            noise = _gumbel(torch.rand_like(games, dtype=torch.float32))
+            noise = _gumbel(games)
             noisy = noisy.index_put((games, actions), noisy[games, actions] + noise)
         return noisy.argmax(1), logits
 
@@ -119,9 +146,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         if not torch.is_grad_enabled() and (scored := self._compiled(obs, action_masks)):
-            noise = (
-                None if deterministic else _gumbel(torch.rand(scored.count, dtype=torch.float32))
-            )
+            noise = None if deterministic else _gumbel(torch.empty(scored.count))
             actions, log_prob = scored.choose(noise)
             return actions, self.predict_values(obs), log_prob
         actions, logits = self._choose(obs, action_masks, deterministic)
@@ -164,30 +189,9 @@ class MovePolicy(MaskableActorCriticPolicy):
         return self.action_dist.proba_distribution(self._score(obs, action_masks).logits)
 
 
-def _gumbel(uniform: Tensor) -> Tensor:
-    return -(-uniform.clamp(min=1e-20).log()).log()
+def _gumbel(like: Tensor) -> Tensor:
+    return -(-torch.rand_like(like, dtype=torch.float32).clamp(min=1e-20).log()).log()
 
 
 def _exporting() -> bool:
     return bool(torch.jit.is_tracing() or torch.compiler.is_compiling())  # type: ignore[attr-defined, no-untyped-call]
-
-
-def refuse_rescaled(policy: object, numbers: Tensor) -> None:
-    """A wrapper need not change the space, so only the values give it away."""
-    if numbers.is_floating_point() and not torch.equal(numbers, numbers.round().abs()):
-        raise SkipBoError(
-            f"{type(policy).__name__} needs its observation as it is, and scales it itself; leave "
-            "out the wrapper that rescales it, or use VecNormalize(..., norm_obs=False)"
-        )
-
-
-def refuse_unused(policy: object, ours: type[Any], net_arch: Any, options: dict[str, Any]) -> None:
-    """SB3's arguments that our policies would ignore. A subclass's own `forward` may use them."""
-    extractor = options.get("features_extractor_class", FlattenExtractor)
-    if extractor is not FlattenExtractor and getattr(type(policy), "forward", None) is ours.forward:
-        raise SkipBoError(
-            f"{ours.__name__} reads the observation itself, and would never call a features "
-            "extractor; leave out features_extractor_class, or use 'MlpPolicy'"
-        )
-    if isinstance(net_arch, dict) and net_arch.keys() - {"pi", "vf"}:
-        raise SkipBoError(f"net_arch takes the keys pi and vf, not {shorten(list(net_arch))}")

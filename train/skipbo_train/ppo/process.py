@@ -1,6 +1,5 @@
 """The process-wide state that SB3 and torch work with. A run borrows it, and puts it back."""
 
-import os
 import threading
 import warnings
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 import torch
 from stable_baselines3.common.utils import get_device
+from threadpoolctl import ThreadpoolController
 from torch.backends import cudnn
 
 from skipbo_agents.arena.play.global_generators import (
@@ -18,16 +18,12 @@ from skipbo_env import SkipBoError
 from skipbo_env.base.errors import shorten
 
 _BORROWED = threading.RLock()  # runs in several threads take turns, so that each keeps its seeds
-_SET_BY_IMPORTS = ("KMP_DUPLICATE_LIB_OK", "TORCHINDUCTOR_CACHE_DIR")  # threadpoolctl's, and Adam's
 
 
 @contextmanager
 def as_found(device_type: str = "cpu") -> Iterator[None]:
-    """Put back the global generators, those of this type of device, and the environment."""
+    """Put back the global generators, and those of this type of device."""
     with _BORROWED, global_generators_kept(), ExitStack() as undo:
-        for name in _SET_BY_IMPORTS:
-            if name not in os.environ:
-                undo.callback(os.environ.pop, name, None)
         if device_type != "cpu":
             module = getattr(torch, device_type)
             for number in range(module.device_count()):
@@ -41,8 +37,6 @@ class Process:
     def __init__(self, device: str, threads: int) -> None:
         _check_device(device)
         self._device_type, self._threads = get_device(device).type, threads
-        with as_found():
-            from threadpoolctl import ThreadpoolController
         self._blas = ThreadpoolController().select(user_api="blas")
 
     @contextmanager
