@@ -1,14 +1,20 @@
-"""Rewrites the index tables of environment.md from the code: `python docs/index_tables.py`."""
+"""Rewrites the tables of reference.md from the code: `python docs/index_tables.py`."""
 
+import ast
+import inspect
+import json
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from skipbo_env import Move
 from skipbo_env.kernels import actions
 from skipbo_env.observations import all_seeing, cards, history, moves, planes
 from skipbo_env.observations.layout import offsets
+from skipbo_train import ppo
+from skipbo_train.run.settings import Evaluation, Recipe
 
-PAGE = Path(__file__).with_name("environment.md")
+PAGE = Path(__file__).with_name("reference.md")
 MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -60,7 +66,24 @@ def action_numbers():
     return table(("Actions", "Meaning", "The first, in notation"), rows)
 
 
+def keys(section, prefix="", without=()):
+    """Each is explained by the docstring under it."""
+    body = ast.parse(inspect.getsource(section)).body[0].body
+    words = {
+        key.target.id: text.value.value
+        for key, text in pairwise(body)
+        if isinstance(key, ast.AnnAssign) and isinstance(text, ast.Expr)
+    }
+    return [
+        (f"`{prefix}{key}`", f"`{json.dumps(field.default)}`", words[key])
+        for key, field in section.model_fields.items()
+        if key not in without
+    ]
+
+
+KEYS = ("Key", "Default", "Meaning")
 TABLES = {
+    "actions": action_numbers(),
     "shapes": shapes(),
     "planes_table": fields(planes.TABLE_FIELDS),
     "planes_seat": fields(
@@ -77,7 +100,8 @@ TABLES = {
         all_seeing.SEAT_FIELDS,
         f"Index, from {all_seeing.TABLE_SIZE} + {all_seeing.SEAT_SIZE} * seat",
     ),
-    "actions": action_numbers(),
+    "recipe": table(KEYS, keys(Recipe, without=["evaluation"]) + keys(Evaluation, "evaluation.")),
+    "ppo": table(KEYS, keys(ppo.Settings, without=Recipe.model_fields)),
 }
 
 

@@ -107,7 +107,7 @@ def test_supersuit_wraps_the_plain_observation():
 def test_the_manuals_objective_is_pruned_by_optuna(tmp_path, monkeypatch):
     import skipbo_train
 
-    optuna, page = library("optuna"), (EXAMPLES.parents[1] / "docs/training.md").read_text("utf-8")
+    optuna, page = library("optuna"), (EXAMPLES.parents[1] / "docs/reference.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     settings = {"steps": 1024, "n_envs": 16, "evaluation.every": 512, "evaluation.games": 2}
     names = {"optuna": optuna, "skipbo_train": skipbo_train, "settings": settings}

@@ -7,7 +7,6 @@ from training_helpers import ROOT
 from skipbo_env import Rules, SkipBoError
 from skipbo_train.ppo import Settings
 from skipbo_train.run.recipe import parse_settings, read_recipe, shipped_recipes
-from skipbo_train.run.settings import Evaluation
 
 CLEAN = 'steps = 1000000\nreward = "win"\nactor = [8, 8]\n[rules]\ndeck = "two_decks"\n'
 TYPED = """# café
@@ -133,9 +132,3 @@ skipbo_agents.load("ppo").act(skipbo_env.Game(seed=0).view(0))
 sys.exit("torch" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def test_the_manual_explains_every_key():
-    page = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
-    keys = [*Settings.model_fields, *(f"evaluation.{key}" for key in Evaluation.model_fields)]
-    assert [key for key in keys if f"`{key}`" not in page and key != "evaluation"] == []

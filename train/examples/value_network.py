@@ -24,7 +24,7 @@ STEPS = (torch.arange(12) - torch.arange(12)[:, None]) % 12  # from one number r
 
 
 def by_card(planes):
-    """By row, place and card: how many lie there. docs/environment.md has the layout of planes."""
+    """By row, place and card: how many lie there. docs/reference.md has the layout of planes."""
     seats = planes[:, 83:].reshape(len(planes), 2, -1)
     piles = seats[:, :, 14:238].reshape(-1, 2, 4, 4, 14)  # by seat, pile, depth and card
     counts = np.zeros((len(planes), PLACES, 14), np.int8)

@@ -116,7 +116,7 @@ class Settings(Recipe):
     anneal_to: Share = 0.1
     """Those two fall in a line to this share of their starting values at `steps`."""
     gamma: Share = 0.97
-    """The discount for each of the learner's actions."""
+    """The discount for each of the learner's actions. A turn has about four."""
     gae_lambda: Share = 0.8
     """How far advantages follow real rewards rather than the critic."""
     clip_range: Annotated[float, Field(gt=0, le=10)] = 0.2

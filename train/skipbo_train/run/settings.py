@@ -170,21 +170,27 @@ class Recipe(Section):
     """An algorithm's `Settings` adds its own keys to these."""
 
     version: int = VERSION
+    """Of the recipe format."""
     algorithm: str = "ppo"
+    """`ppo` or `value`."""
     steps: Count = 1_000_000
-    """The budget, in the algorithm's unit."""
+    """The budget, in the algorithm's unit. It is rounded up to whole updates."""
     seed: Annotated[int, Field(ge=0, lt=2**64)] = 0
+    """Also `--seed`."""
     threads: Annotated[int, Field(ge=1, le=256)] = 1
+    """For PPO, torch's threads. A sweep fills many cores better."""
     device: str = "cpu"
+    """Also `--device`. The games and the opponents stay on the CPU."""
     checkpoint_every: Count = 100_000
     """Steps between checkpoints. There is also one at each evaluation, and on Ctrl-C."""
     keep_every: Annotated[int, Field(ge=0, le=10**15)] = 0
     """Steps between the agents that are kept as `kept/STEPS.safetensors`. 0 keeps none."""
     rules: dict[str, Any] = Field(default={})
+    """A table of the rules' options, or a `preset`."""
     tables: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=64)] = Field(
         default=[{}]
     )
-    """Changes to `rules`, one for each equal share of the games."""
+    """Up to 64 changes to `rules`, as in `[{players = 2}, {players = 4}]`. They share the games."""
     evaluation: Evaluation = Evaluation()
 
     @field_validator("rules")
