@@ -1,13 +1,14 @@
 """The `skipbo` command: its list of subcommands, and how it reports a user's mistake."""
 
+import io
+import sys
 from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from skipbo_cli.output import fail, plain_warnings, tolerate_narrow_encodings
-from skipbo_cli.plain_help import PlainCommand, PlainGroup
+from skipbo_cli.output import fail, plain_warnings
 
 # Each command, in the order of the help, and its module in `commands`. The module has a
 # function of its own name.
@@ -27,15 +28,13 @@ COMMANDS: dict[str, str] = {
 }
 
 app = typer.Typer(
-    cls=PlainGroup,
+    rich_markup_mode=None,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _name, _module in COMMANDS.items():
-    app.command(_name, cls=PlainCommand)(
-        getattr(import_module(f"skipbo_cli.commands.{_module}"), _module)
-    )
+    app.command(_name)(getattr(import_module(f"skipbo_cli.commands.{_module}"), _module))
 
 
 def _print_version(asked: bool) -> None:
@@ -56,7 +55,8 @@ def _skipbo(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command line, by default the process's own, and exit with its status."""
-    tolerate_narrow_encodings()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows may redirect it in a narrow code page
+        sys.stdout.reconfigure(errors="replace")
     try:
         with plain_warnings():
             app(arguments, prog_name="skipbo")

@@ -1,10 +1,6 @@
 """Results go to standard output; progress, notes and errors go to standard error."""
 
-import codecs
-import io
-import sys
 import time
-import unicodedata
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,13 +15,6 @@ stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
 SECONDS_BETWEEN_LINES = 15  # of progress, where there is no terminal to draw a bar in
-_PLAIN_SIGNS = {
-    "\N{MINUS SIGN}": "-",
-    "\N{EN DASH}": "-",
-    "\N{PLUS-MINUS SIGN}": "+/-",
-    "\N{RIGHTWARDS ARROW}": "->",
-    "\N{HORIZONTAL ELLIPSIS}": "...",
-}
 
 
 def fail(message: str) -> NoReturn:
@@ -95,18 +84,3 @@ def progress(title: str, total: float | None = None) -> Iterator[Callable[..., N
             yield update
     else:
         yield update
-
-
-def tolerate_narrow_encodings() -> None:
-    """Windows redirects output in a code page such as cp1252. Write the nearest text there."""
-    codecs.register_error("skipbo_nearest", _nearest)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="skipbo_nearest")
-
-
-def _nearest(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeEncodeError)
-    sign = error.object[error.start]
-    unaccented = unicodedata.normalize("NFKD", sign).encode("ascii", "ignore").decode()
-    return _PLAIN_SIGNS.get(sign, unaccented or "?"), error.start + 1

@@ -13,7 +13,7 @@ from skipbo_agents import AgentError, analyse
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr
 from skipbo_cli.web.form import form_fields
-from skipbo_cli.web.guards import Guards
+from skipbo_cli.web.guards import guard
 from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame, StaleError
 from skipbo_cli.web.page import STATIC, replay_page
 from skipbo_cli.web.payloads import Payload, mistake_payload, move_payload
@@ -40,7 +40,7 @@ def make_app(lobby: Lobby) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.lobby = lobby
     app.include_router(_routes)
-    app.add_middleware(Guards)
+    app.middleware("http")(guard)
     app.add_exception_handler(SkipBoError, _explain)
     app.add_exception_handler(RequestValidationError, _explain)
     return app

@@ -1,8 +1,7 @@
 """What all commands share: the rules flags, numbers, errors and output."""
 
+import io
 import json
-import os
-import re
 import subprocess
 import sys
 import warnings
@@ -40,11 +39,6 @@ def show_numbers(
     seconds: Annotated[float, positive_option("--seconds", help="")] = 0.5,
 ):
     print(games, seconds)
-
-
-def python(*arguments, **environment):
-    command = [sys.executable, *arguments]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, check=True)
 
 
 @pytest.mark.parametrize(
@@ -162,14 +156,11 @@ def test_progress_in_a_log_is_lines_on_standard_error(monkeypatch, capfd):
     assert capfd.readouterr() == ("", "Playing: 1,500 of 2,000  61%\n")
 
 
-def test_python_dash_m_is_the_command():
-    shown = python("-m", "skipbo_cli", "--version").stdout
-    assert shown.split() == [b"skipbo", version("skipbo").encode()]
-
-
-def test_help_loads_neither_numba_nor_torch():
-    imports = python("-X", "importtime", "-m", "skipbo_cli", "--help").stderr.decode()
-    loaded = {line.split("|")[-1].strip() for line in imports.splitlines()}
+def test_python_dash_m_is_the_command_and_starts_without_numba_or_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "skipbo_cli", "--version"]
+    done = subprocess.run(command, capture_output=True, check=True, text=True)
+    assert done.stdout.split() == ["skipbo", version("skipbo")]
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numba", "torch", "numpy"}
 
@@ -179,23 +170,22 @@ def test_every_command_has_help(skipbo, command):
     status, shown, _ = skipbo(command, "--help")
     assert status == 0
     assert f"skipbo {command}" in shown
-    assert not re.search(r"<(bool|list|str|path)|\{", shown)
 
 
-def test_the_shell_completes_commands_and_flags():
-    def complete(words):
-        asked = {"COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
-        return python("-m", "skipbo_cli", _SKIPBO_COMPLETE="complete_bash", **asked).stdout.split()
+@pytest.mark.parametrize(
+    ("words", "whole"), [("tou", "tournament"), ("eval --stock", "--stock-size")]
+)
+def test_the_shell_completes_commands_and_flags(skipbo, monkeypatch, words, whole):
+    monkeypatch.setenv("_SKIPBO_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_WORDS", f"skipbo {words}")
+    monkeypatch.setenv("COMP_CWORD", str(len(words.split())))
+    assert skipbo().stdout.split() == [whole]
 
-    assert complete("skipbo tou") == [b"tournament"]
-    assert complete("skipbo eval --stock") == [b"--stock-size"]
 
+def test_a_narrow_code_page_does_not_stop_the_output(run, monkeypatch):
+    def command():
+        print("Zo\u00eb \u68cb", end="", flush=True)
 
-def test_output_in_cp1252_is_the_nearest_text():
-    script = (
-        "from skipbo_cli import output; output.tolerate_narrow_encodings();"
-        r"print('Zo\u00eb \u0160\u0107 \u22125 \u2192 \u68cb')"
-    )
-    assert python("-c", script, PYTHONIOENCODING="cp1252").stdout.strip() == (
-        "Zoë Šc -5 -> ?".encode("cp1252")
-    )
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    run(command)
+    assert sys.stdout.buffer.getvalue() == b"Zo\xeb ?"
