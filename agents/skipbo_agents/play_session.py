@@ -207,6 +207,8 @@ def is_shipped(name: str) -> bool:
 
 def _seated(name: str, seat: int, record: Record) -> Agent:
     agent = load(name)
+    if hasattr(agent, "check_rules"):
+        agent.check_rules(record.rules)
     if hasattr(agent, "reset"):
         # A hash, so that the game repeats and yet the agent doesn't get the deal's seed.
         digest = hashlib.sha256(f"{seat} {record.to_json()}".encode()).digest()

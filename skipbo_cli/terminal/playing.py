@@ -16,18 +16,18 @@ from skipbo_env.rules.words import describe_rules
 
 MISTAKES_SHOWN = 3
 HELP = """\
-Be the first to play every card of your stock. The build piles B1 to B4 are shared:
+Be the first to play every card of your stock. The build piles, marked B, are shared:
 each rises from 1 to {top}, and is then cleared. W is a wild, and stands for any number.
 Play as many cards as you like, then end your turn with a discard onto one of your
-own piles, D1 to D4. A card in [brackets] is on top, and only that one can be played.
+own piles, marked D. A card in [brackets] is on top, and only that one can be played.
 
   S>B1     your stock card onto build pile 1
-  7>B2     a 7 from your hand; W>B2 for a wild
-  D3>B1    the top of your discard pile 3 (PS and PD3 are a partner's)
-  7>D4     discard a 7 onto pile 4
+  3>B1     a 3 from your hand; W>B1 for a wild
+  D1>B1    the top of your discard pile 1 (PS and PD1 are a partner's)
+  4>D1     discard a 4 onto pile 1
   pass     end the turn when your hand is empty and nothing is left to draw
 
-Case, spaces and the > don't matter. Several moves may share a line: 7b2, sb2
+Case, spaces and the > don't matter. Several moves may share a line: 3b1, sb1
 
   hint          the coach's plan for this turn, and your chance of winning
   moves         the plays that fit now
@@ -43,7 +43,7 @@ def play_in_terminal(file: SaveFile) -> None:
     file.save()  # so that a place that can't be written shows before the game, not after
     goal = f" {describe_goal(session.rules)}" if session.is_match else ""
     say(f"{describe_rules(session.rules, session.is_match)}.{goal}")
-    say("Type a move such as S>B1, 7>B2 or 7>D4, or: hint, help, save, quit", "dim")
+    say("Type a move such as S>B1, 3>B1 or 4>D1, or: hint, help, save, quit", "dim")
     try:
         while not session.is_over:
             if session.is_persons_move:
@@ -129,7 +129,8 @@ class _Turn:
     def moves(self) -> None:
         view = self.session.view
         plays = listed(move for move in view.moves if move.kind == "play") or "none"
-        say(f"Plays: {plays}. End the turn with {'a discard' if view.hand else 'pass'}.")
+        ending = {"play": "You must play a card first", "pass": "End the turn with pass"}
+        say(f"Plays: {plays}. {ending.get(view.moves[-1].kind, 'End the turn with a discard')}.")
 
     def undo(self) -> None:
         self.session.undo()

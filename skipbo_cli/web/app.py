@@ -2,7 +2,7 @@
 
 import threading
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from skipbo_agents import AgentError, analyse
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr
-from skipbo_cli.web.form import form_fields
+from skipbo_cli.web.form import describe_form
 from skipbo_cli.web.guards import guard
 from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame, StaleError
 from skipbo_cli.web.page import STATIC, replay_page
@@ -51,7 +51,7 @@ class _Body(BaseModel):
 
 
 class _Table(_Body):
-    rules: dict[str, Any]
+    rules: dict[str, bool | int | str | list[int]]
     match: bool = False
 
 
@@ -114,7 +114,7 @@ def _enter(lobby: _Lobby, game: str = "") -> Payload:
 
 @_routes.post("/api/form")
 def _form(table: _Table) -> Payload:
-    return {"fields": form_fields(table.rules, table.match)}
+    return describe_form(table.rules, table.match)
 
 
 @_routes.post("/api/games")

@@ -25,7 +25,9 @@ def scene_payload(scene: Scene) -> Payload:
         "builds": scene.builds,
         "draw_size": scene.draw_size,
         "completed_size": scene.completed_size,
-        "full_stock": scene.rules.stock_size,
+        "full_stocks": scene.rules.stock_sizes,
+        "hand_size": scene.rules.hand_size,
+        "top": scene.rules.top,
     }
 
 

@@ -3,6 +3,7 @@ import os
 import shutil
 import socket
 import threading
+from contextlib import ExitStack
 
 import pytest
 import uvicorn
@@ -43,15 +44,22 @@ def lobby():
 
 
 @pytest.fixture
-def table_url(lobby):
+def table_url(_table, lobby):
     """The address of a running table."""
-    config = uvicorn.Config(make_app(lobby), log_level="error", ws="none")
-    server = uvicorn.Server(config)
+    app, url = _table
+    app.state.lobby = lobby
+    return url
+
+
+@pytest.fixture(scope="module")
+def _table():
+    app = make_app(Lobby(new_session(), SEED))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        yield app, f"http://127.0.0.1:{listener.getsockname()[1]}/"
         server.should_exit = True
         thread.join()
 
@@ -73,29 +81,43 @@ def browser():
         chromium.close()
 
 
-@pytest.fixture
-def open_page(browser):
-    """Open an address. The test fails if the page logs an error that is not `expected`."""
-    contexts, errors = [], []
+@pytest.fixture(scope="module")
+def _idle_pages():
+    """By whether they are a phone's. A new one costs more than most tests do."""
+    return {False: [], True: []}
 
-    def open_one(url, size=(1024, 600), expected=None, **options):
-        viewport = {"width": size[0], "height": size[1]}
-        options = {"viewport": viewport, "reduced_motion": "reduce", **options}
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
+
+@pytest.fixture
+def open_page(browser, _idle_pages):
+    """Open an address. The test fails if the page logs an error that is not `expected`."""
+    errors = []
+
+    def open_one(url, size=(1024, 600), expected=None, phone=False, offline=False):
+        idle = _idle_pages[phone]
+        page = idle.pop() if idle else browser.new_page(has_touch=phone, is_mobile=phone)
         page.set_default_timeout(120_000)
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.emulate_media(reduced_motion="reduce")
+        page.context.set_offline(offline)
 
         def note(message):
             if message.type == "error" and not (expected and expected in message.text):
                 errors.append(message.text)
 
-        page.on("console", note)
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.add_init_script("""localStorage["skipbo-pace"] ??= '"0"'""")
+        def put_back():
+            page.evaluate("localStorage.clear()")
+            page.goto("about:blank")
+            page.unroute_all(behavior="ignoreErrors")
+            idle.append(page)
+
+        cleanup.callback(put_back)
+        for event, listener in {"console": note, "pageerror": lambda e: errors.append(e)}.items():
+            page.on(event, listener)
+            cleanup.callback(page.remove_listener, event, listener)
+        page.add_init_script("""if (location.host) localStorage["skipbo-pace"] ??= '"0"'""")
         page.goto(url)
         return page
 
-    yield open_one
-    for context in contexts:
-        context.close()
+    with ExitStack() as cleanup:
+        yield open_one
     assert errors == []

@@ -16,7 +16,7 @@ from skipbo_cli.web.payloads import session_payload
 from skipbo_env import Move, Rules
 from skipbo_env.files.records import read_records, write_records
 
-PHONE = {"size": (375, 667), "has_touch": True, "is_mobile": True}
+PHONE = {"size": (375, 667), "phone": True}
 
 
 def pile(page, place):
@@ -127,7 +127,8 @@ def test_the_keyboard_plays_undoes_and_wins_a_round_of_a_match(sit):
 
 
 def test_a_dragged_wild_shows_its_number_and_no_flying_card_is_left(sit):
-    page = sit(session_at(**RUN, builds=[4]), reduced_motion="no-preference")
+    page = sit(session_at(**RUN, builds=[4]))
+    page.emulate_media(reduced_motion="no-preference")
     page.get_by_role("button", name="Menu").click()
     page.get_by_label("Others play").select_option("Quickly")
     page.keyboard.press("Escape")
@@ -169,7 +170,7 @@ def test_the_review_leads_to_the_mistake_on_the_table(lobby, table_url, open_pag
 
 
 def test_the_form_offers_only_what_the_table_can_have(lobby, table_url, open_page):
-    page = open_page(table_url, **PHONE)
+    page = open_page(table_url, expected="400", **PHONE)
     stock, target = (page.get_by_role("spinbutton", name=name) for name in ("Stock", "Target"))
     page.get_by_role("radio", name="A match").check()
     page.get_by_label("Scoring").select_option("winner_points")
@@ -179,7 +180,7 @@ def test_the_form_offers_only_what_the_table_can_have(lobby, table_url, open_pag
     page.get_by_role("radio", name="One round").check()
     stock.fill("30")
     page.get_by_role("button", name="Deal").click()
-    fault = page.get_by_text("Stock cards: this game needs a whole number from 1 to 22.")
+    fault = page.get_by_text("use stock_size <= 22")
     expect(fault).to_be_in_viewport(ratio=1)
     stock.fill("")
     page.get_by_label("Play as partners").check()
@@ -193,10 +194,39 @@ def test_the_form_offers_only_what_the_table_can_have(lobby, table_url, open_pag
     expect(page.get_by_text("abandons the game")).to_be_in_viewport(ratio=1)
 
 
+def test_a_preset_and_a_head_start_deal_a_table_with_only_its_own_piles(
+    lobby, table_url, open_page
+):
+    page = open_page(table_url)
+    page.get_by_label("Preset").select_option("mini")
+    expect(page.get_by_role("spinbutton", name="Stock")).to_have_value("8")
+    page.get_by_label("Head start: you").fill("3")
+    page.get_by_role("radio", name="3").check()
+    page.get_by_text("More rules").click()
+    page.get_by_label("You play").select_option("second")
+    page.get_by_label("Ones must be played").check()
+    page.get_by_role("button", name="Deal").click()
+    expect(pile(page, "stock-1")).to_have_accessible_name(re.compile("5 left"))
+    assert lobby.games[0].session.rules == Rules.preset(
+        "mini", 3, head_start=(0, 3, 0), forced_ones=True
+    )
+    assert places(page, ".own .pile, .shared .place:not(.aside) .pile") == [
+        *("build-0", "build-1", "stock-1", "discard-1-0", "discard-1-1"),
+        *("hand-1-0", "hand-1-1", "hand-1-2"),
+    ]
+    page.get_by_role("button", name="New game").click()
+    expect(page.get_by_label("Head start: you")).to_have_value("3")
+
+
+def test_a_forced_play_is_not_called_a_choice(sit):
+    page = sit(session_at(**RUN, forced_ones=True))
+    expect(page.locator(".prompt")).to_contain_text("You must play")
+
+
 def test_the_first_click_on_deal_counts_after_a_number_is_corrected(table_url, open_page):
     page = open_page(table_url, size=(1024, 900))
     stock, deal = page.get_by_role("spinbutton", name="Stock"), page.locator("#deal")
-    stock.fill("99")
+    stock.fill("0")
     deal.click()
     expect(page.locator("#setup-error")).to_contain_text("Stock cards")
     stock.fill("9")
@@ -208,11 +238,11 @@ def test_the_first_click_on_deal_counts_after_a_number_is_corrected(table_url, o
 def test_an_old_tab_takes_up_the_game_that_a_new_table_resumed(sit, lobby, noticed):
     page = sit(session_at(**RUN), expected="Failed to load")
     if noticed:
-        page.route("**/api/**", lambda route: route.abort())
+        page.context.set_offline(True)
         page.keyboard.type("1q")
         expect(page.locator("#toast")).to_contain_text("does not answer")
     resumed = lobby.deal(Rules(stock_size=7), ["greedy"], 0, False, replaces=lobby.games[0].id)
-    page.unroute("**/api/**") if noticed else page.keyboard.type("1q")
+    page.context.set_offline(False) if noticed else page.keyboard.type("1q")
     expect(page).to_have_url(re.compile(resumed.id))
     expect(page.locator(".prompt")).to_contain_text("Your turn")
     expect(page.locator("#toast")).to_be_hidden()
@@ -262,13 +292,13 @@ def test_a_reload_keeps_a_closed_result_closed_and_the_opponents_in_the_form(sit
     page.unroute("**/advance")
     expect(page.locator("#waiting")).to_be_hidden()
     page.get_by_role("button", name="New game").click()
-    expect(page.get_by_label("Opponent")).to_have_value("random")
+    expect(page.get_by_role("combobox", name="Opponent")).to_have_value("random")
     expect(page.get_by_role("radio", name="A match")).to_be_checked()
 
 
 def test_a_player_may_give_up_while_others_move(lobby, table_url, open_page):
     page = open_page(f"{table_url}#{lobby.add(new_session(seat=5, players=6)).id}")
-    page.on("dialog", lambda question: question.accept())
+    page.once("dialog", lambda question: question.accept())
     expect(page.locator(".seat")).to_have_count(6)
     page.get_by_role("button", name="Menu").click()
     page.get_by_role("button", name="Give up").click()

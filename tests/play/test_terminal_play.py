@@ -12,6 +12,7 @@ from helpers import SAMPLES, position_dict
 from sessions import RUN, finished_record, new_session, session_at
 
 from skipbo_agents import analyse
+from skipbo_agents.play_session import PlaySession
 from skipbo_agents.shipped import TRAINED
 from skipbo_env import Game, Move, Rules
 from skipbo_env.files.records import read_records, write_records
@@ -253,3 +254,27 @@ def test_a_mistake_on_the_command_line_gets_one_message(typing, arguments, messa
     assert result.status == 1
     assert message in result.stderr
     assert os.listdir() == []
+
+
+def test_house_rules_show_only_their_piles_and_a_head_start_lasts_through_a_match(typing):
+    flags = ["--preset", "mini", "--head-start", "5,0", "--match", "--seed", 1]
+    shown = typing(["help", "hint", "moves"], "play", *flags).stdout
+    assert "Hint: " in shown
+    assert not re.search("[BD][34]", shown)
+    session = PlaySession(saved(), 0, ["champion-v2"])
+    while session.ended_round is None:
+        if session.is_persons_move:
+            session.play(analyse(session.view).turns[0].moves[0])
+        else:
+            session.advance()
+    assert session.view.stock_sizes == (3, 8)
+    write_records("round.jsonl", [session.record])
+    replayed = typing(["m", "e"], "replay", "round.jsonl")
+    assert replayed.status == 0
+    assert not re.search("[BD][34]", replayed.stdout)
+    assert analyse(session.record).loss(0) < 0.01
+
+
+def test_a_forced_play_is_not_called_a_choice(typing):
+    write_records("game.jsonl", [session_at(**RUN, forced_ones=True).record])
+    assert "You must play a card" in typing(["moves"], "play", "--resume", "game.jsonl").stdout

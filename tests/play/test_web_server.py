@@ -111,21 +111,14 @@ def test_a_path_that_hides_a_newer_agents_name_is_not_on_offer(client):
     assert "unknown agent" in client.post("/api/games", json=new).json()["detail"]
 
 
-def test_the_form_has_a_field_for_every_option_within_the_tables_limits(client):
-    wanted = {"players": 5, "partners": True, "scoring": "winner_points", "stock_size": 99}
+def test_the_form_has_a_field_for_every_option_and_drops_what_the_table_cannot_have(client):
+    wanted = {"players": 5, "partners": True, "scoring": "winner_points", "wilds": 3}
     wanted |= {"deck": "two_decks", "jokers_per_deck": 4, "blocked": [], "other": 1}
-    answer = client.post("/api/form", json={"rules": wanted, "match": True})
-    fields = {field["name"]: field for field in answer.json()["fields"]}
-    values = {name: field["value"] for name, field in fields.items()}
+    fields = client.post("/api/form", json={"rules": wanted, "match": True}).json()["fields"]
+    values = {field["name"]: field["value"] for field in fields}
     assert values == asdict(Rules(5, "two_decks", jokers_per_deck=4)) | {"head_start": []}
-    assert [name for name, field in fields.items() if not field["shown"]] == [
-        "partners",
-        "numbers",
-        "copies",
-        "wilds",
-        "head_start",
-    ]
-    assert (fields["stock_size"]["usual"], fields["stock_size"]["high"]) == (10, 17)
+    hidden = [field["name"] for field in fields if not field["shown"]]
+    assert hidden == ["partners", "numbers", "copies", "wilds"]
 
 
 def test_an_agent_from_the_command_line_is_on_offer():

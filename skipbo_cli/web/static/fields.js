@@ -5,15 +5,15 @@ import { make } from "./dom.js";
 /** Put the field's controls in `box`. Each has `update(field)` and `read()`, and may have `fault()`. */
 export function makeField(field, box) {
   const kind = box.dataset.as ?? field.kind;
-  const { control, ...methods } = { buttons, choice, flag, number }[kind](field);
-  const row = make(kind === "buttons" ? "div" : "label", "row", make("span", "", field.label));
+  const { control, ...methods } = { buttons, choice, flag, number, by_seat: bySeat }[kind](field);
+  const row = make(control.matches("div") ? "div" : "label", "row", make("span", "", field.label));
   row.title = field.help;
   row.append(control);
   box.append(row);
   return { box, control, ...methods };
 }
 
-function buttons({ name, label, low, high }) {
+function buttons({ name, label, bounds: [low, high] }) {
   const inputs = Array.from({ length: high - low + 1 }, (_, i) =>
     Object.assign(make("input"), { type: "radio", name, value: low + i }),
   );
@@ -42,17 +42,40 @@ function flag() {
 }
 
 /** Left empty, it means the usual number. What is typed stays, so that a fault can be shown. */
-function number({ label }) {
-  const control = Object.assign(make("input"), { type: "number" });
-  const update = ({ low, high, usual, value }, isFresh) => {
-    Object.assign(control, { min: low, max: high, placeholder: usual });
+function number({ label, bounds: [min, max] }) {
+  const control = Object.assign(make("input"), { type: "number", min, max });
+  const update = ({ usual, value }, isFresh) => {
+    control.placeholder = usual;
     if (isFresh) control.value = value === usual ? "" : value;
   };
-  const range = () => `from ${control.min} to ${Number(control.max).toLocaleString("en")}`;
+  const range = `from ${min} to ${max.toLocaleString("en")}`;
   return {
     control,
     update,
-    read: () => (control.value === "" ? undefined : control.valueAsNumber),
-    fault: () => !control.validity.valid && `${label}: this game needs a whole number ${range()}.`,
+    read: () => (control.value && control.validity.valid ? control.valueAsNumber : undefined),
+    fault: () => !control.validity.valid && `${label}: give a whole number ${range}.`,
+  };
+}
+
+/** A number for each player, from the person on. `Setup` turns that into the order of the seats. */
+function bySeat(field) {
+  const control = make("div", "by-seat");
+  const parts = [];
+  const update = ({ value }, isFresh, players) => {
+    parts.length = Math.min(parts.length, players);
+    while (parts.length < players) parts.push(number(field));
+    parts.forEach((part, i) => {
+      part.control.ariaLabel = `${field.label}: ${i ? `opponent ${i}` : "you"}`;
+      part.update({ usual: 0, value: value[i] ?? 0 }, isFresh);
+      part.box ??= make("label", "", part.control, i ? `Opp. ${i}` : "You");
+      if (!part.box.isConnected) control.append(part.box);
+    });
+    while (control.children.length > players) control.lastChild.remove();
+  };
+  return {
+    control,
+    update,
+    read: () => parts.map((part) => part.read() ?? 0),
+    fault: () => parts.map((part) => part.fault()).find(Boolean),
   };
 }

@@ -52,6 +52,8 @@ function show(next, { animated = false, from = null } = {}) {
   byId("resign").disabled = Boolean(game.outcome);
   buttons.result.hidden = !game.outcome;
   byId("summary").textContent = byId("help-summary").textContent = game.summary;
+  byId("help-hand").textContent = scene.hand_size;
+  byId("help-top").textContent = scene.top;
   byId("download").hidden = false;
   byId("download").href = `/api/games/${game.id}/record`;
   byId("download-note").hidden = Boolean(game.outcome);
@@ -83,6 +85,7 @@ function promptText() {
   const end = scene.seats[game.seat].hand.length ? "discard" : "pass";
   if (plays.some((move) => move.source === `stock-${game.seat}`))
     return "Your turn. Your stock card fits!";
+  if (plays.length === game.moves.length) return "Your turn. You must play a card first.";
   return plays.length
     ? `Your turn. Play a card, or ${end}.`
     : `Your turn. Nothing fits, so ${end}.`;

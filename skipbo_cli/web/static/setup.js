@@ -4,6 +4,15 @@ import { makeField } from "./fields.js";
 
 const ORDER = ["first", "second", "third", "fourth", "fifth", "sixth"];
 
+/** The rules, with each list of a value for each player begun `by` places on. */
+const turned = (rules, by) =>
+  Object.fromEntries(
+    Object.entries(rules).map(([name, value]) => [
+      name,
+      Array.isArray(value) ? [...value.slice(by), ...value.slice(0, by)] : value,
+    ]),
+  );
+
 /** The form for a new game. `lobby` holds the agents on offer and the command line's choices. */
 export class Setup {
   #form = byId("setup").querySelector("form");
@@ -11,6 +20,7 @@ export class Setup {
   #fields = new Map();
   #wanted = {}; // the options that the player has set
   #rules = {}; // those of them that this table can have, and the usual values for the rest
+  #presets = {};
   #adapted = Promise.resolve();
 
   constructor(lobby, start) {
@@ -20,8 +30,11 @@ export class Setup {
       for (const [name, { box, read }] of this.#fields) {
         if (box.contains(target)) this.#wanted[name] = read();
       }
+      const isPreset = target === byId("preset");
+      const { players, partners } = this.#rules;
+      if (isPreset) this.#wanted = { players, partners, ...this.#presets[target.value] };
       byId("setup-error").textContent = "";
-      this.#adapt().catch(showFault);
+      this.#adapt(isPreset).catch(showFault);
     };
     this.#form.onsubmit = async (event) => {
       event.preventDefault();
@@ -33,7 +46,8 @@ export class Setup {
 
   /** Fill the form with these choices, or else the command line's, and show it. */
   async open({ rules, opponents, seat, match } = this.#lobby, warning = "") {
-    this.#wanted = { ...rules };
+    this.#wanted = turned(rules, seat);
+    byId("preset").value = "";
     this.#form.elements.span.value = match ? "match" : "round";
     byId("opponents").replaceChildren(...opponents.map((name) => this.#makeOpponent(name)));
     await this.#adapt(true);
@@ -61,17 +75,21 @@ export class Setup {
       throw new Error(fault());
     }
     const seat = Number(this.#form.elements.seat.value);
-    await start({ rules: this.#rules, match: this.#isMatch, seat, opponents: this.#opponents });
+    const rules = turned(this.#rules, -seat);
+    await start({ rules, match: this.#isMatch, seat, opponents: this.#opponents });
     byId("setup").close();
   }
 
   /** Ask the server what this table can have, and offer only that. The latest answer counts. */
   #adapt(isFresh = false) {
     const asked = ask("form", { rules: this.#wanted, match: this.#isMatch });
-    const adapted = asked.then(({ fields }) => {
+    const adapted = asked.then(({ fields, presets }) => {
       if (this.#adapted !== adapted) return this.#adapted;
-      for (const field of fields) this.#showField(field, isFresh);
       this.#rules = Object.fromEntries(fields.map(({ name, value }) => [name, value]));
+      for (const field of fields) this.#showField(field, isFresh);
+      this.#presets = presets;
+      const options = Object.keys(presets).map((name) => new Option(name.replaceAll("_", " "), name));
+      if (byId("preset").length === 1) byId("preset").append(...options);
       this.#showSeats();
     });
     return (this.#adapted = adapted);
@@ -85,8 +103,9 @@ export class Setup {
     }
     const { box, update, read } = this.#fields.get(field.name);
     const appears = field.shown && (isFresh || box.hidden);
-    update(field, appears);
+    update(field, appears, this.#rules.players);
     if (appears && read() === undefined) delete this.#wanted[field.name];
+    if (field.kind === "by_seat") this.#rules[field.name] = read();
     box.hidden = !field.shown;
   }
 

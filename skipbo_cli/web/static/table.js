@@ -2,9 +2,8 @@ import { cardName, drawCard } from "./cards.js";
 import { make } from "./dom.js";
 import { fly, turnOver } from "./motion.js";
 
-const PILES = [0, 1, 2, 3];
-const HAND = [0, 1, 2, 3, 4];
 const KEYS = { stock: "0", hand: "12345", build: "QWER", discard: "ASDF" };
+const upTo = (count) => [...Array(count).keys()];
 
 /** Draws scenes into an element. It knows no rule; the game and the replay page share it. */
 export class Table {
@@ -29,7 +28,7 @@ export class Table {
   /** Draw the scene with seat `near` in front. Given the `move` that led to it, show that too. */
   show(scene, near, { move = null, time = 0, from = null } = {}) {
     const before = this.scene;
-    const fresh = this.#layOut(scene.seats.length, near);
+    const fresh = this.#layOut(scene, near);
     const start =
       move?.source && before && !fresh ? (from ?? this.#box(this.#sourceOf(move))) : null;
     this.scene = scene;
@@ -75,15 +74,17 @@ export class Table {
     document.body.appendChild(dialog).showModal();
   }
 
-  #layOut(players, near) {
-    if (this.#layout === `${players} ${near}`) return false;
-    this.#layout = `${players} ${near}`;
+  #layOut(scene, near) {
+    const players = scene.seats.length;
+    const sizes = [scene.builds.length, scene.seats[0].discards.length, scene.hand_size];
+    if (this.#layout === `${players} ${near} ${sizes}`) return false;
+    this.#layout = `${players} ${near} ${sizes}`;
     this.piles.clear();
-    this.#seats = Array.from({ length: players }, (_, seat) => this.#makeSeat(seat, seat === near));
+    this.#seats = upTo(players).map((seat) => this.#makeSeat(scene, seat, seat === near));
     const [own, ...others] = this.#seats.map((_, step) => this.#seats[(near + step) % players].box);
     const crowded = players > 3;
     const [left, right] = crowded ? [[others.shift()], [others.pop()]] : [[], []];
-    const builds = PILES.map((i) => this.#makePlace(`build-${i}`, `B${i + 1}`, KEYS.build[i]));
+    const builds = scene.builds.map((_, i) => this.#makePlace(`build-${i}`, `B${i + 1}`, KEYS.build[i]));
     for (const build of builds) build.append(build.firstChild); // the caption goes below
     const shared = make(
       "div",
@@ -133,7 +134,7 @@ export class Table {
     return box;
   }
 
-  #makeSeat(seat, own) {
+  #makeSeat(scene, seat, own) {
     const parts = {
       name: make("span", "name"),
       ordinal: make("span"),
@@ -156,8 +157,8 @@ export class Table {
       own ? "seat own" : "seat",
       make("header", "", make("span", "who", parts.name, parts.ordinal), parts.team),
       stock,
-      make("div", "discards", ...PILES.map(discard)),
-      make("div", "hand", ...HAND.map(held)),
+      make("div", "discards", ...upTo(scene.seats[seat].discards.length).map(discard)),
+      make("div", "hand", ...upTo(scene.hand_size).map(held)),
       ...(own ? [this.actions] : []),
     );
     return { box, left, progress, ...parts };
@@ -183,7 +184,7 @@ export class Table {
     team.title = `Team ${seat.team}`;
     points.textContent = seat.total === null ? "" : `${seat.total} pts`;
     left.textContent = seat.stock_size;
-    progress.style.width = `${100 * (1 - seat.stock_size / scene.full_stock)}%`;
+    progress.style.width = `${100 * (1 - seat.stock_size / scene.full_stocks[number])}%`;
     const top = seat.stock_size ? [drawCard(seat.stock_top)] : [];
     const shows = seat.stock_size
       ? `${cardName(seat.stock_top)}, ${seat.stock_size} left`
@@ -192,7 +193,7 @@ export class Table {
       "stacked",
       seat.stock_size > 1,
     );
-    for (const i of HAND) {
+    for (const i of upTo(scene.hand_size)) {
       const held = seat.hand.slice(i, i + 1);
       const cards = held.map((card) => drawCard(card));
       this.#fill(`hand-${number}-${i}`, cards, `Hand: ${held.map(cardName).join("") || "no card"}`);
