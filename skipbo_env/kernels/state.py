@@ -91,7 +91,7 @@ STATE = np.dtype(
         ("totals", "i4", (MAX_PLAYERS,)),
         ("past_leads", "i4", (MAX_PLAYERS,)),  # summed over the rounds before this one
         ("head_start", "i1", (MAX_PLAYERS,)),
-        ("head_lead", "i2", (MAX_PLAYERS,)),  # each seat's `lead` as dealt
+        ("head_lead", "i1", (MAX_PLAYERS,)),  # each seat's `lead` as dealt
         ("rules_key", "u4"),  # a hash of all the options
         # Only a view that a person typed has played cards that nobody named. They count as unseen.
         ("unnamed", "i2"),  # how many, in build piles and completed ones

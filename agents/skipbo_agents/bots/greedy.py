@@ -69,9 +69,9 @@ def discard_score(card: int, covered: int) -> int:
 def best_discard(view: State) -> int:
     best, best_score = NONE, -100
     for card in range(view.top, WILD, -1):
-        for pile in range(view.discard_piles if view.hand[view.mover, card] > 0 else 0):
+        for pile in range(MAX_DISCARDS if view.hand[view.mover, card] > 0 else 0):
             score = discard_score(card, discard_card(view, view.mover, pile, 0))
-            if score > best_score:
+            if score > best_score and pile < view.discard_piles:
                 best, best_score = discard_action(card, pile), score
     return best
 

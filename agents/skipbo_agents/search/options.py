@@ -9,7 +9,7 @@ from skipbo_env.kernels.actions import (
     FIRST_DISCARD,
     PASS,
     discard_action,
-    is_legal,
+    forced_play,
 )
 from skipbo_env.kernels.jit import copy_record, inline_kernel, kernel
 from skipbo_env.kernels.match import advance, finish_round
@@ -25,6 +25,7 @@ from skipbo_env.kernels.state import (
     discard_piles,
     seat_after,
     side_stock,
+    unsigned,
 )
 from skipbo_env.kernels.views import redact
 from skipbo_env.rules import MAX_DISCARDS, MAX_HAND
@@ -57,15 +58,16 @@ def _act_without_drawing(view: State, action: int) -> None:
 @inline_kernel
 def _list_endings(view: State, out: Array) -> int:
     seat, count, tried_empty = view.mover, 0, False
+    if view.forced_ones and forced_play(view) != NONE:
+        return 0
     if view.hand_size[seat] == 0:
         out[0] = PASS
-        return int(is_legal(view, PASS))
+        return 1
     for pile in discard_piles(view):
         empty = discard_depth(view, seat, pile) == 0
-        for card in range(0 if empty and tried_empty else view.top + 1):
-            if view.hand[seat, card] > 0 and is_legal(view, discard_action(card, pile)):
-                out[count] = discard_action(card, pile)
-                count += 1
+        for card in range(int(view.no_wild_discards), 0 if empty and tried_empty else view.top + 1):
+            out[unsigned(count)] = discard_action(card, pile)
+            count += view.hand[unsigned(seat), unsigned(card)] > 0
         tried_empty |= empty
     return count
 

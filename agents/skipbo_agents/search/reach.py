@@ -15,7 +15,7 @@ from skipbo_env.kernels.state import (
     top_place,
     unsigned,
 )
-from skipbo_env.rules import MAX_DISCARDS, WILD
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, WILD
 
 FAR = 15  # the distance to a stock card that is not there, or not known
 
@@ -45,8 +45,8 @@ def next_opponent(view: State, seat: int) -> int:
 def needed_cards(view: State) -> int:
     """The set of numbers that the build piles need."""
     cards = 0
-    for build in build_piles(view):
-        cards |= 2 << view.height[build]
+    for build in range(MAX_BUILDS):
+        cards |= 2 * (build < view.build_piles) << view.height[build]
     return cards
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_agents.search.reach import nearest_build
+from skipbo_agents.search.reach import nearest_build, needed_cards
 from skipbo_env.kernels.actions import (
     DISCARDS,
     HAND,
@@ -24,17 +24,17 @@ from skipbo_env.kernels.actions import (
     play_action,
     split_play,
 )
-from skipbo_env.kernels.generator import derive
 from skipbo_env.kernels.jit import copy_record, inline_kernel, kernel, spliced_kernel
 from skipbo_env.kernels.round import act
-from skipbo_env.kernels.state import NO_CARD, PLAYING, SLOTS, Array, State, States, build_piles
+from skipbo_env.kernels.state import NO_CARD, PLAYING, SLOTS, Array, State, States, unsigned
 from skipbo_env.kernels.views import hidden_card_shows
-from skipbo_env.rules import MAX_DISCARDS, WILD
+from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, WILD
 
 Tree = Any  # one TREE record
 MAX_NODES = 1024
 NONE = -1
 _BUCKETS = 2 * MAX_NODES
+_WORDS = np.random.default_rng(0).integers(2**64, size=2 * SLOTS + SOURCES, dtype=np.uint64)
 
 TREE = np.dtype(
     [
@@ -102,7 +102,8 @@ def _follow(tree: Tree, views: States, node: int, source: int, build: int) -> in
     height = views[node].height[build]
     taken = SOURCES + height if source == HAND else source
     raised = height + 1 if height + 1 < views[node].top else 0
-    key = tree.key[node] + derive(0, SLOTS + taken) + derive(0, raised) - derive(0, height)
+    key = tree.key[node] + _WORDS[unsigned(SLOTS + taken)]
+    key += _WORDS[unsigned(raised)] - _WORDS[unsigned(height)]
     bucket = np.int64(key & np.uint64(_BUCKETS - 1))
     while tree.bucket[bucket] != 0:
         if tree.key[tree.bucket[bucket]] == key:
@@ -130,11 +131,11 @@ def _expand(tree: Tree, views: States, node: int, eager: bool) -> None:
         if source == DISCARDS and eager and _stock_number_fits(view):
             return  # it seldom pays to play other cards instead
         card, heights = offered_card(view, source, 0), 0
-        for build in build_piles(view):
+        for build in range(MAX_BUILDS):
             height = view.height[build]
             if source == HAND:
                 card = offered_card(view, HAND, build)
-            if not fits(card, height) or heights >> height & 1:
+            if not fits(card, height) or heights >> height & 1 or build >= view.build_piles:
                 continue
             heights |= 1 << height
             spares_wild = source == HAND_WILD and offered_card(view, HAND, build) != NO_CARD
@@ -146,10 +147,7 @@ def _expand(tree: Tree, views: States, node: int, eager: bool) -> None:
 
 @inline_kernel
 def _stock_number_fits(view: State) -> bool:
-    found = False
-    for build in build_piles(view):
-        found |= view.stock_top[view.mover] == view.height[build] + 1
-    return found
+    return bool(needed_cards(view) >> view.stock_top[view.mover] & 1)
 
 
 @kernel
