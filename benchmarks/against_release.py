@@ -1,154 +1,85 @@
-"""Time this checkout against the first release, in turns. Keep the machine idle meanwhile.
+"""Time this checkout against a commit, in turns. Keep the machine idle meanwhile.
 
-Each runs the same work, through the interface that both have, in a process of its own.
+    python benchmarks/against_release.py COMMIT [ROW]...
+
+The rows are those of `skipbo bench`, and whole commands with their start-up. All of them take
+about an hour. A ratio above 1 means that this checkout is faster, or needs less memory.
 """
 
+import argparse
 import io
-import itertools
+import json
 import os
 import subprocess
 import sys
 import tarfile
+import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache, partial
 from pathlib import Path
-from statistics import quantiles
+from statistics import median
 
-RELEASE = "286118c"
-ROOT = Path(__file__).parents[1]
-OLD = ROOT / "runs" / RELEASE  # kept, since that release compiles anew in each folder
-TURNS, SECONDS = 15, 0.3
+from skipbo_cli.speed.rows import ROWS
 
-Work = Callable[[], int]  # does a fixed amount, and returns how many steps or games that was
+ROOT = Path(__file__).resolve().parents[1]
+BATCHED = """
+class LowestAction:
+    observation = "planes"
 
-
-def pettingzoo() -> Work:
-    from skipbo_env import env
-
-    table = env()
-
-    def work() -> int:
-        table.reset(seed=0)
-        for _ in range(200):
-            table.step(int(table.last()[0]["action_mask"].argmax()))
-        return 200
-
-    return work
-
-
-def gymnasium() -> Work:
-    import gymnasium
-
-    import skipbo_agents  # noqa: F401
-
-    table, seeds = gymnasium.make("SkipBo-v0"), itertools.count()
-
-    def work() -> int:
-        info, steps, over = table.reset(seed=next(seeds))[1], 0, False
-        while not over:
-            _, _, won, cut_off, info = table.step(int(info["action_mask"].argmax()))
-            steps, over = steps + 1, won or cut_off
-        return steps
-
-    return work
-
-
-def batch(observation: str) -> Work:
-    from skipbo_agents import load
-    from skipbo_env import BatchEnv
-
-    games, greedy, script = BatchEnv(1024, observation=observation), load("greedy"), []
-    games.reset(seed=0)
-    for _ in range(100):
-        script.append(greedy.advise(games))
-        games.step(script[-1])
-
-    def work() -> int:
-        step = games.reset(seed=0)
-        for actions in script:
-            step = games.step(actions)
-        return len(step.player) * len(script)
-
-    return work
-
-
-def arena(agent: str, games: int) -> Work:
-    from skipbo_agents import evaluate
-
-    return lambda: evaluate([agent, "greedy"], games=games).games
-
-
-def quick() -> Work:
-    from skipbo_train.speed import quick_and_default
-
-    return _open.enter_context(quick_and_default())[0]
-
-
-_open = ExitStack()
-WORKS = {
-    "A step of `env()`": pettingzoo,
-    "A step of `SkipBo-v0`": gymnasium,
-    **{f"`BatchEnv` with `{name}`": partial(batch, name) for name in ("planes", "cards", "moves")},
-    "The arena, `greedy`": partial(arena, "greedy", 2000),
-    "The arena, `planner`": partial(arena, "planner", 200),
-    "The arena, `champion`": partial(arena, "champion", 20),
-    "Training with `quick`": quick,
+    def act_batch(self, observations, masks):
+        return masks.argmax(axis=1)
+"""
+COMMANDS = {
+    "eval_simple_bot": "eval simple_bot.py:SimpleBot greedy --games 1500",
+    "eval_batched": "eval batched.py:LowestAction greedy --games 20000",
+    "eval_compiled": "eval planner greedy --games 10000",
+    "eval_ppo": "eval ppo greedy --games 2000",
+    "train_quick": "train quick --out run",
 }
 
 
-def serve() -> None:
-    """For each work that is named on standard input, print how much of it a second does."""
-
-    @cache
-    def ready(name: str) -> Work:
-        (work := WORKS[name]())()  # the first call may compile
-        return work
-
-    for line in sys.stdin:
-        work = ready(line.strip())
-        start, done = time.perf_counter(), work()
-        while time.perf_counter() - start < SECONDS:
-            done += work()
-        print(done / (time.perf_counter() - start), flush=True)
+def checked_out(commit: str) -> Path:
+    """It is kept, since a new folder compiles anew."""
+    name = subprocess.check_output(["git", "rev-parse", "--short", commit], cwd=ROOT, text=True)
+    tree = ROOT / "runs" / name.strip()
+    if not tree.exists():
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(tree, filter="data")
+    return tree
 
 
-@contextmanager
-def timer(tree: Path) -> Iterator[Callable[[str], float]]:
+def cost(tree: Path, row: str, bot: str) -> float:
+    """The time or the memory that the row's work takes with this tree's code."""
     paths = os.pathsep.join(str(tree / folder) for folder in (".", "agents", "train"))
-    with subprocess.Popen(
-        [sys.executable, __file__, "serve"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        encoding="utf-8",
-        env=os.environ | {"PYTHONPATH": paths, "OMP_NUM_THREADS": "1"},
-    ) as process:
-
-        def rate(name: str) -> float:
-            print(name, file=process.stdin, flush=True)
-            return float(process.stdout.readline())
-
-        yield rate
+    variables = os.environ | {"PYTHONPATH": paths, "OMP_NUM_THREADS": "1"}
+    words = COMMANDS.get(row, f"bench {row} --json").split()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "simple_bot.py").write_text(bot, encoding="utf-8")
+        Path(folder, "batched.py").write_text(BATCHED, encoding="utf-8")
+        start = time.perf_counter()
+        command = [sys.executable, "-m", "skipbo_cli", *words]
+        shown = subprocess.check_output(command, cwd=folder, env=variables)
+        if row in COMMANDS:
+            return time.perf_counter() - start
+    (measured,) = json.loads(shown)["rows"]
+    return 1 / measured["value"] if measured["unit"].endswith("/s") else measured["value"]
 
 
 def main() -> None:
-    from figures import command_line, publish
-
-    trial, rows = command_line(__doc__).parse_args().trial, []
-    if not OLD.exists():
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(OLD, filter="data")
-    with timer(OLD) as then, timer(ROOT) as now:
-        for name in WORKS:
-            ratios = [now(name) / then(name) for _ in range(2 if trial else TURNS)]
-            low, middle, high = quantiles(ratios, method="inclusive")
-            rows.append([name, f"{middle:.2f}x", f"{low:.2f} to {high:.2f}"])
-            print(*rows[-1], file=sys.stderr)
-    columns = ["What", "Speed against the first release", "The middle half of the turns"]
-    publish("against_release", "against_release.py", columns, rows, trial=trial, timed=True)
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("commit")
+    parser.add_argument("rows", nargs="*", help=f"by default all: {', '.join([*ROWS, *COMMANDS])}")
+    parser.add_argument("--turns", type=int, default=3)
+    asked = parser.parse_args()
+    old = checked_out(asked.commit)
+    bot = (old / "train" / "examples" / "simple_bot.py").read_text(encoding="utf-8")
+    for row in asked.rows or [*ROWS, *COMMANDS]:
+        compiles = row in COMMANDS  # in its first turn. `bench` leaves that out by itself
+        turns = range(compiles + asked.turns)
+        ratios = [cost(old, row, bot) / cost(ROOT, row, bot) for _ in turns][compiles:]
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"{row:16} {median(ratios):.2f}x  ({spread})", flush=True)
 
 
 if __name__ == "__main__":
-    serve() if sys.argv[1:] == ["serve"] else main()
+    main()

@@ -2,67 +2,46 @@
 
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from figures import Cell, command_line, publish
-from matplotlib.figure import Figure
+from strength import describe
 
 from skipbo_agents import analyse, load
-from skipbo_agents.drivers import MoveLog, driver_for
 from skipbo_cli.output import progress
-from skipbo_env import Game, GameBatch, Match, Rules
+from skipbo_env import Game, Match, Rules
 
-PLOT = Path(__file__).parents[1] / "docs" / "images" / "calibration.png"
 FIRST_SEED = 2**63  # training draws its deals from below this
-COLUMNS = ("Judge", "Table", "Games", "Largest gap in any tenth", "Its 95% margin")
+COLUMNS = ("Table", "Games", "Largest gap in any tenth", "Its 95% margin")
 
 
 class Row(NamedTuple):
-    judge: str
     rules: Rules
     games: int
     match: bool = False
     judged: float = 1.0  # the share of the turns. Those of one game tell much the same
 
 
-TABLES = {
-    "calibration": [Row("champion", Rules(), 3000)],
-    "calibration_v2": [
-        Row("champion-v2", Rules(), 8000, judged=0.2),
-        Row("champion-v2", Rules(stock_size=10, target=20), 5000, match=True, judged=0.05),
-        Row("champion-v2", Rules(), 3500, match=True, judged=0.05),
-    ],
-    "calibration_more_v2": [
-        Row("champion-v2", Rules(4), 20_000),
-        Row("champion-v2", Rules(4, stock_size=10, target=25), 12_000, match=True, judged=0.15),
-        Row("champion-v2", Rules(4), 3000, match=True, judged=0.05),
-    ],
-}
+ROWS = [
+    Row(Rules(), 8000, judged=0.2),
+    Row(Rules(), 3500, match=True, judged=0.05),
+    Row(Rules(4), 20_000),
+    Row(Rules(4, stock_size=10, target=25), 12_000, match=True, judged=0.15),
+]
 loaded = cache(load)
-
-
-def self_play(agent: Any, game: Game | Match) -> bytes:
-    """The actions that the agent makes in all seats."""
-    log, seats = MoveLog(1), (1, game.rules.players)
-    driver = driver_for(agent, GameBatch([game]), log=log)
-    driver.sit_down(np.zeros(1, np.int64), np.ones(seats, bool), np.zeros(seats, np.uint64))
-    while len(rows := driver.due()):
-        driver.move(rows)
-    return log.joined()
 
 
 def tally(row: Row, seed: int) -> np.ndarray:
     """By tenth of the range: the turns, their summed chances, and how many the mover won."""
     game, said, turn = (Match if row.match else Game)(row.rules, seed), [], None
-    agent, picks = loaded(row.judge), np.random.default_rng(seed)
-    for action in self_play(agent, game):
+    agent, picks = loaded("champion-v2"), np.random.default_rng(seed)
+    while not game.is_over:
         before, turn = turn, (game.round if row.match else 0, game.current_player)
         if turn != before and picks.random() < row.judged:
-            found = analyse(game, top=1, judge=agent)
+            found = analyse(game, top=1)
             said.append((game.current_player, found.match_chance if row.match else found.chance))
-        game.step(action)
+        game.step(agent.act(game.view(game.current_player)))
     sums, winners = np.zeros((3, 10)), game.winners or range(row.rules.players)
     for seat, chance in said:
         sums[:, min(int(chance * 10), 9)] += 1, chance, (seat in winners) / len(winners)
@@ -86,33 +65,16 @@ def measure(row: Row, games: int, workers: int) -> tuple[np.ndarray, np.ndarray,
     return said, won, margin
 
 
-def main(table: str, workers: int, trial: bool) -> None:
-    rows: list[list[Cell]] = []
-    for row in TABLES[table]:
-        rules, games = row.rules, 4 if trial else row.games
-        said, won, margin = measure(row, games, workers)
-        worst = np.abs(said - won).argmax()
-        where = f"{rules.players} players, stock {rules.stock_size}"
-        where += f", matches of `{rules.scoring}` to {rules.target}" * row.match
-        points = [f"{100 * size[worst]:.1f} points" for size in (np.abs(said - won), margin)]
-        rows.append([f"`{row.judge}`", where, games, *points])
-    publish(table, f"calibration.py {table}", COLUMNS, rows, trial=trial)
-    if table == "calibration" and not trial:
-        draw(said, won, margin)
-
-
-def draw(said: np.ndarray, won: np.ndarray, margin: np.ndarray) -> None:
-    figure = Figure(figsize=(4.2, 4), layout="constrained")
-    axes = figure.subplots()
-    axes.fill_between([0, 100], [-3, 97], [3, 103], color="0.88", label="Within 3 points")
-    axes.errorbar(100 * said, 100 * won, 100 * margin, fmt="o", ms=4, label="With 95% interval")
-    axes.set(xlim=(0, 100), ylim=(0, 100), xlabel="Chance given, %", ylabel="Games won, %")
-    axes.legend()
-    figure.savefig(PLOT, dpi=100)
+def cells(row: Row, games: int, workers: int) -> list[Cell]:
+    said, won, margin = measure(row, games, workers)
+    gaps = np.abs(said - won)
+    points = [f"{100 * size[gaps.argmax()]:.1f} points" for size in (gaps, margin)]
+    return [describe(row.rules, row.match), games, *points]
 
 
 if __name__ == "__main__":
-    parser = command_line(__doc__, TABLES)
+    parser = command_line(__doc__)
     parser.add_argument("--workers", type=int, default=1)
     asked = parser.parse_args()
-    main(asked.table, asked.workers, asked.trial)
+    rows = [cells(row, 2 if asked.trial else row.games, asked.workers) for row in ROWS]
+    publish("calibration", "calibration.py", COLUMNS, rows, trial=asked.trial)

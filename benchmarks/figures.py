@@ -83,7 +83,6 @@ def publish(
 
 
 def this_machine() -> str:
-    from skipbo_cli.speed.report import write_report
     from skipbo_cli.speed.rows import machine
 
-    return write_report(machine(), []).partition("\n")[0]
+    return "{processor}, {cores} cores".format_map(machine())

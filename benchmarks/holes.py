@@ -21,13 +21,6 @@ class _Holed:
         return self.champion.act(view)
 
 
-class Usual(_Holed):
-    """A discard pile shows a wild, as in the champion's play now and then."""
-
-    def sees_sign(self, tops: list[int | None], stock_card: int | None) -> bool:
-        return WILD in tops
-
-
 class Fleeting(_Holed):
     """Two discard piles show the stock card's number. Each stock card that is played ends that."""
 

@@ -32,13 +32,8 @@ HEADLINE_SPEEDS = {
 def section(name: str) -> str:
     table = read(name)
     method = table["method"] + (f" Measured on: {table['machine']}." if "machine" in table else "")
-    return "\n\n".join(
-        [
-            markdown(table["columns"], table["rows"]),
-            textwrap.fill(method, 105, break_long_words=False, break_on_hyphens=False),
-            f"```sh\n{table['command']}\n```",
-        ]
-    )
+    lines = textwrap.fill(method, 105, break_long_words=False, break_on_hyphens=False)
+    return f"{markdown(table['columns'], table['rows'])}\n\n{lines}\n`{table['command']}`"
 
 
 def find(name: str, *start: str) -> dict[str, Cell]:

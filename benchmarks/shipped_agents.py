@@ -5,7 +5,7 @@ from figures import command_line, publish, score
 from skipbo_agents import benchmark
 from skipbo_cli.output import progress
 
-AGENTS = ["random", "greedy", "blocker", "planner", "ppo", "champion", "champion-v2"]
+AGENTS = ["greedy", "blocker", "planner", "ppo", "champion", "champion-v2"]
 
 if __name__ == "__main__":
     parser = command_line(__doc__)

@@ -14,5 +14,5 @@ if __name__ == "__main__":
     if "not measured" in report:
         sys.exit(f"{report}\nNothing was stored, since a row is missing.")
     lines = [line.strip("|").split("|") for line in report.splitlines() if line.startswith("|")]
-    columns, _, *rows = ([cell.strip() for cell in line] for line in lines)
+    columns, _, *rows = ([cell.strip() for cell in (name, *rest)] for name, _, *rest in lines)
     publish("speeds", "speeds.py", columns, rows, trial=trial, timed=True)

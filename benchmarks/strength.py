@@ -9,7 +9,7 @@ from skipbo_cli.output import progress
 from skipbo_env import Rules
 
 SEED = 1
-COLUMNS = ("Agent", "Against", "Table", "Games", "Score", "An even share")
+COLUMNS = ("Agent", "Against", "Table", "Games", "Score")
 
 
 class Row(NamedTuple):
@@ -22,52 +22,30 @@ class Row(NamedTuple):
 
 TABLES = {
     "ladder": [
-        Row("greedy", "random"),
         Row("blocker", "greedy"),
         Row("planner", "greedy"),
-        Row("planner", "blocker"),
         Row("ppo", "greedy"),
         Row("ppo", "planner"),
         Row("champion", "greedy"),
-        Row("champion", "planner"),
         Row("champion", "ppo"),
     ],
-    "other_tables": [
-        Row("ppo", "greedy", Rules(3), 1200),
-        Row("ppo", "greedy", Rules(4)),
-        Row("ppo", "greedy", Rules(5), 1200),
-        Row("ppo", "greedy", Rules(6), 1200),
-        Row("ppo", "greedy", Rules(4, partners=True), 1200),
-        Row("champion", "greedy", Rules(4)),
-        Row("champion", "planner", Rules(6)),
-        Row("champion", "planner", Rules(4, partners=True)),
-        Row("champion", "planner", Rules(deck="two_decks")),
-        Row("champion", "planner", Rules(deck="three_decks")),
-    ],
-    "level_2": [Row("champion(level=2)", "champion", games=2000)],
     "champion_v2": [
         Row("champion-v2", "champion-v1"),
         Row("champion-v2", "champion-v1", games=400, match=True),
-        Row("champion-v2(aim='round')", "champion-v1", games=400, match=True),
-    ],
-    "more_players_v2": [
         Row("champion-v2", "champion-v1", Rules(3), 600, match=True),
-        Row("champion-v2(aim='round')", "champion-v1", Rules(3), 600, match=True),
         Row("champion-v2", "champion-v1", Rules.preset("mattel", 4), 4000),
-        Row("champion-v2", "champion-v1", Rules.preset("mattel", 6), 6000),
+        Row("champion(level=2)", "champion", games=2000),
     ],
 }
 
 
+def describe(rules: Rules, match: bool) -> str:
+    table = f"{rules.players} players, stock {rules.stock_size}"
+    return f"{table}, matches to {rules.target}" if match else table
+
+
 def cells(row: Row, games: int, scored: Cell) -> list[Cell]:
-    rules = row.rules
-    table = f"{rules.players} players{' as partners' * rules.partners}, stock {rules.stock_size}"
-    if rules.deck != "skipbo":
-        table += f", `{rules.deck}`"
-    if row.match:
-        table += f", matches of `{rules.scoring}` to {rules.target}"
-    even = f"{100 / rules.sides:.3g}%"
-    return [f"`{row.agent}`", f"`{row.opponent}`", table, games, scored, even]
+    return [f"`{row.agent}`", f"`{row.opponent}`", describe(row.rules, row.match), games, scored]
 
 
 def measure(row: Row, workers: int, trial: bool) -> list[Cell]:

@@ -1,4 +1,4 @@
-"""Train the runs of a table, and score them. Finished runs in --out are used again."""
+"""Train the shipped recipes, and score them. Finished runs in --out are used again."""
 
 import csv
 from collections.abc import Mapping
@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from figures import Cell, command_line, publish, score
 
 from skipbo_agents import evaluate
-from skipbo_env import Rules
 from skipbo_train import train
 
 SEED = 1  # of the deals that score a run
-COLUMNS = ("Run", "CPU time", "Against", "Games", "Score")
+COLUMNS = ("Run", "CPU time", "Games", "Score against `greedy`")
 TRIAL = {"steps": 1, "n_envs": 16, "evaluation.games": 2}
 
 
@@ -20,46 +19,15 @@ class Run(NamedTuple):
     words: str
     recipe: str
     changes: Mapping[str, Any] = {}
-    start_from: str | None = None
-    opponents: tuple[str, ...] = ("greedy",)
     games: int = 2000
 
 
-BOTH = ("greedy", "planner")
-SEEDS = range(3)
-SHORT = {"steps": 2e6, "evaluation.every": 2e6, "evaluation.games": 2}  # so no best is picked
-HUNT = {"opponents": "champion", "evaluation.opponents": "champion", "learning_rate": 1e-3}
 RUNS = {
-    **{f"quick-{n}": Run(f"`quick`, seed {n}", "quick", {"seed": n}) for n in SEEDS},
-    **{f"planes-{n}": Run(f"`planes`, seed {n}", "planes", {"seed": n}) for n in SEEDS},
-    **{
-        f"{seen}-{n}": Run(
-            f"`{seen}`, seed {n}", "planes", {"seed": n, "rules.visible_discards": seen, **SHORT}
-        )
-        for seen in ("all", "top")
-        for n in range(5)
-    },
+    **{f"quick-{n}": Run(f"`quick`, seed {n}", "quick", {"seed": n}) for n in range(3)},
+    "planes": Run("`planes`", "planes"),
     "baseline": Run("`baseline`", "baseline"),
-    "selfplay": Run("`selfplay`", "selfplay", {}, None, BOTH, 4000),
-    "ppo": Run("`multiplayer`, from `selfplay`", "multiplayer", {}, "selfplay", BOTH, 4000),
-    "hunter": Run(
-        "PPO against `champion`", "selfplay", {**HUNT, "steps": 5e6}, "selfplay", ("champion",)
-    ),
+    "selfplay": Run("`selfplay`", "selfplay", games=4000),
 }
-TABLES = {
-    "recipes": [*(f"quick-{n}" for n in SEEDS), "baseline", "selfplay", "ppo"],
-    "planes": [f"planes-{n}" for n in SEEDS],
-    "hidden_piles": [f"{seen}-{n}" for seen in ("all", "top") for n in range(5)],
-    "hunter": ["hunter"],
-}
-
-
-def trained(name: str, out: Path, trial: bool) -> Path:
-    run = RUNS[name]
-    changes = {**run.changes, **(TRIAL if trial else {})}
-    if run.start_from:
-        changes["start_from"] = str(trained(run.start_from, out, trial))
-    return train(run.recipe, out / name, changes, resume=True).folder
 
 
 def cpu_time(folder: Path) -> str:
@@ -68,21 +36,18 @@ def cpu_time(folder: Path) -> str:
     return f"{seconds:.0f} s" if seconds < 180 else f"{seconds / 60:.1f} min"
 
 
-def measure(name: str, out: Path, trial: bool) -> list[list[Cell]]:
-    run, folder, rows = RUNS[name], trained(name, out, trial), []
-    rules = Rules(visible_discards=run.changes.get("rules.visible_discards", "all"))
-    for opponent in run.opponents:
-        result = evaluate([folder, opponent], 2 if trial else run.games, SEED, rules)
-        cost = cpu_time(folder)
-        rows.append([run.words, cost, f"`{opponent}`", result.games, score(result.agents[0])])
-    return rows
+def measure(name: str, out: Path, trial: bool) -> list[Cell]:
+    run = RUNS[name]
+    changes = {**run.changes, **(TRIAL if trial else {})}
+    folder = train(run.recipe, out / name, changes, resume=True).folder
+    result = evaluate([folder, "greedy"], 2 if trial else run.games, SEED)
+    return [run.words, cpu_time(folder), result.games, score(result.agents[0])]
 
 
 if __name__ == "__main__":
-    parser = command_line(__doc__, TABLES)
+    parser = command_line(__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs", "figures"))
     asked = parser.parse_args()
     out = asked.out / "trial" if asked.trial else asked.out
-    rows = [row for name in TABLES[asked.table] for row in measure(name, out, asked.trial)]
-    command = f"training.py {asked.table}"
-    publish(asked.table, command, COLUMNS, rows, trial=asked.trial, timed=True)
+    rows = [measure(name, out, asked.trial) for name in RUNS]
+    publish("recipes", "training.py", COLUMNS, rows, trial=asked.trial, timed=True)

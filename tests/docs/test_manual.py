@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 import typer
@@ -13,6 +14,10 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # In a block, after any variables, or between backticks. A comment or a pipe ends the command.
 COMMAND = re.compile(r"(?:^(?:\$ |\w+=\S+ )*|`)skipbo ([a-z]+)([^`#|\n]*)", re.MULTILINE)
+DOTTED = re.compile(r"(?<![\w/])skipbo_(?:env|agents|train|cli)(?:\.\w+)+")
+IMPORT = re.compile(r"from (skipbo_[\w.]+) import (\([^)]*|[\w, ]+)")
+OF_OTHER_TOOLS = {"--dashboard-address"}
+SCRIPTS = ("benchmarks", "train/examples")
 
 
 def text_of(page):
@@ -46,6 +51,25 @@ def test_the_commands_and_their_flags_exist(page):
         assert name in commands
         known = {flag for each in commands[name].params for flag in each.opts + each.secondary_opts}
         assert set(re.findall(r"(?<![\w-])--[a-z-]+", rest)) <= known | {"--help"}, name + rest
+
+
+@each(PAGES)
+def test_the_flags_in_the_prose_exist(page):
+    group = typer.main.get_command(app)
+    parameters = [one for command in (group, *group.commands.values()) for one in command.params]
+    known = {flag for one in parameters for flag in one.opts + one.secondary_opts} | {"--help"}
+    scripts = "".join(text_of(file) for folder in SCRIPTS for file in ROOT.glob(f"{folder}/*.py"))
+    flags = set(re.findall(r"`(--[a-z-]+)", prose_of(page))) - known - OF_OTHER_TOOLS
+    assert [flag for flag in flags if f'"{flag}"' not in scripts] == []
+
+
+@each(PAGES)
+def test_the_names_can_be_imported(page):
+    names = DOTTED.findall(text_of(page))
+    for module, listed in IMPORT.findall(text_of(page)):
+        names += [f"{module}.{name}" for name in re.findall(r"(?:^|[(,])\s*(\w+)", listed)]
+    for name in names:
+        resolve_name(name)
 
 
 @each(PAGES)

@@ -57,9 +57,9 @@ def test_a_new_measurement_replaces_the_rows_and_keeps_the_method(tmp_path, monk
 @pytest.mark.parametrize(
     ("script", "table"),
     [
-        ("strength.py other_tables", "other_tables"),
-        ("training.py hunter", "hunter"),
-        ("calibration.py calibration", "calibration"),
+        ("strength.py ladder", "ladder"),
+        ("house_rules.py", "house_rules"),
+        ("calibration.py", "calibration"),
     ],
 )
 def test_a_trial_prints_the_stored_columns(script, table, tmp_path, monkeypatch, capsys):
