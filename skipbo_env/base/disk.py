@@ -6,13 +6,10 @@ The compile cache needs these before the game exists. All other code writes thro
 import os
 import secrets
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
-
-_PAUSES = (0.01, 0.05, 0.2, 0.5)  # seconds
 
 
 @contextmanager
@@ -27,23 +24,9 @@ def replacing(target: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         with suppress(OSError):
             shutil.copymode(target, draft)
-        _replace(draft, target)
+        os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _replace(draft: Path, target: Path) -> None:
-    """Windows refuses while another program reads the target, which is usually brief."""
-    for pause in _PAUSES:
-        with suppress(PermissionError):
-            return os.replace(draft, target)
-        time.sleep(pause)
-    try:
-        return os.replace(draft, target)
-    except PermissionError as error:
-        raise PermissionError(
-            error.errno, f"{error.strerror} (if another program has it open, close that)"
-        ) from error
 
 
 def can_write_in(folder: Path) -> bool:

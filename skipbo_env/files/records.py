@@ -189,8 +189,7 @@ def read_records(path: FilePath) -> Generator[Record, None, None]:
 def _ends_early(line: str, error: json.JSONDecodeError) -> bool:
     """Whether the line is the start of a record, with no fault before its last token."""
     last_token = error.msg.startswith("Unterminated") or not set(line[error.pos :]) & set(",:]}")
-    opened = line.startswith(("{", "\ufffd"))  # the latter is half of a UTF-16 brace
-    return opened and last_token and error.msg != "Extra data"
+    return line.startswith("{") and last_token and error.msg != "Extra data"
 
 
 def _bad_syntax(line: str, error: json.JSONDecodeError) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -74,14 +73,10 @@ def test_an_ordinary_name_is_left_alone():
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="needs Windows, or conftest's imitation")
-def test_a_brief_reader_is_waited_for_and_a_lasting_one_is_named(tmp_path):
+def test_a_file_that_another_program_holds_is_named_and_kept(tmp_path):
     path = tmp_path / "scores.csv"
     write_atomic(path, "old")
-    with open(path, "rb") as reader:
-        with pytest.raises(FileError, match="if another program has it open, close that"):
-            write_atomic(path, "new")
-        assert path.read_bytes() == b"old"
-        threading.Timer(0.03, reader.close).start()
+    with open(path, "rb"), pytest.raises(FileError, match="close any program that has it open"):
         write_atomic(path, "new")
-    assert path.read_bytes() == b"new"
+    assert path.read_bytes() == b"old"
     assert list(tmp_path.iterdir()) == [path]
