@@ -4,6 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 from helpers import SAMPLES, W, position
+from rules.rule_sets import house_mixes
 
 import skipbo_train
 from skipbo_agents import evaluate, load
@@ -114,3 +115,22 @@ def test_mismatched_weights_are_refused(tmp_path, damage, message):
     write_weights(tmp_path / "bad.safetensors", tensors, about)
     with pytest.raises(SkipBoError, match=message):
         load(tmp_path / "bad.safetensors")
+
+
+@pytest.mark.parametrize("nodes", [2, 60])
+def test_the_learner_trains_under_every_mix_of_house_rules(nodes, tmp_path):
+    tables = [rules.to_dict() for rules in house_mixes(24, seed=5)]
+    settings = {"encoding": 2, "remove_luck": True, "window": 0.8, "exploration": 0.1}
+    assert train(tmp_path, tables=tables, nodes=nodes, **settings).finished
+
+
+@pytest.mark.parametrize("preset", ["mini", "spite_and_malice"])
+def test_a_short_run_beats_the_planner_under_a_preset(preset, tmp_path):
+    recipe = {"algorithm": "value", "rules": {"preset": preset}, "evaluation": {"games": 2}}
+    recipe |= {"steps": 1200, "games_per_update": 24, "batch_size": 256, "learning_rate": 3e-3}
+    recipe |= {"units": 64, "encoding": 2, "remove_luck": True, "td_lambda": 0.3, "threads": 1}
+    recipe |= {"nodes": 60, "refined": 1, "window": 0.8}
+    run = skipbo_train.train(recipe, tmp_path, quiet=True)
+    agents = [str(run.folder / "last.safetensors"), "planner"]
+    result = evaluate(agents, games=1000, seed=1, rules=Rules.preset(preset))
+    assert result.agents[0].ci95[0] > 0.5

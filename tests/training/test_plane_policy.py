@@ -122,3 +122,12 @@ def test_the_recipe_gives_weights_that_play_at_any_table_and_a_damaged_file_is_n
     write_weights(tmp_path / "cut.safetensors", tensors, metadata)
     with pytest.raises(SkipBoError, match="not those of a PlanePolicy"):
         skipbo_agents.load(tmp_path / "cut.safetensors")
+
+
+def test_a_thinned_deck_is_refused_unless_the_network_was_trained_on_it(tmp_path):
+    stages = [{"until": 1, "rules": {"numbers": 8, "build_piles": 2}}]
+    agent = skipbo_agents.load(train("planes", tmp_path, TINY | {"stages": stages}).folder)
+    agent.check_rules(Rules(numbers=8))
+    assert agent.rollout(Game(Rules(build_piles=1, hand_size=2, forced_ones=True), 0)).is_over
+    with pytest.raises(SkipBoError, match="ends at 6, and this network was not trained so"):
+        agent.check_rules(Rules.preset("mini"))

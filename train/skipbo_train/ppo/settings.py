@@ -13,7 +13,7 @@ from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.observations import OBSERVATIONS
 from skipbo_env.rules import is_usual
 from skipbo_env.rules.lenient import RULE_KEYS, tidy_name, tidy_rules
-from skipbo_env.rules.options import OPTIONS
+from skipbo_env.rules.options import OPTIONS, PRESETS
 from skipbo_train.run.settings import (
     CURRENT,
     PAST,
@@ -204,10 +204,11 @@ class Settings(Recipe):
         lessons = []
         set_before = {key for table in self.tables for key in self.rules | table}
         for number, stage in enumerate(self.stages, start=1):
-            if "preset" in stage.rules and set_before & {"preset", "stock_size", "scoring"}:
+            preset = PRESETS.get(str(stage.rules.get("preset")))
+            if preset and (both := set_before & {"preset", *preset.options(2)}):
                 raise RecipeError(
-                    f"stage {number}: its preset and the recipe's rules both set the stock or the "
-                    "scoring; give the stage single options, such as stock_size = 10"
+                    f"stage {number}: its preset and the recipe's rules both set {min(both)}; "
+                    "give the stage single options, such as stock_size = 10"
                 )
             try:
                 tables = [tidy_rules(self.rules | table | stage.rules) for table in self.tables]
