@@ -178,3 +178,11 @@ def test_a_move_or_a_changed_mask_does_not_disturb_the_step():
         assert gym.action_masks().argmax() == move.action
         *results, info = gym.step(move)
         assert data_equivalence((*results, info), other.step(move.action))
+
+
+@pytest.mark.parametrize("maker", [make, partial(make_vec, 2)])
+@pytest.mark.parametrize("value", [0.968, 150])
+def test_a_users_observation_that_its_space_would_change_is_refused(maker, value):
+    own = Observation(lambda view: np.array([value]), gymnasium.spaces.Box(0, 99, (1,), np.int8))
+    with pytest.raises(SkipBoError, match=str(value)):
+        maker(observation=own).reset()

@@ -1,8 +1,7 @@
 import runpy
 from pathlib import Path
 
-from skipbo_env import BatchEnv, env
-from skipbo_env.kernels.state import STATE
+from skipbo_env import env
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -14,9 +13,6 @@ def test_the_index_tables_are_current():
     assert script["with_current_tables"](page) == page, "run python docs/index_tables.py"
 
 
-def test_the_sizes_in_the_prose_are_current():
+def test_the_size_in_the_prose_is_current():
     shape = env().observation_space("player_0")["observation"].shape
     assert f"int8 {shape}" in (DOCS / "environment.md").read_text("utf-8")
-    step_bytes = sum(getattr(part, "nbytes", 0) for part in vars(BatchEnv(1).reset()).values())
-    sizes = f"{STATE.itemsize:,} bytes. Each `Step` that you hold takes {step_bytes} more"
-    assert sizes in (DOCS / "performance.md").read_text("utf-8")

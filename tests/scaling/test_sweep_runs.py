@@ -13,7 +13,7 @@ import pytest
 
 from skipbo_agents.weights import read_weights
 from skipbo_env import SkipBoError
-from skipbo_train import sweep
+from skipbo_train import sweep, train
 from skipbo_train.run.folder import Folder
 from skipbo_train.sweeps.curves import plot_curves
 
@@ -26,6 +26,7 @@ reward = "plug_in.py:gain"
 rules = {stock_size = 3}
 evaluation = {every = 512, games = 20, opponents = ["greedy", "random"]}
 """
+ENDLESS = {"algorithm": "value", "steps": 1e9, "units": 64, "games_per_update": 2}  # no torch
 PLUG_IN = """
 import itertools, os, time
 from neighbour import HELD, SCALE
@@ -57,12 +58,13 @@ def recipe(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def local(recipe, tmp_path_factory):
-    """Three seeds, of which the first crashes."""
+    """Three seeds: the first crashes, and the last was trained here, which saves a process."""
     out = tmp_path_factory.mktemp("sweep")
+    train(recipe, out / "recipe/seed-2", {"seed": 2}, quiet=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CRASH_THE_RUN_OF_THIS_LOG", str(out / "recipe/seed-3/output.log"))
         before = process_state()
-        result = sweep(recipe, out, [3, 1, 2], workers=2, games=2)
+        result = sweep(recipe, out, [3, 1, 2], workers=2, games=2, resume=True)
         assert process_state() == before
         return result
 
@@ -150,24 +152,24 @@ def test_a_run_whose_worker_dies_goes_on_from_its_checkpoint(local, recipe, clus
     assert ours not in said
 
 
-def test_an_interrupt_saves_the_run_under_way_and_starts_no_other(recipe, tmp_path):
+def test_an_interrupt_saves_the_run_under_way_and_starts_no_other(tmp_path):
     def interrupt(done, total, stage):
         if done:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        sweep(recipe, tmp_path, [1, 2], overrides={"steps": 1e9}, progress=interrupt)
+        sweep(ENDLESS, tmp_path, [1, 2], progress=interrupt)
     assert Folder(tmp_path / "recipe/seed-1").load()[1].rows[-1]["steps"] > 0
     assert not (tmp_path / "recipe/seed-2").exists()
-
-
-def test_a_run_that_fails_says_why(tmp_path, capfd):
-    with pytest.raises(SkipBoError, match="no run finished"):
-        sweep("quick", tmp_path, [1], overrides={"evaluation.opponents": "champion(level=3)"})
-    assert "level" in capfd.readouterr().err
 
 
 def test_a_mistyped_agent_anywhere_in_the_grid_is_refused_before_any_run(tmp_path):
     with pytest.raises(SkipBoError, match="did you mean 'champion'"):
         sweep("quick", tmp_path, [1], {"evaluation.watch": ["random", "champoin"]})
     assert not list(tmp_path.iterdir())
+
+
+def test_a_run_that_fails_says_why(tmp_path, capfd):
+    with pytest.raises(SkipBoError, match="no run finished"):
+        sweep(ENDLESS, tmp_path, [1], overrides={"evaluation.opponents": "champion(level=3)"})
+    assert "level" in capfd.readouterr().err

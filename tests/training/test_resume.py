@@ -12,6 +12,7 @@ from training_helpers import ROLLOUT, TINY, flags, log_of, weights_in
 
 from skipbo_env import SkipBoError
 from skipbo_train import Interrupted, train
+from skipbo_train.run.folder import Folder
 
 SETTINGS = {
     **TINY,
@@ -36,32 +37,33 @@ def stop_after(updates):
     return lambda progress: progress.steps < updates * ROLLOUT
 
 
-def run_until_a_new_checkpoint(folder):
-    def stamp():
-        path = folder / "checkpoint.safetensors"
-        return path.stat().st_mtime_ns if path.exists() else None
-
-    before, typed = stamp(), {**SETTINGS, "tables": "[{players=2}, {players=3}]"}
+def run_until_a_checkpoint(folder):
+    typed = {**SETTINGS, "tables": "[{players=2}, {players=3}]"}
     command = ["-m", "skipbo_cli", "train", "quick", "--out", folder, "--resume", *flags(typed)]
     process = subprocess.Popen([sys.executable, *command], stderr=subprocess.PIPE, text=True)
-    while stamp() == before:
+    while not (folder / "checkpoint.safetensors").exists():
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.001)
     return process
 
 
-def test_a_run_that_is_killed_and_terminated_ends_as_an_unbroken_one(tmp_path, unbroken):
-    process = run_until_a_new_checkpoint(tmp_path)
+def save_and_terminate(*arguments, save=Folder.save):
+    save(*arguments)
+    signal.raise_signal(signal.SIGTERM)
+
+
+def test_a_run_that_is_killed_and_terminated_ends_as_an_unbroken_one(
+    tmp_path, unbroken, skipbo, monkeypatch
+):
+    process = run_until_a_checkpoint(tmp_path)
     process.kill()  # between the checkpoint and the files that follow from it
     process.communicate()
-    process = run_until_a_new_checkpoint(tmp_path)
-    process.terminate()
-    said = process.communicate()[1]
-    if os.name == "posix":
-        assert process.returncode == 128 + signal.SIGTERM
-        assert "Resuming at" in said
-        assert "--resume" in said
-        assert "Traceback" not in said
+    with monkeypatch.context() as patch:
+        patch.setattr(Folder, "save", save_and_terminate)
+        status, _, said = skipbo("train", "quick", "--out", tmp_path, "--resume")
+    assert status == 128 + signal.SIGTERM
+    assert "Resuming at" in said
+    assert "--resume" in said
     (tmp_path / ".checkpoint.safetensors.0a1b2c3d.tmp").write_bytes(b"half a save")
     assert train("quick", tmp_path, resume=True).finished
     assert outcome_of(tmp_path) == unbroken

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 import torch
+from gymnasium.spaces import Box
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.callbacks import BaseCallback
 
 import skipbo_agents
-from skipbo_env import Game, Rules, SkipBoError, encode
+from skipbo_env import Game, Observation, Rules, SkipBoError, encode
 from skipbo_train import PPO_DEFAULTS, MovePolicy, PlanePolicy, make_vec_env
 
 
@@ -185,18 +186,28 @@ def test_a_damaged_zip_gets_a_clear_error(tmp_path):
 def test_our_policies_are_agents_bare_or_compiled(kind, observation, tmp_path):
     model = MaskablePPO(kind, make_vec_env(2, observation=observation), n_steps=2, batch_size=4)
 
-    def games(agent):
-        result = skipbo_agents.evaluate([agent, "greedy"], 2, rules=Rules(stock_size=2), debug=True)
-        return [row["actions"] for row in result.rows()]
+    def moves_of(agent):
+        agent = skipbo_agents.as_agent(agent)
+        return [agent.act(Game(seed=seed).view(0)) for seed in range(8)]
 
-    expected = games(model)
-    assert games(model.policy) == expected
-    model.policy = torch.compile(model.policy)
+    expected = moves_of(model)
+    assert moves_of(model.policy) == expected
+    model.policy = torch.compile(model.policy, backend="eager")
     model.save(tmp_path / "model")
-    assert games(model) == games(model.policy) == games(tmp_path / "model.zip") == expected
+    assert moves_of(model) == moves_of(model.policy) == moves_of(tmp_path / "model.zip") == expected
 
 
 def test_another_bare_policy_asks_for_its_model():
     model = MaskablePPO("MlpPolicy", make_vec_env(2, observation="planes"), n_steps=2, batch_size=4)
     with pytest.raises(SkipBoError, match="pass its model"):
         skipbo_agents.as_agent(model.policy)
+
+
+def test_a_users_observation_is_kept_as_it_is_or_refused():
+    def first_seen(value, kind):
+        own = Observation(lambda view: np.array([value]), Box(0, 99, (1,), kind))
+        return make_vec_env(2, observation=own).reset()
+
+    assert first_seen(0.1, np.float64).tolist() == [[0.1]] * 2
+    with pytest.raises(SkipBoError, match="150"):
+        first_seen(150, np.int8)

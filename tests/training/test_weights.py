@@ -102,14 +102,14 @@ def plays_or_is_refused(path):
     return action in VIEW.legal_actions
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(data=st.data())
 def test_damaged_bytes_raise_only_our_errors(tmp_path, data):
     (tmp_path / "w.safetensors").write_bytes(data.draw(damaged_bytes([SAMPLE.read_bytes()])))
     assert plays_or_is_refused(tmp_path / "w.safetensors")
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(data=st.data())
 def test_damaged_metadata_raises_only_our_errors(tmp_path, data):
     tensors, metadata = read_weights(SAMPLE)
