@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from skipbo_agents.coach.judge import Judge, listed
 from skipbo_agents.coach.position import analyse_view
 from skipbo_agents.coach.turn import Decision, TurnAnalysis, judge_decision
-from skipbo_env import Game, Match, Move
+from skipbo_env import Game, Move
 from skipbo_env.base.checks import whole_number
 from skipbo_env.files import printable
 from skipbo_env.files.records import Record
 from skipbo_env.game.legality import move_of
 from skipbo_env.kernel_access import states_of
+from skipbo_env.render.frames import round_of
 from skipbo_env.render.scene import seat_names
 
 if TYPE_CHECKING:
@@ -143,7 +144,7 @@ def _decisions(
     """Each decision, after its seat, round and turn. Every round is added to `rounds`."""
     table, played = record.start(), list[Move]()
     for index, action in enumerate(record.actions):
-        game = table.game if isinstance(table, Match) else table
+        game = round_of(table)
         if not rounds or game is not rounds[-1]:
             rounds.append(game)
         if not played:
@@ -156,10 +157,9 @@ def _decisions(
                 where = start.seat, len(rounds) - 1, start.turn
                 yield where, judge_decision(start, index + 1 - len(played), played, judge)
             played = []
-    game = table.game if isinstance(table, Match) else table
     is_new = not rounds or (rounds[-1].is_over and not table.is_over)
     if record.forfeit is not None and is_new:  # before the round's first move
-        rounds.append(game)
+        rounds.append(round_of(table))
 
 
 def _shares(game: Game, judge: Judge) -> tuple[float, ...]:
