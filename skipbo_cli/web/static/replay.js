@@ -58,9 +58,15 @@ function go(wanted, animated = false) {
   byId("note").textContent = note;
   byId("note").scrollTop = 0;
   showCoach(index);
-  clearTimeout(linking); // browsers limit how often the address may change
-  linking = setTimeout(() => history.replaceState(null, "", `#seat=${seat}&move=${played}`), 200);
+  showLink(`#seat=${seat}&move=${played}`);
   if (index === frames.length - 1) setPlaying(false);
+}
+
+/** Browsers limit how often the address may change. One that is typed meanwhile stays. */
+function showLink(link) {
+  const { hash } = location;
+  clearTimeout(linking);
+  linking = setTimeout(() => location.hash === hash && history.replaceState(null, "", link), 200);
 }
 
 function showCoach(index) {
