@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from skipbo_cli.options import Json, Scheduler, Workers, positive_option
+from skipbo_cli.options import Json, Scheduler, Workers, positive_option, whole_option
 from skipbo_cli.output import progress, stderr, stdout
 
 if TYPE_CHECKING:
@@ -24,15 +24,23 @@ Result = TypeVar("Result", "Evaluation", "Tournament", "Benchmark")
 
 AGENT_HELP = (
     "A shipped name (see `skipbo agents`), a run's folder, a .safetensors or MaskablePPO .zip "
-    "file, file.py:Class or module:Class. A .zip or a .py runs code."
+    'file, file.py:Class, module:Class or "cmd:node bot.js". The last four run code.'
 )
 Matches = Annotated[bool, typer.Option("--match", help="Each game is a whole match.")]
-_MoveTime = Annotated[
+Launcher = Annotated[
+    str | None,
+    typer.Option(
+        "--launcher",
+        metavar="COMMAND",
+        help="Start each program through this, such as a sandbox. {folder} is the program's own.",
+    ),
+]
+MoveTime = Annotated[
     float | None,
     positive_option(
         "--move-time",
         metavar="SECONDS",
-        help="A slower move forfeits the game. 10 by default; compiled bots are not timed.",
+        help="A slower move forfeits the game. 10 by default; shipped agents are not timed.",
     ),
 ]
 _Out = Annotated[
@@ -59,12 +67,21 @@ class Flags:
     ] = False
     workers: Workers = None
     scheduler: Scheduler = None
-    move_time: _MoveTime = None
+    concurrency: Annotated[
+        int | None,
+        whole_option("--concurrency", help="Games at once, for agents that wait.", low=1),
+    ] = None
+    launcher: Launcher = None
+    move_time: MoveTime = None
     debug: Annotated[
         bool, switch("--debug", "Stop at the first forfeit, with the traceback and the position.")
     ] = False
     out: _Out = None
     resume: Annotated[bool, switch("--resume", "Go on from what --out holds.")] = False
+    replay: Annotated[
+        bool,
+        switch("--replay/--no-replay", "With --resume, check that some games repeat their moves."),
+    ] = True
     records: Annotated[bool, switch("--records", "Save every game's record in --out.")] = False
     as_json: Json = False
 
@@ -105,14 +122,12 @@ def report(result: Result, evaluations: Iterable["Evaluation"], flags: Flags) ->
     stdout.print(json.dumps(result.to_dict(), indent=2) if flags.as_json else str(result))
     forfeits = [record for played in evaluations for record in played.forfeit_records]
     if flags.out is not None:
-        where = "; each forfeit's record is in forfeits.jsonl" if forfeits else ""
-        stderr.print(printable(f"Saved in {flags.out}{where}."))
+        stderr.print(printable(f"Saved in {flags.out}; open report.html there."))
     elif forfeits:
         handle, path = tempfile.mkstemp(prefix="skipbo-forfeits-", suffix=".jsonl")
         os.close(handle)
         write_records(path, forfeits)
         stderr.print(printable(f"The first forfeit of each kind is recorded in {path}"))
-    if forfeits:
         stderr.print("`skipbo replay FILE` shows such a game, and --debug stops at the first.")
 
 

@@ -14,7 +14,7 @@ import gymnasium
 import numpy as np
 
 import skipbo_agents
-from skipbo_agents.execution import Process, open_pool, this_site
+from skipbo_agents.execution import in_worker, open_pool
 from skipbo_agents.execution.pool import as_they_end
 from skipbo_agents.plane_network.inputs import arrange
 from skipbo_agents.shipped import SHIPPED
@@ -104,6 +104,17 @@ def _coach(judge: str) -> None:
     skipbo_agents.analyse(Match(_RULES, 0).view(1), judge=judge)
 
 
+def _programs() -> None:
+    skipbo_agents.evaluate([_Batched(), "greedy"], 2, rules=_RULES, move_time=600)
+
+
+class _Batched:
+    observation = "planes"
+
+    def act_batch(self, observations: Any, masks: Any) -> Any:
+        return masks.argmax(axis=1)
+
+
 def _luck() -> None:
     for match in (False, True):
         skipbo_agents.evaluate(["greedy", "greedy"], 2, rules=_RULES, match=match, luck=True)
@@ -138,22 +149,17 @@ PARTS: dict[str, Callable[[], None]] = {
     **{f"the {name} recipe": partial(_training, name) for name in ("champion", "champion2")},
     **{f"the coach, with {name}": partial(_coach, name) for name in _CHAMPIONS},
     "luck": _luck,
+    "programs": _programs,
     "PPO": _ppo,
 }
 
 
 def compile_parts(workers: int, report: Callable[..., None]) -> None:
     with open_pool(min(workers, len(PARTS))) as pool:
-        futures = {pool.submit(_in_a_process, name): name for name in PARTS}
+        futures = {pool.submit(in_worker, {}, compile_part, name): name for name in PARTS}
         for done, future in enumerate(as_they_end(futures), 1):
             future.result()
             report(done, note=f"{futures[future]} is done")
-
-
-def _in_a_process(name: str) -> None:
-    site = this_site()
-    with site.process(lambda: Process({})) as process:
-        process.call(compile_part, name, watch=lambda: process.stop() if site.closed else None)
 
 
 def compile_part(name: str) -> None:

@@ -18,6 +18,7 @@ COMMANDS: dict[str, str] = {
     "eval": "evaluate",
     "tournament": "tournament",
     "benchmark": "benchmark",
+    "check": "check",
     "exploit": "exploit",
     "agents": "agents",
     "bench": "bench",

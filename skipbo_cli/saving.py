@@ -1,6 +1,5 @@
 """Where a session is saved, and the commands that take it up again."""
 
-import json
 import os
 import shlex
 import subprocess
@@ -14,9 +13,8 @@ from skipbo_agents.play_session import PlaySession, is_shipped
 from skipbo_env import SkipBoError
 from skipbo_env.base.disk import can_write_in
 from skipbo_env.base.errors import RecordError
-from skipbo_env.files import naming, printable
+from skipbo_env.files import printable
 from skipbo_env.files.records import Record, read_records, write_records
-from skipbo_env.files.text import read_lines
 
 
 class SaveFile:
@@ -55,7 +53,9 @@ def read_game(path: Path, number: int | None = None) -> tuple[Record, bool]:
     A file counts its games from 1, and a results folder from 0, as its games.csv does.
     """
     if path.is_dir():
-        return _game_in_results(path, number or 0), False
+        from skipbo_agents.arena.storage.saved_games import saved_game
+
+        return saved_game(path, number or 0), False
     if number == 0:
         raise RecordError("a file's games count from 1; use --game 1 for the first")
     number = number or 1
@@ -69,32 +69,6 @@ def read_game(path: Path, number: int | None = None) -> tuple[Record, bool]:
                     return record, False
     advice = f"use --game {found} or less" if found else "give a record, as skipbo play saves"
     raise RecordError(f"{path} holds {found or 'no'} game{'s' * (found != 1)}; {advice}")
-
-
-def _game_in_results(folder: Path, number: int) -> Record:
-    if not (folder / "games.csv").is_file():
-        inner = next(folder.rglob("games.csv"), None)
-        example = f"such as {inner.parent}" if inner else "as skipbo eval --out makes"
-        raise RecordError(f"{folder} has no games.csv; give a folder that has, {example}")
-    recorded = set()
-    for file in sorted(folder.glob("*.jsonl"), key=os.path.getsize):
-        for _, line in read_lines(file):
-            try:  # reading a Record would replay every game on the way
-                game = int(json.loads(line)["notes"]["game"])
-            except (ValueError, LookupError, TypeError):
-                continue
-            if game == number:
-                with naming(str(file)):
-                    return Record.from_json(line)
-            recorded.add(game)
-    if len(recorded) > 10:
-        those = f"{len(recorded):,} games from {min(recorded)} to {max(recorded)}"
-    else:
-        those = ", ".join(map(str, sorted(recorded))) or "none"
-    raise RecordError(
-        f"{folder} has no record of game {number} (recorded: {those}); "
-        "to keep every game, play with --records"
-    )
 
 
 def _free_path() -> Path:

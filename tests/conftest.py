@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+import sys
 from contextlib import suppress
 
 import pytest
@@ -28,6 +29,18 @@ settings.register_profile(
     "thorough", settings.get_profile("repeatable"), derandomize=False, max_examples=20_000
 )
 settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def bots_are_forgotten(tmp_path_factory):
+    """Or one test's `helpers.py` would clash with the next one's."""
+    yield
+    folder = str(tmp_path_factory.getbasetemp())
+    if any(place.startswith(folder) for place in sys.path):
+        sys.path[:] = [place for place in sys.path if not place.startswith(folder)]
+        for name, module in list(sys.modules.items()):
+            if str(vars(module).get("__file__") or vars(module).get("__path__")).count(folder):
+                del sys.modules[name]
 
 
 @pytest.fixture(autouse=True)

@@ -8,16 +8,24 @@ The environments with opponents, the arena and `rollout` all work so. The table,
 move at a time, calls `next_move`, as the driver of a plain agent does.
 """
 
-import copy
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
 
+from skipbo_agents.answers import awaited, move_and_note
+from skipbo_agents.copies import copy_of
 from skipbo_agents.memory import Memory
-from skipbo_agents.protocols import Agent, BatchCaller, is_batched, is_compiled, name_of
-from skipbo_env import Game, GameBatch, IllegalMoveError, Match, Move, SkipBoError, View
+from skipbo_agents.protocols import (
+    Agent,
+    BatchCaller,
+    check_table,
+    is_batched,
+    is_compiled,
+    name_of,
+)
+from skipbo_env import Game, GameBatch, IllegalMoveError, Match, Move, View
 from skipbo_env.batch.rows import action_numbers, masks_of, one_for_each
 from skipbo_env.game.legality import action_number, legal_number, move_of
 from skipbo_env.kernel_access import states_of
@@ -29,8 +37,8 @@ from skipbo_env.observations import Encoder
 class CallError(Exception):
     """A supervisor's word that a call to an agent failed, and that the other games go on."""
 
-    def __init__(self, cause: Any, may_be_one_game: bool = False) -> None:
-        self.cause, self.may_be_one_game = cause, may_be_one_game
+    def __init__(self, cause: Any) -> None:
+        self.cause = cause
 
 
 class Supervisor:
@@ -39,8 +47,8 @@ class Supervisor:
     def __init__(self, role: str = "agent") -> None:
         self.role = role
 
-    def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
-        """Run an agent's code, for one seat or for a batch. It may raise CallError."""
+    def call(self, function: Callable[..., Any], *args: Any) -> Any:
+        """Run an agent's code. It may raise CallError."""
         return function(*args)
 
     def blame(self, agent: Any, row: int, error: Exception) -> None:
@@ -50,16 +58,6 @@ class Supervisor:
         raise IllegalMoveError(
             f"the {self.role} {name_of(agent)} made a bad move in game {row}: {error}"
         ) from None
-
-    def copy(self, agent: Any) -> Any:
-        """An agent with memory, for one more game."""
-        try:
-            return copy.deepcopy(agent)
-        except Exception as error:
-            raise SkipBoError(
-                f"the {self.role} {name_of(agent)} has reset(), so each game needs a copy of it, "
-                f"and copy.deepcopy failed: {error}; give its class a __deepcopy__ method"
-            ) from error
 
 
 class MoveLog:
@@ -92,6 +90,7 @@ class Driver:
         supervisor: Supervisor | None = None,
         log: MoveLog | None = None,
     ) -> None:
+        check_table(agent, games.rules)
         self.agent, self.games, self._states = agent, games, states_of(games)
         self._supervisor, self._log = supervisor or Supervisor(), log or MoveLog(0, 0)
         self.seated = np.zeros((len(games), games.rules.players), bool)
@@ -112,6 +111,14 @@ class Driver:
     def move(self, rows: Array) -> None:
         """Make one action or more in each of these rows, which must be due."""
         raise NotImplementedError
+
+    def _advance(self, rows: Array, numbers: Array, actions: Any) -> None:
+        """One action in each row. `actions` are as the agent gave them."""
+        log, refused = self._log, np.empty(len(rows), np.int64)
+        log.make_room()
+        count = many.advance_legal(self._states, rows, numbers, log.lengths, log.actions, refused)
+        for place in refused[:count].tolist():
+            self._refuse(int(rows[place]), actions[place])
 
     def _refuse(self, row: int, action: object) -> None:
         """Blame the agent for an action that a kernel found illegal, with the reason."""
@@ -174,7 +181,7 @@ class BatchDriver(Driver):
 
     def restart(self, seed: int) -> None:
         if hasattr(self.agent, "reset"):
-            self._supervisor.call(None, 1, self.agent.reset, seed)
+            self._supervisor.call(self.agent.reset, seed)
 
     def sit_down(self, rows: Array, seated: Array, seeds: Array) -> None:
         super().sit_down(rows, seated, seeds)
@@ -185,9 +192,7 @@ class BatchDriver(Driver):
         if not len(rows):
             return
         try:
-            actions, numbers, places, state = self._supervisor.call(
-                None, len(rows), self._ask, rows
-            )
+            actions, numbers, places, state = self._supervisor.call(self._ask, rows)
         except CallError as failure:
             self._share_blame(rows, failure)
             return
@@ -195,11 +200,7 @@ class BatchDriver(Driver):
             self._supervisor.blame(self.agent, int(rows[0]), error)
             return
         self._caller.keep(places, state)
-        log, refused = self._log, np.empty(len(rows), np.int64)
-        log.make_room()
-        count = many.advance_legal(self._states, rows, numbers, log.lengths, log.actions, refused)
-        for place in refused[:count].tolist():
-            self._refuse(int(rows[place]), actions[place])
+        self._advance(rows, numbers, actions)
 
     def _ask(self, rows: Array) -> tuple[Any, Array, Array, Any]:
         states, seeds = self._states, None
@@ -221,9 +222,9 @@ class BatchDriver(Driver):
     def _share_blame(self, rows: Array, failure: CallError) -> None:
         """A batch failed. Blame the games that fail alone too or, if none does, all of them."""
         alone = {}
-        for place in range(len(rows) if len(rows) > 1 and failure.may_be_one_game else 0):
+        for place in range(len(rows) if len(rows) > 1 else 0):
             try:
-                self._supervisor.call(None, 1, self._ask, rows[place : place + 1])
+                self._supervisor.call(self._ask, rows[place : place + 1])
             except CallError as own:
                 alone[int(rows[place])] = own
         for row, error in (alone or dict.fromkeys(rows.tolist(), failure)).items():
@@ -231,10 +232,7 @@ class BatchDriver(Driver):
 
 
 class PlainDriver(Driver):
-    """`act` gets one view at a time.
-
-    An agent with `reset` may have memory, so each seat of each game gets its own copy.
-    """
+    """`act` gets one view at a time. Each seat of each game has its own copy of the agent."""
 
     def __init__(self, agent: Any, *args: Any) -> None:
         super().__init__(agent, *args)
@@ -243,33 +241,30 @@ class PlainDriver(Driver):
 
     def sit_down(self, rows: Array, seated: Array, seeds: Array) -> None:
         super().sit_down(rows, seated, seeds)
-        if not hasattr(self.agent, "reset"):
-            return
+        resets = hasattr(self.agent, "reset")
         for row, taken, own_seeds in zip(*(a.tolist() for a in (rows, seated, seeds)), strict=True):
             # Copies go by order, not by seat, so that one game and one rival need only one agent.
             for order, seat in enumerate(seat for seat, mine in enumerate(taken) if mine):
-                if (row, order) not in self._copies:
-                    self._copies[row, order] = self._new_player()
+                # Without `reset`, only a new copy is sure to be the agent as its owner has it now.
+                if not resets or (row, order) not in self._copies:
+                    alone = len(self._states) == sum(taken) == 1
+                    self._copies[row, order] = self._player(not self._copies if resets else alone)
                 player = self._players[row, seat] = self._copies[row, order]
-                self._supervisor.call(seat, 1, player.reset, own_seeds[seat])
+                if resets:
+                    self._supervisor.call(_asking, player.reset, own_seeds[seat])
 
-    def _new_player(self) -> Any:
-        if _ORIGINALS.setdefault(id(self.agent), self) is self and not self._copies:
+    def _player(self, may_be_itself: bool) -> Any:
+        if may_be_itself and _ORIGINALS.setdefault(id(self.agent), self) is self:
             return self.agent
-        return self._supervisor.copy(self.agent)
+        return copy_of(self.agent)
 
     def move(self, rows: Array) -> None:
         states, log, movers = self._states, self._log, self._states["mover"]
         log.make_room()
         for row in rows.tolist():
             game, seat = states[row : row + 1], movers.item(row)
-            player = self._players.get((row, seat), self.agent)
             view = View(self.games.rules, game, seat)
-            try:
-                action = self._supervisor.call(seat, 1, player.act, view)
-            except CallError as failure:
-                self._supervisor.blame(self.agent, row, failure)
-                continue
+            action = self._supervisor.call(_asking, self._players[row, seat].act, view)
             try:
                 number = action_number(game, action)
             except Exception as error:  # also from the action's own `__index__`
@@ -279,15 +274,12 @@ class PlainDriver(Driver):
                 self._refuse(row, number)
 
 
-class SeatDriver(PlainDriver):
-    """For one seat of a batch of one game, where the agent itself plays and never a copy."""
-
-    def _new_player(self) -> Any:
-        return self.agent
-
-
 # Who plays with the caller's own object. Other drivers that are given it take copies.
 _ORIGINALS: WeakValueDictionary[int, Driver] = WeakValueDictionary()
+
+
+def _asking(method: Callable[[Any], Any], argument: Any) -> Any:
+    return move_and_note(awaited(method(argument)))[0]
 
 
 def driver_for(
@@ -302,5 +294,5 @@ def driver_for(
 def next_move(agent: Agent, game: Game | Match, supervisor: Supervisor | None = None) -> Move:
     """The agent's move for the seat that is to move, checked but not made."""
     seat, states = game.current_player, states_of(game)
-    action = (supervisor or Supervisor()).call(seat, 1, agent.act, game.view(seat))
+    action = (supervisor or Supervisor()).call(_asking, agent.act, game.view(seat))
     return move_of(states, legal_number(states, action))

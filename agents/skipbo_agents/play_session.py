@@ -28,7 +28,7 @@ _NAME_AND_LEVEL = re.compile(r" *([\w-]+) *(\( *((level *= *)?\d *)?\) *)?", re.
 class _Naming(Supervisor):
     """Reports a failure in an agent's own code under the agent's name, given as its `role`."""
 
-    def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
+    def call(self, function: Callable[..., Any], *args: Any) -> Any:
         try:
             return function(*args)
         except (Exception, SystemExit) as error:

@@ -1,6 +1,7 @@
 """The kinds of agent, and the adapters for things that are nearly one."""
 
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeGuard
 
@@ -9,7 +10,7 @@ import numpy as np
 from skipbo_agents.errors import AgentError
 from skipbo_agents.memory import Memory
 from skipbo_agents.seeds import Seed
-from skipbo_env import IllegalMoveError, Observation, View, encode
+from skipbo_env import IllegalMoveError, Observation, Rules, View, encode
 from skipbo_env.base.errors import shorten
 from skipbo_env.batch.rows import one_for_each
 from skipbo_env.game.legality import Action
@@ -23,7 +24,8 @@ from skipbo_env.rules import MAX_PLAYERS
 class Agent(Protocol):
     """Anything with `act`, which returns an action's number, a Move or a move in the notation.
 
-    One that needs randomness or memory adds `reset(seed)`, which is called before each game.
+    It may be `async`, and may return `(move, note)`. One that needs randomness or memory adds
+    `reset(seed)`, which is called before each game.
     """
 
     def act(self, view: View) -> Any: ...
@@ -61,12 +63,52 @@ class Compiled(Protocol):
 
 
 def is_compiled(agent: Any) -> TypeGuard[Compiled]:
-    """Whether its kernel may stand in for `act`, which a user's subclass may have replaced."""
-    return hasattr(type(agent), "compiled_plan") and _is_ours(agent.act)
+    """Whether its kernel may stand in for its methods: a user has replaced neither of them."""
+    return hasattr(type(agent), "compiled_plan") and all(
+        _depth(agent, name) and _is_ours(getattr(agent, name)) for name in ("act", "reset")
+    )
 
 
 def is_batched(agent: object) -> TypeGuard[Batched | Recurrent]:
-    return hasattr(agent, "act_batch") and getattr(agent, "observation", None) is not None
+    """Whether `act_batch` may stand in for `act`: nothing has replaced `act` since."""
+    if not hasattr(agent, "act_batch") or getattr(agent, "observation", None) is None:
+        return False
+    return _depth(agent, "act_batch") <= _depth(agent, "act")
+
+
+def is_async(agent: object) -> bool:
+    act = getattr(agent, "act", None)
+    return inspect.iscoroutinefunction(act) or inspect.iscoroutinefunction(type(act).__call__)
+
+
+def is_ours(agent: object) -> bool:
+    """Whether it is a shipped agent or plain weights, with nothing of a user's put in."""
+    replaced = any(_depth(agent, name) == 0 for name in ("act", "act_batch", "reset"))
+    return _is_ours(type(agent)) and type(agent) is not BatchAgent and not replaced
+
+
+def needs_act(agent: object) -> bool:
+    """Whether it is batched, and has no `act` that was written for this `act_batch`."""
+    if not is_batched(agent) or not hasattr(agent, "act"):
+        return is_batched(agent)
+    if _depth(agent, "act") < math.inf and _is_ours(agent.act):
+        return False  # ours asks the agent's own `act_batch`
+    return _depth(agent, "act_batch") < _depth(agent, "act")
+
+
+def _depth(agent: object, name: str) -> float:
+    """Where a method was written: 0 on the object, 1 in its class, 2 in that one's parent...
+
+    One that only `__getattr__` gives belongs to something that the agent wraps, and comes last.
+    """
+    places = [getattr(agent, "__dict__", {}), *map(vars, type(agent).__mro__)]
+    return next((depth for depth, place in enumerate(places) if name in place), math.inf)
+
+
+def check_table(agent: object, rules: Rules) -> None:
+    """An agent that can't play some rules has a `check_rules`, which raises."""
+    if check := getattr(agent, "check_rules", None):
+        check(rules)
 
 
 def name_of(agent: object) -> str:
@@ -117,11 +159,8 @@ class FunctionAgent:
     """A plain function of the view."""
 
     def __init__(self, function: Callable[[View], Action]) -> None:
-        self.function = function
+        self.act = function
         self.name = getattr(function, "__name__", type(function).__name__)
-
-    def act(self, view: View) -> Action:
-        return self.function(view)
 
 
 class BatchAgent:
@@ -145,8 +184,17 @@ class BatchAgent:
     def initial_state(self) -> Any:
         return self.batched.initial_state
 
-    def act_batch(self, observations: Any, masks: Any, *more: Any, **named: Any) -> Any:
-        return self.batched.act_batch(observations, masks, *more, **named)
+    @property
+    def act_batch(self) -> Any:
+        return self.batched.act_batch
+
+    @act_batch.setter
+    def act_batch(self, function: Any) -> None:
+        self.batched.act_batch = function
+        self._caller = BatchCaller(self.batched, MAX_PLAYERS)
+
+    def check_rules(self, rules: Rules) -> None:
+        check_table(self.batched, rules)
 
     def act(self, view: View) -> Any:
         caller, seat, mask = self._caller, np.array([view.seat], np.int64), view.action_mask
@@ -166,7 +214,7 @@ class BatchAgent:
 
 def for_one_seat(agent: Any) -> Any:
     """The agent for one seat of one game. A batched one gets that seat's own memory and seed."""
-    if is_batched(agent) and not is_compiled(agent):
+    if is_batched(agent):
         caller = BatchCaller(agent, 0)
         plain_act = _is_ours(getattr(agent, "act", require_move))
         if caller.memory is not None or (caller.takes_seeds and plain_act):

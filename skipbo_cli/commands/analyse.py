@@ -137,7 +137,7 @@ def _game(file: Path, number: int | None, plot: Path | None, asked: _Asked) -> N
 
 
 def _players_in(files: list[Path]) -> list[str | int]:
-    from skipbo_agents.arena.storage.names import read_with_names
+    from skipbo_agents.arena.storage.saved_games import read_with_names
 
     records = chain.from_iterable(map(read_with_names, files))
     named = (record.players or range(record.rules.players) for record in records)
@@ -167,7 +167,7 @@ def _player(files: list[Path], player: str | int, out: Path | None, asked: _Aske
 def _counted(
     files: list[Path], starts: list[int], update: Callable[[int], None]
 ) -> Iterator["Record"]:
-    from skipbo_agents.arena.storage.names import read_with_names
+    from skipbo_agents.arena.storage.saved_games import read_with_names
 
     done = 0
     for file in files:

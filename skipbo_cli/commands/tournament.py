@@ -30,14 +30,17 @@ def tournament(
         bool, typer.Option("--gauntlet", help="Only the first agent meets each of the others.")
     ] = False,
     match: arena.Matches = False,
+    paired: Annotated[
+        bool, arena.switch("--paired", "Play each deal from every seat, even if a program enters.")
+    ] = False,
     skip_broken: Annotated[
         bool, arena.switch("--skip-broken", "List an agent that can't be loaded, and play on.")
     ] = False,
 ) -> None:
     """Rate agents on the Elo scale, from games between each pair.
 
-    greedy is rated 0, and joins if it is absent. --out gets JSON, CSV and a Markdown report.
-    With --resume, a late entrant plays only its own pairings.
+    greedy is rated 0, and joins if it is absent. If a program enters, the seed is secret and
+    every game has a fresh deal. With --resume, a late entrant plays only its own pairings.
     """
     import skipbo_agents
 
@@ -50,8 +53,9 @@ def tournament(
         seed=seed,
         gauntlet=gauntlet,
         match=match,
+        paired=paired,
         skip_broken=skip_broken,
     )
     arena.report(result, result.pairings, flags)
     if flags.out is None:
-        stderr.print("With --out DIR you also get JSON, CSV and a Markdown report with plots.")
+        stderr.print("With --out DIR you also get a report to publish, with JSON and CSV files.")

@@ -1,5 +1,6 @@
 """Agents for the arena's tests, good and bad. Tests load them by path, as users do."""
 
+import asyncio
 import os
 import random
 import sys
@@ -97,3 +98,17 @@ class Batched:
         if self.how and failing.any():
             actions[failing] = misbehave(self.how)
         return actions
+
+
+class Waiting:
+    """Waits for a time that no seed decides. In the seat `stuck` it never answers."""
+
+    def __init__(self, stuck=None):
+        self.stuck = stuck
+
+    def reset(self, seed):
+        self.random = random.Random(seed)
+
+    async def act(self, view):
+        await asyncio.sleep(1000 if view.seat == self.stuck else os.urandom(1)[0] / 1e5)
+        return self.random.choice(view.moves[:2]), {"turn": view.turn, "worth": np.array([0.5])}

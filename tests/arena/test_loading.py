@@ -89,15 +89,6 @@ def test_an_edited_file_is_loaded_anew(folder):
     assert load("my.py:make").risk == 8
 
 
-def test_two_versions_of_a_bot_each_import_their_own_neighbour(folder):
-    for version in (1, 2):
-        (folder / f"v{version}").mkdir()
-        (folder / f"v{version}/tuned_values.py").write_text(f"RISK = {version}")
-        source = BOT.replace("risk=9", "risk=RISK") + "from tuned_values import RISK\n"
-        (folder / f"v{version}/bot.py").write_text(source, encoding="utf-8")
-    assert [load(f"v{version}/bot.py:make").risk for version in (1, 2)] == [1, 2]
-
-
 @pytest.mark.parametrize(
     ("spec", "message"),
     [

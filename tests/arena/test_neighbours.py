@@ -1,7 +1,7 @@
 """Two bots whose folders hold modules of the same names."""
 
+import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -27,7 +27,6 @@ WAYS = {
 @pytest.fixture(autouse=True)
 def bots(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     for name, pick in (("first", 0), ("last", -1)):
         files = dict.fromkeys(
             ["tricks.py", "helpers.py", "kit/part.py", "bare/part.py", "lib/within.py"],
@@ -41,58 +40,45 @@ def bots(tmp_path, monkeypatch):
             "bot.py": "import os, random, sys\nHERE = os.path.dirname(__file__)\n"
             + "".join(f"def by_{way}():\n    {code}\n" for way, code in WAYS.items())
             + f"WAYS = [{', '.join(f'by_{way}' for way in WAYS)}]\n"
-            + f"def act(view, way='import'):\n    return view.moves[WAYS[{[*WAYS]}.index(way)]()]",
+            + "def act(view):\n    (pick,) = {way() for way in WAYS}\n    return view.moves[pick]",
         }
         for place, text in files.items():
             (tmp_path / name / place).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name / place).write_text(text)
 
 
-@pytest.mark.parametrize("way", WAYS)
-def test_each_bot_gets_its_own_module_in_any_order_and_thread(way):
-    first = load(f"first/bot.py:act(way={way!r})")
-    assert first.act(VIEW) == VIEW.moves[0]
-    last = load(f"last/bot.py:act(way={way!r})")
-    with ThreadPoolExecutor(4) as threads:
-        moves = list(threads.map(lambda bot: bot.act(VIEW), [last, first] * 4))
-    assert moves == [VIEW.moves[-1], VIEW.moves[0]] * 4
-
-
-def test_the_program_keeps_its_own_module_of_that_name():
-    load("first/bot.py:act(way='programs_namesake')").act(VIEW)
-    from helpers import SAMPLES
-
-    assert SAMPLES.is_dir()
-
-
-def test_tools_can_look_at_every_module_after_a_bots_folder_is_gone(tmp_path):
-    for name in ("first", "last"):
-        load(f"{name}/bot.py:act(way='package')").act(VIEW)
-    sys.path[:] = [place for place in sys.path if not place.startswith(str(tmp_path))]
-    assert getattr(sys.modules["kit.part"], "__file__", None) is None
-
-
-def test_a_bot_does_not_borrow_a_module_that_it_lacks(tmp_path):
-    (tmp_path / "third").mkdir()
-    (tmp_path / "third/bot.py").write_text("from tricks import PICK\ndef act(view): pass")
-    load("first/bot.py:act").act(VIEW)
-    with pytest.raises(AgentError, match="No module named 'tricks'"):
-        load("third/bot.py:act")
-
-
-def test_in_a_worker_they_play_as_they_would_alone_and_the_caller_is_untouched():
-    def games(agents, **options):
-        played = evaluate(
-            dict(zip("ab", agents, strict=True)), 2, rules=Rules(stock_size=2), **options
-        )
+def test_in_the_arena_each_has_its_own_and_the_caller_is_untouched():
+    def games(agents):
+        played = evaluate(dict(zip("ab", agents, strict=True)), 2, rules=Rules(stock_size=2))
         return list(played.rows())
 
+    path, modules = list(sys.path), set(sys.modules)
     alone = games([lambda view: view.moves[0], lambda view: view.moves[-1]])
-    specs = ["first/bot.py:act", "last/bot.py:act"]
-    path, finders, modules = list(sys.path), list(sys.meta_path), set(sys.modules)
-    assert games(specs) == alone
-    assert (sys.path, sys.meta_path) == (path, finders)
-    assert not any(
-        name.startswith(("skipbo_user", "tricks")) for name in set(sys.modules) - modules
+    assert games(["first/bot.py:act", "last/bot.py:act"]) == alone
+    assert sys.path == path
+    assert not {"bot", "tricks"} & (set(sys.modules) - modules)
+
+
+def test_in_one_process_a_clash_is_refused(tmp_path):
+    for name, pick in (("one", 0), ("two", -1)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "picks.py").write_text(f"PICK = {pick}")
+        (tmp_path / name / "plain.py").write_text(f"def act(view): return view.moves[{pick}]")
+        (tmp_path / name / "lazy.py").write_text("def act(view):\n    import picks")
+    moves = [load(f"{name}/plain.py:act").act(VIEW) for name in ("one", "two")]
+    assert moves == [VIEW.moves[0], VIEW.moves[-1]]
+    load("one/lazy.py:act")
+    with pytest.raises(AgentError, match=r"has a module picks, and this process has another.*one"):
+        load("two/lazy.py:act")
+
+
+def test_what_a_bot_pickled_as_a_script_loads(tmp_path):
+    (tmp_path / "learner.py").write_text(
+        "import pickle\n"
+        "class Policy: pick = 0\n"
+        "if __name__ == '__main__': pickle.dump(Policy(), open('policy.pkl', 'wb'))\n"
+        "else: POLICY = pickle.load(open('policy.pkl', 'rb'))\n"
+        "def act(view): return view.moves[POLICY.pick]"
     )
-    assert games([load(spec) for spec in specs], move_time=60) == alone
+    subprocess.run([sys.executable, "learner.py"], check=True)
+    assert evaluate(["learner.py:act", "greedy"], 2).agents[0].forfeits == 0

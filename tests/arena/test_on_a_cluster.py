@@ -22,7 +22,7 @@ class Bot:
 
     def reset(self, seed):
         self.random = random.Random(seed)
-        if seed % 32 == self.fatal_seed:
+        if seed % 8 == self.fatal_seed:
             os._exit(1)
 
     def act(self, view):
@@ -51,8 +51,8 @@ def test_files_are_sent_along_and_a_killed_worker_changes_nothing(cluster, files
         ["mine/bot.py:Bot('mine/chance.txt', 3)", "mine", "random"],
         Rules(3, stock_size=3),
     )
-    local = evaluate(agents, 45, 1, rules)
-    remote = evaluate(agents, 45, 1, rules, scheduler=cluster.address, progress=sabotage)
+    local = evaluate(agents, 21, 1, rules)
+    remote = evaluate(agents, 21, 1, rules, scheduler=cluster.address, progress=sabotage)
     assert len(cluster.workers) == 1
     assert local.agents[0].forfeit_causes.keys() == {"crash"}
     assert remote == local
@@ -85,7 +85,7 @@ def test_a_data_file_that_was_not_sent_is_explained(cluster, files):
     (files / "reader.py").write_text(
         "from pathlib import Path\nPath(__file__).with_name('chance.txt').read_text()"
     )
-    with pytest.raises(AgentError, match=r"'chance.txt'.*give each data file as an argument"):
+    with pytest.raises(AgentError, match=r"chance.txt'.*give each data file as an argument"):
         evaluate(["mine/reader.py:act", "greedy"], scheduler=cluster.address)
 
 

@@ -1,39 +1,47 @@
 import csv
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
-from arena_bots import Faulty, spec
+from arena_bots import Faulty
 from fixtures.cluster import wait_until
 from helpers import SAMPLES
 
 from skipbo_agents import evaluate
-from skipbo_agents.arena.play.entry import enter
-from skipbo_agents.arena.storage.identity import identify
-from skipbo_agents.shipped import SHIPPED
 from skipbo_env import Rules, SkipBoError
 
 RULES = Rules(stock_size=5)
-SAME_BYTES = ("games.csv", "games.bin", "forfeits.jsonl", "records.jsonl", "settings.json")
+SAME_BYTES = (
+    "games.csv",
+    "games.bin",
+    "moves.bin",
+    "forfeits.jsonl",
+    "records.jsonl",
+    "settings.json",
+)
 BOT = """
 import os, time
+from pathlib import Path
 from bot_settings import PICK
 
 class Bot:
     def __init__(self, weights=None):
-        pass
+        Path(__file__).with_name("diary.txt").write_text(str(time.time()))
 
     def reset(self, seed):
+        import late
+        Path(__file__).with_name("table.txt").read_text()
         while "HOLD" in os.environ and os.path.exists("out/progress.json"):
             open("held", "w").close()
             time.sleep(0.01)
 
     def act(self, view):
-        return view.moves[PICK]
+        return view.moves[PICK - ("SHIFT" in os.environ)]
 """
 
 
@@ -63,7 +71,8 @@ def bot(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "bot.py").write_text(BOT)
     (tmp_path / "bot_settings.py").write_text("PICK = 0")
-    (tmp_path / "weights.txt").write_text("1")
+    for name in ("weights.txt", "late.py", "table.txt", "unused.py"):
+        (tmp_path / name).write_text("1")
     return "bot.py:Bot(weights='weights.txt')"
 
 
@@ -71,7 +80,7 @@ def test_the_folder_holds_the_settings_the_result_and_a_row_for_each_game(tmp_pa
     result = play(tmp_path)
     settings = json.loads((tmp_path / "settings.json").read_bytes())
     assert (settings["rules"], settings["seed"], settings["version"]) == (RULES.to_dict(), 1, 1)
-    assert len({agent["hash"] for agent in settings["agents"]}) == 2
+    assert [agent["hash"] for agent in settings["agents"]] == [None, "random"]
     assert json.loads((tmp_path / "result.json").read_bytes()) == result.to_dict()
     with open(tmp_path / "games.csv", newline="", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
@@ -140,32 +149,54 @@ def test_a_changed_live_agent_is_refused(tmp_path):
         return evaluate([agent, "greedy"], 2, rules=RULES, out=tmp_path, resume=True)
 
     assert run(picking(0)) == run(picking(0))
-    for changed in (picking(-1), lambda view: view.moves[0 * view.turn]):
-        with pytest.raises(SkipBoError, match="<lambda> has changed"):
-            run(changed)
+    with pytest.raises(SkipBoError, match="<lambda> has changed"):
+        run(picking(-1))
 
 
-def test_a_change_to_the_file_a_neighbour_or_a_named_file_is_refused(bot, tmp_path):
-    evaluate([bot, "greedy"], 2, rules=RULES, out="out")
-    hashes = [identify(enter(bot))]
-    for name in ("weights.txt", "bot.py", "bot_settings.py"):
-        (tmp_path / name).write_text((tmp_path / name).read_text() + "\n0\n")
-        hashes.append(identify(enter(bot)))
-    assert len(set(hashes)) == 4
-    with pytest.raises(SkipBoError, match="has changed"):
-        evaluate([bot, "greedy"], 2, rules=RULES, out="out", resume=True)
+def test_a_change_to_a_file_that_the_agent_names_or_has_loaded_is_refused(bot, tmp_path):
+    def run(agent=bot):
+        return evaluate({"mine": agent, "greedy": "greedy"}, 2, rules=RULES, out="out", resume=True)
+
+    first = run()
+    for name in ("weights.txt", "bot.py", "bot_settings.py", "late.py", "table.txt"):
+        before = (tmp_path / name).read_text()
+        (tmp_path / name).write_text(before + "\n0\n")
+        with pytest.raises(SkipBoError, match=rf"mine has changed \(.*{name}\)"):
+            run()
+        (tmp_path / name).write_text(before)
+    # Moving it is no change. Nor are other line ends, a file that it writes, or one it ignores.
+    shutil.copytree(tmp_path, "moved", ignore=shutil.ignore_patterns("out", "moved"))
+    (tmp_path / "moved/bot.py").write_bytes(BOT.replace("\n", "\r\n").encode())
+    (tmp_path / "moved/unused.py").write_text("changed")
+    (tmp_path / "moved/diary.txt").write_text("changed")
+    assert run("moved/bot.py:Bot(weights='moved/weights.txt')") == first
 
 
-def test_hashes_are_the_same_in_another_process():
-    code = (
-        "from skipbo_agents.arena.play.entry import enter;"
-        "from skipbo_agents.arena.storage.identity import identify;"
-        "print(*(identify(enter(a)) for a in %r))"
-    )
-    agents = [*SHIPPED, "champion(level=2)", spec("Seated")]
-    there = subprocess.check_output([sys.executable, "-c", code % agents], text=True).split()
-    assert there == [identify(enter(agent)) for agent in agents]
-    assert len(set(there)) == len(agents)
+def test_a_change_that_no_file_shows_is_found_by_its_move(bot, monkeypatch, skipbo):
+    command = ("eval", bot, "greedy", "--games", 4, "--stock-size", 5, "--out", "out", "--resume")
+    assert skipbo(*command).status == 0
+    monkeypatch.setenv("SHIFT", "1")
+    refused = skipbo(*command)
+    said = " ".join(refused.stderr.split())
+    assert re.search(r"in game 0, at move 1, it played \S+ before, and played \S+ now", said)
+    assert (refused.status, skipbo(*command, "--no-replay").status) == (1, 0)
+
+
+def test_a_second_run_is_kept_out_of_a_folder_in_use(tmp_path):
+    def intrude(done, total):
+        with pytest.raises(SkipBoError, match="another run is using"):
+            play(tmp_path, resume=True)
+
+    assert play(tmp_path, progress=intrude) == play(tmp_path, resume=True)
+
+
+def test_every_game_can_be_replayed_by_its_number(tmp_path, skipbo):
+    rows = list(play(tmp_path / "out", records=False).rows())
+    for game in (0, 29):  # a forfeit, and one with no record
+        text = tmp_path / f"{game}.txt"
+        assert skipbo("replay", tmp_path / "out", "--game", game, "--out", text).status == 0
+        assert re.findall(r"Move (\d+)", text.read_text())[-1] == str(rows[game]["actions"])
+    assert "has no game 30" in skipbo("replay", tmp_path / "out", "--game", 30).stderr
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")

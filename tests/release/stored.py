@@ -115,3 +115,29 @@ def sweep(out, seeds=(1,), progress=None, resume=False):
 
 
 RESULTS = (shipped_evaluation, file_evaluation, live_evaluation, tournament, benchmark, sweep)
+
+
+def league(**how):
+    agents = ["dice.py:act", live_agent()]
+    result = skipbo_agents.tournament(agents, 8, rules=SHORT, **how)
+    return [_games(pairing) for pairing in result.pairings]
+
+
+def file_benchmark(**how):
+    return _scores(skipbo_agents.benchmark("bot.py:Bot(fails_until=0)", games=2, **how))
+
+
+def exploit(out, progress=None, resume=False):
+    from skipbo_train.exploitation import exploit
+
+    def report(stage, done, total):
+        if progress and stage == "Playing counter-agent":
+            progress(done, total)
+
+    result = exploit(
+        "bot.py:Bot(fails_until=-1)", out, 4, 8, 1, SHORT, resume=resume, progress=report
+    )
+    return [result.score, result.baseline, *result.ci95]
+
+
+LATER_RESULTS = (shipped_evaluation, file_evaluation, league, file_benchmark, exploit)

@@ -103,18 +103,21 @@ def test_a_saved_game_goes_on(skipbo, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "work",
-    [
-        pytest.param(work, marks=[same_python] if work is stored.live_evaluation else [])
-        for work in stored.RESULTS
-    ],
+    ("work", "later"),
+    [(work, False) for work in stored.RESULTS] + [(work, True) for work in stored.LATER_RESULTS],
 )
-def test_half_finished_results_end_as_unbroken_ones_did(work):
+def test_half_finished_results_end_as_unbroken_ones_did(work, later, tmp_path, monkeypatch):
+    expected = RELEASED
+    if later:
+        expected = json.loads((SAMPLES / "release" / "results.json").read_bytes())
+        with tarfile.open(SAMPLES / "release" / "results.tar.xz") as archive:
+            archive.extractall(tmp_path / "later", filter="data")
+        monkeypatch.chdir(tmp_path / "later")
     reports = []
     result = work(out=work.__name__, resume=True, progress=lambda *done: reports.append(done))
     kept, total = reports[0]
     assert total / 2 <= kept < total
-    assert_holds(result, RELEASED[work.__name__])
+    assert_holds(result, expected[work.__name__])
 
 
 def test_results_still_refuse_an_agent_that_has_changed():

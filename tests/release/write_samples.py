@@ -107,12 +107,12 @@ def write_results(whole):
         yield work.__name__, work(out=whole / work.__name__)
 
 
-def pack():
+def pack(name):
     def without_owner(member):
         return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
 
     shutil.rmtree("__pycache__", ignore_errors=True)
-    with tarfile.open(FOLDER / "stored.tar.xz", "w:xz") as archive:
+    with tarfile.open(FOLDER / name, "w:xz") as archive:
         for path in sorted(Path().iterdir()):
             archive.add(path, filter=without_owner)
 
@@ -133,7 +133,7 @@ def write_stored():
                 write_results(Path(whole)),
             )
             expected = {name: value for part in parts for name, value in part}
-            pack()
+            pack("stored.tar.xz")
         write_json("stored.json", {"python": sys.version_info[:2], **expected})
 
 

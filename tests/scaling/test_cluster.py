@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 from fixtures.cluster import DaskCluster, wait_until
 
-from skipbo_agents.execution import this_site
+from skipbo_agents.execution import in_worker, this_site
 from skipbo_agents.execution.cluster import ClusterError, connect
 from skipbo_env import Rules
 
@@ -32,7 +32,21 @@ def test_tasks_run_on_both_workers(cluster):
     with connect(cluster.address) as pool:
         futures = [pool.submit(slow_pid) for _ in range(8)]
         assert len({future.result() for future in as_completed(futures)} - {os.getpid()}) == 2
-    assert pool.workers == 2
+
+
+def test_a_pool_grows_with_its_cluster(own_cluster, tmp_path):
+    def meet(number):
+        (tmp_path / f"{number}.begun").touch()
+        while not (tmp_path / "7.begun").exists():  # a pool of one sends only four ahead
+            time.sleep(0.02)
+        return number
+
+    own_cluster.add_worker()
+    own_cluster.wait_for_workers()
+    with connect(own_cluster.address) as pool:
+        assert pool.size() == 1
+        own_cluster.add_worker(threads=7)
+        assert list(pool.in_order(meet, range(8))) == list(range(8))
 
 
 def test_arguments_arrive_as_they_were_sent(cluster):
@@ -79,7 +93,7 @@ def test_a_task_reuses_freed_memory_whatever_the_nanny_has_set(cluster):
         return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before
 
     with connect(cluster.address) as pool:
-        ours = pool.submit(page_faults).result()
+        ours = pool.submit(in_worker, {}, page_faults).result()
     with Client(cluster.address, set_as_default=False) as client:
         assert ours * 10 < client.submit(page_faults).result()
 

@@ -1,15 +1,17 @@
 """`benchmark`: the same tests, opponents and deals for everyone."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from skipbo_agents.arena.book import Pairing
 from skipbo_agents.arena.options import Options, Progress
 from skipbo_agents.arena.play.contest import MAX_GAMES
 from skipbo_agents.arena.play.entry import Entry, enter, require_distinct
+from skipbo_agents.arena.reports import page
 from skipbo_agents.arena.reports.benchmark import Benchmark, summarise
-from skipbo_agents.arena.run import know, run
+from skipbo_agents.arena.run import Arena
 from skipbo_agents.arena.storage.formats import csv_text, json_text
-from skipbo_agents.arena.storage.series import open_series
+from skipbo_agents.arena.storage.settings import cannot_resume, read_settings, saved_settings
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_env import SkipBoError
 from skipbo_env.base.checks import flag, whole_number
@@ -26,10 +28,13 @@ def benchmark(
     luck: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
+    concurrency: int = 1,
+    launcher: str | None = None,
     move_time: float | None = None,
     debug: bool = False,
     out: FilePath | None = None,
     resume: bool = False,
+    replay: bool = True,
     records: bool = False,
     progress: Progress | None = None,
 ) -> Benchmark:
@@ -44,7 +49,7 @@ def benchmark(
 
     The rest is as in `evaluate`.
     """
-    options = Options(workers, scheduler, move_time, debug, out, resume, records, progress)
+    options = Options.among(locals())
     most = MAX_GAMES if games is None else whole_number("games", games, 1, MAX_GAMES)
     contests = [test.contest(flag("tuning", tuning), most, luck) for test in SUITE]
     groups = _groups(agents)
@@ -54,23 +59,33 @@ def benchmark(
         for number, entry in enumerate((entry for runs in groups.values() for entry in runs), 1)
         for test, contest in zip(SUITE, contests, strict=True)
     ]
-    known, settings = know((e for one in pairings for e in one.entries), options), None
-    if options.folder is not None:
-        now = {"kind": "benchmark", "benchmark": VERSION, "tuning": tuning}
-        settings = open_series(options.folder, now, [*known.values()], resume, FILES)
-    played = iter(run(pairings, options, known, settings))
-    result = summarise(
-        {name: [[next(played) for _ in SUITE] for _ in runs] for name, runs in groups.items()},
-        tuning,
-    )
-    if options.folder is not None:
-        rows = [
-            row | {key: csv_cell(row[key]) for key in ("group", "run")} for row in result.rows()
-        ]
-        table = csv_text([rows[0], *(row.values() for row in rows)])
-        for name, content in zip(FILES, (json_text(result.to_dict()), table), strict=True):
-            write_atomic(options.folder / name, content)
+    entries = list(dict.fromkeys(entry for one in pairings for entry in one.entries))
+    with Arena(entries, options, page.FILES) as arena:
+        settings = {"kind": "benchmark", "benchmark": VERSION, "tuning": tuning}
+        if (folder := options.folder) is not None:
+            read_settings(folder, settings, resume, FILES)
+            before = saved_settings(folder).get("agents")
+            if before is not None and len(before) != len(entries):
+                raise cannot_resume(folder, "it was played by other agents")
+            settings["agents"] = [arena.known[entry].to_dict() for entry in entries]
+        played = arena.play(pairings, settings)
+        each = iter(played)
+        result = summarise(
+            {name: [[next(each) for _ in SUITE] for _ in runs] for name, runs in groups.items()},
+            tuning,
+        )
+        if folder is not None:
+            _write_files(result, folder)
+            places = [pairing.place for pairing in pairings]
+            page.write(folder, result.sections(), dict(zip(places, played, strict=True)))
     return result
+
+
+def _write_files(result: Benchmark, folder: Path) -> None:
+    rows = [row | {key: csv_cell(row[key]) for key in ("group", "run")} for row in result.rows()]
+    table = csv_text([rows[0], *(row.values() for row in rows)])
+    for name, content in zip(FILES, (json_text(result.to_dict()), table), strict=True):
+        write_atomic(folder / name, content)
 
 
 def _groups(agents: object) -> dict[str, list[Entry]]:

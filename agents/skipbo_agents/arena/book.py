@@ -4,36 +4,37 @@ import json
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from skipbo_agents.arena.options import Options
+from skipbo_agents.arena.play import spool
 from skipbo_agents.arena.play.contest import JUDGE, Contest
 from skipbo_agents.arena.play.entry import Entry
-from skipbo_agents.arena.play.executors import Executor
+from skipbo_agents.arena.play.notes import USAGE
 from skipbo_agents.arena.play.scoring import Chunk, row_type
 from skipbo_agents.arena.play.task import Task
 from skipbo_agents.arena.reports.evaluation import IN_WORDS, Evaluation, conclude, forfeiter
 from skipbo_agents.arena.stats.tally import Tally
-from skipbo_agents.arena.storage.folder import FILES, RESULT, Folder
+from skipbo_agents.arena.storage.folder import FILES, RESULT, SPOOL, Folder
 from skipbo_agents.arena.storage.formats import json_text
 from skipbo_agents.arena.storage.game_rows import GameRows
-from skipbo_agents.arena.storage.names import with_names
+from skipbo_agents.arena.storage.identity import KnownAgent
+from skipbo_agents.arena.storage.saved_games import with_names
 from skipbo_agents.arena.storage.settings import (
-    KnownAgent,
     Settings,
     cannot_resume,
-    check_agents,
     read_settings,
     write_settings,
 )
-from skipbo_agents.arena.trained_against import trained_against
+from skipbo_agents.arena.trained_against import training_of
 from skipbo_agents.errors import AgentError
 from skipbo_env.files import printable, write_atomic
 from skipbo_env.files.records import Record
 from skipbo_env.render import render_text
 
-PROOF_GAMES = 64  # played again, for an agent whose saved hash can't be checked
 _log = logging.getLogger("skipbo")
 
 
@@ -51,106 +52,117 @@ class Pairing:
 
 
 class Book:
+    """Making it refuses a folder that holds other games, and writes nothing."""
+
     def __init__(
-        self, pairing: Pairing, options: Options, together: bool, warned: set[tuple[Entry, str]]
+        self,
+        task: Task,
+        place: str,
+        options: Options,
+        known: Mapping[Entry, KnownAgent],
+        warned: set[tuple[Entry, str]],
     ) -> None:
-        """`together` says whether the agents can play many games at once."""
-        contest = pairing.contest
-        self.pairing, self.options = pairing, options
-        self._together, self._warned = together, warned
-        self.names = [entry.name for entry in pairing.entries]
-        self.tally, self.game_rows = Tally(contest), GameRows(row_type(contest))
-        self.seconds = np.zeros(contest.agents)
-        self.forfeits: dict[tuple[int, str], Record] = {}
-        self._new_settings: Settings | None = None
-        self.folder = None
+        contest = task.contest
+        self.task, self._options, self._warned = task, options, warned
+        self._known = [known[entry] for entry in task.entries]
+        self._names = [entry.name for entry in task.entries]
+        self.tally, self._game_rows = Tally(contest), GameRows(row_type(contest))
+        self._spent = np.zeros((contest.agents, 1 + len(USAGE)))
+        self._forfeits: dict[tuple[int, str], Record] = {}
+        self.unproven: list[Entry] = []
+        """The agents whose files don't vouch for their moves."""
+        self.folder: Folder | None = None
         if options.folder is not None:
-            self.folder = Folder(options.folder / pairing.place, contest, self.names)
+            self.folder = Folder(options.folder / place, contest, self._names)
+            self._settings = settings_of(contest, options)
+            self._saved = read_settings(self.folder.path, self._settings, options.resume, FILES)
+            if self._saved is not None:
+                self._check_agents(self.folder.path, self._saved.get("agents"))
+                self.folder.read_progress()
 
-    def check_folder(self, known: Mapping[Entry, KnownAgent], execute: Executor) -> None:
-        """Refuse a folder that holds other games. Nothing is written."""
+    def _check_agents(self, path: Path, saved: Any) -> None:
+        fitting = isinstance(saved, list) and all(isinstance(old, dict) for old in saved)
+        if not fitting or len(saved) != len(self._known):
+            raise cannot_resume(path, "it was played by other agents")
+        for agent, old in zip(self._known, saved, strict=True):
+            if difference := agent.difference(old):
+                raise cannot_resume(path, difference)
+            if agent.entry.is_program or not agent.is_the_same(old):
+                self.unproven.append(agent.entry)
+
+    def open_folder(self, hides_seed: bool) -> None:
         if self.folder is None:
             return
-        path, settings = self.folder.path, settings_of(self.pairing.contest, self.options)
-        agents = [known[entry] for entry in self.pairing.entries]
-        saved = read_settings(path, settings, self.options.resume, FILES)
-        if saved is None:
-            settings["hides_seed"] = self.pairing.contest.hides_seed
-            self._new_settings = {**settings, "agents": [agent.to_dict() for agent in agents]}
-            return
-        unsure = check_agents(path, saved, agents)
-        self.folder.read_progress()
-        if unsure and not self._plays_as_saved(self.folder, execute):
-            names = " or ".join(agent.name for agent in unsure)
-            raise cannot_resume(path, f"the agent {names} has changed since its games were played")
-        renamed = list(map(KnownAgent.renamed, agents, saved["agents"]))
-        if renamed != saved["agents"]:
-            self._new_settings = {**saved, "agents": renamed}
-
-    def _plays_as_saved(self, folder: Folder, execute: Executor) -> bool:
-        for saved in folder.saved_rows():
-            wanted = min(len(saved), PROOF_GAMES)
-            tasks = []
-            for games in self.pairing.contest.chunks(self._together):
-                if games.start >= wanted:
-                    break
-                tasks.append(replace(self._task(games), debug=False, records=False, stacks=False))
-            again = np.concatenate([chunk.rows for chunk in execute(tasks)])
-            return bool(again[:wanted].tobytes() == saved[:wanted].tobytes())
-        return True
-
-    def open_folder(self) -> None:
-        if self.folder is None:
-            return
-        if self._new_settings is not None:
-            write_settings(self.folder.path, self._new_settings)
+        self._settings["hides_seed"] = hides_seed
+        self._save_settings(self.folder)
         for rows in self.folder.open():
-            self.game_rows.add(self.tally.add(rows))
-        self.seconds += self.folder.seconds
+            self._game_rows.add(self.tally.add(rows))
+        self._spent += self.folder.spent
         for record in self.folder.forfeits():
-            self._note_forfeit(with_names(record, self.names))
+            self._note_forfeit(with_names(record, self._names))
+
+    def _save_settings(self, folder: Folder) -> None:
+        """Again whenever an agent has a new name, or has read another of its files."""
+        before = self._saved["agents"] if self._saved else [None] * len(self._known)
+        agents = list(map(KnownAgent.to_dict, self._known, before))
+        if agents != before:
+            self._saved = {**self._settings, "agents": agents}
+            write_settings(folder.path, self._saved)
 
     def tasks(self) -> Iterator[Task]:
-        first = self.tally.games
-        for games in () if self.tally.is_done else self.pairing.contest.chunks(self._together):
+        options, first, contest = self._options, self.tally.games, self.task.contest
+        task = replace(self.task, concurrency=options.concurrency, records=options.records)
+        chunks, finished = contest.chunks(task.together), {}
+        if any(traits.games > 1 for traits in task.traits):
+            if options.concurrency > 1:  # a task's last games leave the other tables empty
+                size = 64 * options.concurrency * contest.rotations
+                chunks = (
+                    range(contest.games)[at : at + size] for at in range(0, contest.games, size)
+                )
+            if self.folder is not None and options.scheduler is None:
+                task = replace(task, spool=self.folder.path / SPOOL)
+                finished = spool.read(self.folder.path / SPOOL)
+        for games in () if self.tally.is_done else chunks:
             if games := games[max(first - games.start, 0) :]:
-                yield self._task(games)
-
-    def _task(self, games: range) -> Task:
-        pairing, options = self.pairing, self.options
-        how = options.limit, options.debug, options.records, options.debug and options.stacks
-        return Task(pairing.contest, pairing.entries, games, *how)
+                own = {game: finished[game] for game in games if game in finished}
+                yield replace(task, games=games, finished=own)
 
     def add(self, chunk: Chunk) -> int:
         """Count and save a chunk. Return how many of its games counted."""
-        if chunk.forfeits and self.options.debug:
+        if chunk.forfeits and self._options.debug:
             raise _stop_at(chunk.forfeits[0])
         first = self.tally.games
-        rows = self.tally.add(chunk.rows)
-        forfeits = [one for one in chunk.forfeits if one.notes["game"] < self.tally.games]
+        rows, end = self.tally.add(chunk.rows), self.tally.games
         # Time is shared out by actions, should the run have stopped early, within the chunk.
-        seconds = chunk.seconds * rows["actions"].sum() / max(chunk.rows["actions"].sum(), 1)
-        self.game_rows.add(rows)
-        self.seconds += seconds
+        spent, actions = chunk.spent.copy(), int(rows["actions"].sum())
+        spent[:, 0] *= actions / max(len(chunk.actions), 1)
+        forfeits = [one for one in chunk.forfeits if one.notes["game"] < end]
+        self._game_rows.add(rows)
+        self._spent += spent
         for record in forfeits:
             self._note_forfeit(record)
         if self.folder is not None:
-            counted = Chunk(rows, seconds, forfeits, chunk.records[: len(rows)], chunk.together)
-            self.folder.add(first, counted)
+            for agent, news in zip(self._known, chunk.news, strict=True):
+                agent.note_files(news.read - agent.loaded)
+            self._save_settings(self.folder)
+            records = {game: line for game, line in chunk.records.items() if game < end}
+            counted = rows, chunk.actions[:actions], spent, forfeits, records
+            self.folder.add(first, Chunk(chunk.book, *counted, chunk.news))
         return len(rows)
 
     def _note_forfeit(self, record: Record) -> None:
-        agent, cause = forfeiter(self.pairing.contest, record), record.notes["cause"]
-        self.forfeits.setdefault((agent, cause), record)
-        if (key := (self.pairing.entries[agent], cause)) not in self._warned:
+        agent, cause = forfeiter(self.task.contest, record), record.notes["cause"]
+        self._forfeits.setdefault((agent, cause), record)
+        if (key := (self.task.entries[agent], cause)) not in self._warned:
             self._warned.add(key)
             _log.warning("%s; it forfeits, and the run goes on", _in_words(record))
 
     def close(self) -> Evaluation:
-        forfeits, met = [*self.forfeits.values()], trained_against(self.pairing.entries)
-        result = conclude(self.tally, self.names, self.seconds, forfeits, self.game_rows, met)
+        forfeits, past = [*self._forfeits.values()], training_of(self.task.entries)
+        result = conclude(self.tally, self._names, self._spent, forfeits, self._game_rows, past)
         if self.folder is not None:
             write_atomic(self.folder.path / RESULT, json_text(result.to_dict()))
+            (self.folder.path / SPOOL).unlink(missing_ok=True)
         return result
 
 
@@ -166,6 +178,7 @@ def settings_of(contest: Contest, options: Options) -> Settings:
         "sprt": contest.sprt and list(contest.sprt),
         "move_time": options.move_time and float(options.move_time),
         "records": options.records,
+        **({} if contest.paired else {"paired": False}),
         **({"luck": JUDGE} if contest.luck else {}),
         **({"precision": contest.precision} if contest.precision else {}),
     }

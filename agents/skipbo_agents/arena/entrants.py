@@ -3,11 +3,13 @@
 import glob
 import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from skipbo_agents.arena.play.entry import require_distinct
 from skipbo_agents.errors import AgentError
+from skipbo_agents.loading.spec import COMMAND, words_of
 from skipbo_env.base.errors import shorten
 
 _NAMED = re.compile(r"([^=():/\\]+)=(.+)", re.DOTALL)
@@ -17,6 +19,8 @@ _STORED = re.compile(r"(.+?)(\([^/\\]*=.*\))?", re.DOTALL)
 
 def split_name(text: str) -> tuple[str | None, str]:
     """`name=agent` in its two parts. A path may have an `=` of its own."""
+    if text.startswith(COMMAND):
+        return None, text
     code = _CODE.fullmatch(text)
     named = None if os.path.exists(code[1] if code else text) else _NAMED.fullmatch(text)
     return (named[1].strip(), named[2].strip()) if named else (None, text)
@@ -27,6 +31,8 @@ def expand(pattern: str) -> list[str]:
 
     No shell expands `class/*/bot.py:act`, or a pattern after `name=`.
     """
+    if pattern.startswith(COMMAND):
+        return list(_commands(pattern).values())
     code = _CODE.fullmatch(pattern)
     parts = code or _STORED.fullmatch(pattern)
     place, rest = (parts[1], parts[2] or "") if parts else (pattern, "")
@@ -43,6 +49,19 @@ def expand(pattern: str) -> list[str]:
         wanted = "file" if code else "run's folder or weights file"
         raise AgentError(f"{place} matches no {wanted}; check the pattern")
     return found or [pattern]
+
+
+def _commands(pattern: str) -> dict[str, str]:
+    """By name, the commands that one with a pattern among its words stands for."""
+    words = words_of(pattern.removeprefix(COMMAND))
+    for at, word in enumerate(words):
+        if set(word) & set("*?[") and (paths := sorted(glob.glob(word, recursive=True))):
+            lines = (shlex.join([*words[:at], path, *words[at + 1 :]]) for path in paths)
+            names = (_what_differs(word, path) for path in paths)
+            return {name: COMMAND + line for name, line in zip(names, lines, strict=True)}
+        if "*" in word and "/" in word and " " not in word:
+            raise AgentError(f"{word} matches no file; check the pattern")
+    return {"": pattern}
 
 
 def entrants(agents: object) -> list[tuple[str | None, object]]:
@@ -64,18 +83,20 @@ def _from_text(text: str) -> list[tuple[str | None, str]]:
     if matched == [pattern]:
         return [(name, pattern)]
     prefix = f"{name}/" if name else ""
-    return [(prefix + _what_differs(pattern, agent), agent) for agent in matched]
+    if pattern.startswith(COMMAND):
+        return [(prefix + own, agent) for own, agent in _commands(pattern).items()]
+    if not (code := _CODE.fullmatch(pattern)):  # a run is named by its path, as a shell would
+        return [(prefix + agent, agent) for agent in matched]
+    paths = (agent.removesuffix(code[2]) for agent in matched)
+    return [(prefix + _what_differs(code[1], path), path + code[2]) for path in paths]
 
 
-def _what_differs(pattern: str, agent: str) -> str:
-    """The parts of the path that the pattern leaves open: `ada` for `class/*/bot.py:act`.
+def _what_differs(pattern: str, path: str) -> str:
+    """The parts of the path that the pattern leaves open: `ada` for `class/*/bot.py`.
 
     It doesn't depend on the other matches, so a name stays when a late entrant joins.
     """
-    if not (code := _CODE.fullmatch(pattern)):
-        return agent  # a run is named by its path, as if the shell had expanded the pattern
-    wanted = PurePath(os.path.expanduser(code[1])).parts
-    parts = PurePath(agent.removesuffix(code[2])).parts
+    wanted, parts = PurePath(os.path.expanduser(pattern)).parts, PurePath(path).parts
     free = [place for place, part in enumerate(wanted) if set(part) & set("*?[")]
     kept = parts[free[0] : len(parts) - (len(wanted) - 1 - free[-1])]
-    return "/".join(kept).removesuffix(".py")
+    return "/".join(kept).removesuffix(PurePath(pattern).suffix)

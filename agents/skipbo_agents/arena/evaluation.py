@@ -9,8 +9,9 @@ from skipbo_agents.arena.book import Pairing
 from skipbo_agents.arena.options import Options, Progress
 from skipbo_agents.arena.play.contest import MAX_GAMES, Contest
 from skipbo_agents.arena.play.entry import enter_all
+from skipbo_agents.arena.reports import page
 from skipbo_agents.arena.reports.evaluation import Evaluation
-from skipbo_agents.arena.run import run
+from skipbo_agents.arena.run import Arena
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.base.checks import one_of
 from skipbo_env.base.errors import shorten
@@ -36,10 +37,13 @@ def evaluate(
     deals: str = "evaluation",
     workers: int = 1,
     scheduler: str | None = None,
+    concurrency: int = 1,
+    launcher: str | None = None,
     move_time: float | None = None,
     debug: bool = False,
     out: FilePath | None = None,
     resume: bool = False,
+    replay: bool = True,
     records: bool = False,
     progress: Progress | None = None,
 ) -> Evaluation:
@@ -60,14 +64,17 @@ def evaluate(
         deals: `periodic` is a second set of deals, for choosing checkpoints.
         workers: Processes to play in.
         scheduler: The address of a Dask cluster to play on.
+        concurrency: Games to play at once with an agent that waits, as `async def act` does.
+        launcher: A command, such as a sandbox, that starts each program. It may hold `{folder}`.
         move_time: Seconds for a move. It also gives live agents a process of their own.
         debug: Raise ForfeitError at the first forfeit, with the traceback and the position.
         out: A folder that the results are saved in as they come.
         resume: Go on from what `out` holds.
+        replay: Before going on, check that the agents play some saved games as they did.
         records: Also save a record of every game in `out`.
         progress: Called with the games done and the games in all.
     """
-    options = Options(workers, scheduler, move_time, debug, out, resume, records, progress)
+    options = Options.among(locals())
     entries = enter_all(agents)
     if rules is None:
         rules = Rules(players=min(max(len(entries), 2), MAX_PLAYERS))
@@ -79,7 +86,11 @@ def evaluate(
     elif games is None:
         games = GAMES if sprt is None else SPRT_GAMES
     contest = Contest(rules, len(entries), games, seed, deals, match, rates, luck, precision)
-    return run([Pairing(contest, tuple(entries))], options)[0]
+    with Arena(entries, options, page.FILES) as arena:
+        (result,) = arena.play([Pairing(contest, tuple(entries))])
+        if options.folder is not None:
+            page.write(options.folder, result.sections(), {"": result})
+    return result
 
 
 def _precision(given: object) -> float:

@@ -1,19 +1,19 @@
 """The options that `evaluate`, `tournament` and `benchmark` share."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
+from skipbo_agents.arena.play.task import MOST_AT_ONCE
 from skipbo_agents.execution import check_workers
 from skipbo_env import SkipBoError
-from skipbo_env.base.checks import flag
+from skipbo_env.base.checks import flag, whole_number
 from skipbo_env.base.errors import shorten
 from skipbo_env.files import FilePath
 from skipbo_env.files.text import as_path
-
-MOVE_TIME = 10.0  # seconds, in a worker process, unless another limit is given
 
 Progress = Callable[[int, int], object]
 
@@ -22,18 +22,31 @@ Progress = Callable[[int, int], object]
 class Options:
     """How to run, as the arena's three functions all take it."""
 
-    workers: int
-    scheduler: str | None
-    move_time: float | None
-    debug: bool
-    out: FilePath | None
-    resume: bool
-    records: bool
-    progress: Progress | None
-    stacks: bool = True  # with `debug`, a worker that hangs or crashes prints where
+    workers: int = 1
+    scheduler: str | None = None
+    concurrency: int = 1
+    launcher: str | None = None
+    move_time: float | None = None
+    debug: bool = False
+    out: FilePath | None = None
+    resume: bool = False
+    replay: bool = True
+    records: bool = False
+    progress: Progress | None = None
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+        return cls(**{option.name: arguments[option.name] for option in fields(cls)})
 
     def __post_init__(self) -> None:
         check_workers(self.workers, self.scheduler)
+        if whole_number("concurrency", self.concurrency, 1, MOST_AT_ONCE) > 1 and not self.is_local:
+            raise SkipBoError(
+                "--concurrency is for agents that wait, and --workers and --scheduler for those "
+                "that compute; give one of them"
+            )
+        if not flag("replay", self.replay) and not self.resume:
+            raise SkipBoError("--no-replay is for a run that goes on; add --resume")
         limit = self.move_time
         if limit is not None and not (isinstance(limit, Real) and 0 < float(limit) < math.inf):
             raise SkipBoError(
@@ -48,5 +61,6 @@ class Options:
         return None if self.out is None else as_path(self.out)
 
     @property
-    def limit(self) -> float:
-        return float(self.move_time or MOVE_TIME)
+    def is_local(self) -> bool:
+        """Whether this process is the referee."""
+        return self.workers == 1 and self.scheduler is None

@@ -1,8 +1,11 @@
-"""`tournament`: many agents meet in pairs, on the same deals, and get ratings."""
+"""`tournament`: many agents meet in pairs, and get ratings."""
 
+import json
 import os
+import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +14,7 @@ from skipbo_agents.arena.entrants import entrants
 from skipbo_agents.arena.options import Options, Progress
 from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.play.entry import Entry, enter, require_distinct
+from skipbo_agents.arena.reports import page
 from skipbo_agents.arena.reports.evaluation import Evaluation
 from skipbo_agents.arena.reports.tournament import (
     FILES,
@@ -20,11 +24,11 @@ from skipbo_agents.arena.reports.tournament import (
     Tournament,
     write_files,
 )
-from skipbo_agents.arena.run import know, load_errors, run
+from skipbo_agents.arena.run import Arena
 from skipbo_agents.arena.stats.intervals import Interval
 from skipbo_agents.arena.stats.ratings import rate
 from skipbo_agents.arena.storage.series import Meeting, Roster, meetings_of
-from skipbo_agents.arena.storage.settings import read_settings
+from skipbo_agents.arena.storage.settings import Settings, read_settings, saved_settings
 from skipbo_agents.bots.greedy import Greedy
 from skipbo_agents.protocols import name_of
 from skipbo_env import Rules, SkipBoError
@@ -41,19 +45,23 @@ _WITHDRAWN = "Its earlier games are kept, and left out of the ratings until it i
 def tournament(
     agents: Sequence[object] | Mapping[str, object],
     games: int = 1000,
-    seed: int = 0,
+    seed: int | None = None,
     rules: Rules | None = None,
     *,
     gauntlet: bool = False,
     match: bool = False,
     luck: bool = False,
+    paired: bool = False,
     skip_broken: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
+    concurrency: int = 1,
+    launcher: str | None = None,
     move_time: float | None = None,
     debug: bool = False,
     out: FilePath | None = None,
     resume: bool = False,
+    replay: bool = True,
     records: bool = False,
     progress: Progress | None = None,
 ) -> Tournament:
@@ -64,88 +72,110 @@ def tournament(
             `class/*/bot.py:act`. `greedy` is rated 0, and joins if it is absent.
         games: For each pairing. With more than two sides, a pair meets twice: each alone against a
             field of the other.
+        seed: If a user's program enters, a secret one is drawn unless you give one, and no report
+            shows it. Otherwise it is 0.
+        paired: All pairings play the same deals, each from every seat, even if a program enters.
         luck: Also give each rating with the luck of the cards taken out.
         skip_broken: List an agent that can't be loaded in `skipped`, and let the others play.
-        out: It also gets JSON, CSV and a Markdown report.
+        out: It also gets JSON, CSV and reports.
         resume: A late entrant plays only its own pairings.
 
     The rest is as in `evaluate`.
     """
-    options = Options(workers, scheduler, move_time, debug, out, resume, records, progress)
-    contest = Contest(resolve_rules(rules, {}), 2, games, seed, "evaluation", match, luck=luck)
-    gauntlet = flag("gauntlet", gauntlet)
+    options = Options.among(locals())
+    rules, gauntlet = resolve_rules(rules, {}), flag("gauntlet", gauntlet)
     given = entrants(agents)
     _check_count(len(given), least=0)
-    if flag("skip_broken", skip_broken):
-        entries, skipped = _enter_what_loads(given, contest, options, gauntlet)
-    else:
-        entries, skipped = [enter(agent, name) for name, agent in given], []
-    if not any(map(_is_greedy, entries)):
-        taken = any(entrant.name == "greedy" for entrant in (*entries, *skipped))  # type: ignore[attr-defined]
-        entries.append(enter("greedy", "greedy (shipped)" if taken else None))
-    require_distinct([entrant.name for entrant in (*entries, *skipped)])  # type: ignore[attr-defined]
-    if skipped and len(entries) < 2:
-        raise SkipBoError(f"no entrant can be loaded; {skipped[0].name}: {skipped[0].error}")
-    _check_count(len(entries), least=2)
-    meetings, folders, played, withdrawn = _play(entries, skipped, contest, gauntlet, options)
-    skipped = [
-        replace(one, error=f"{one.error}. {_WITHDRAWN}") if one.name in withdrawn else one
-        for one in skipped
-    ]
-    ratings = sorted(_ratings(entries, meetings, played), key=lambda rating: -rating.elo)
-    result = Tournament(tuple(ratings), tuple(played), gauntlet, tuple(skipped), tuple(folders))
-    if options.folder is not None:
-        write_files(result, options.folder)
-    return result
+    entered = [_enter(name, agent, flag("skip_broken", skip_broken)) for name, agent in given]
+    if not any(isinstance(one, Entry) and _is_greedy(one) for one in entered):
+        taken = any(one.name == "greedy" for one in entered)
+        entered.append(enter("greedy", "greedy (shipped)" if taken else None))
+    require_distinct([one.name for one in entered])
+    _check_count(len(entered), least=2)
+    entries = [one for one in entered if isinstance(one, Entry)]
+    with Arena(entries, options, page.FILES) as arena:
+        contest = Contest(rules, 2, games, seed or 0, "evaluation", match, luck=luck)
+        if any(isinstance(one, Skipped) or one.is_program for one in entered):
+            drawn = secrets.randbits(63) if seed is None else seed
+            contest = replace(contest, seed=drawn, secret=True, paired=flag("paired", paired))
+        if options.folder and (saved := saved_settings(options.folder / "pairings" / "1")):
+            kept = saved.get("seed", 0) if seed is None else seed
+            contest = replace(contest, seed=kept, paired=paired or saved.get("paired", True))
+        if skip_broken:
+            errors = arena.load((entry, contest) for entry in entries)
+            entered = [Skipped(e.name, str(errors[e])) if e in errors else e for e in entered]
+        entries = [one for one in entered if isinstance(one, Entry)]
+        skipped = [one for one in entered if isinstance(one, Skipped)]
+        if gauntlet and isinstance(first := entered[0], Skipped):
+            raise SkipBoError(f"{first.name} can't run the gauntlet: {first.error}")
+        if len(entries) < 2:
+            raise SkipBoError(f"no entrant can be loaded; {skipped[0].name}: {skipped[0].error}")
+        return _play(arena, entries, skipped, contest, gauntlet)
 
 
 def _check_count(agents: int, least: int) -> None:
-    if not least <= agents <= MAX_AGENTS:
+    if not least <= agents <= MAX_AGENTS + bool(least):  # `greedy` may have joined them
         raise SkipBoError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {agents}")
 
 
-def _enter_what_loads(
-    given: Sequence[tuple[str | None, object]], contest: Contest, options: Options, gauntlet: bool
-) -> tuple[list[Entry], list[Skipped]]:
-    entered: list[Entry | Skipped] = []
-    for name, agent in given:
-        try:
-            entered.append(enter(agent, name))
-        except SkipBoError as error:
-            text = isinstance(agent, str | os.PathLike)
-            entered.append(Skipped(name or (str(agent) if text else name_of(agent)), str(error)))
-    errors = load_errors([one for one in entered if isinstance(one, Entry)], contest, options)
-    entered = [Skipped(one.name, errors[one]) if one in errors else one for one in entered]
-    if gauntlet and entered and isinstance(first := entered[0], Skipped):
-        raise SkipBoError(f"{first.name} can't run the gauntlet: {first.error}")
-    entries = [one for one in entered if isinstance(one, Entry)]
-    return entries, [one for one in entered if isinstance(one, Skipped)]
+def _enter(name: str | None, agent: object, skip_broken: bool) -> Entry | Skipped:
+    try:
+        return enter(agent, name)
+    except SkipBoError as error:
+        if not skip_broken:
+            raise
+        text = isinstance(agent, str | os.PathLike)
+        return Skipped(name or (str(agent) if text else name_of(agent)), str(error))
 
 
 def _play(
-    entries: list[Entry], skipped: list[Skipped], contest: Contest, gauntlet: bool, options: Options
-) -> tuple[list[Meeting], list[int], list[Evaluation], set[str]]:
-    """The meetings, each one's folder and result, and the skipped who have played before."""
-    meetings = meetings_of(len(entries), gauntlet, contest.has_field)
+    arena: Arena, entries: list[Entry], skipped: list[Skipped], contest: Contest, gauntlet: bool
+) -> Tournament:
+    options, meetings = arena.options, meetings_of(len(entries), gauntlet, contest.has_field)
     folders = list(range(1, len(meetings) + 1))
-    known, settings, withdrawn = know(entries, options), None, set[str]()
+    settings: Settings = {"kind": "tournament", "gauntlet": gauntlet}
     if (path := options.folder) is not None:
-        settings = {"kind": "tournament", "gauntlet": gauntlet}
         saved = read_settings(path, settings, options.resume, FILES)
         if saved is not None:  # this run may have none of the earlier pairings
-            read_settings(path / "pairings" / "1", settings_of(contest, options), True, ())
-        roster = Roster(path, saved, contest.has_field)
-        places = roster.admit([*known.values()], [entrant.name for entrant in skipped])
-        withdrawn = roster.withdrawn
+            shared = {k: v for k, v in settings_of(contest, options).items() if k != "deals"}
+            read_settings(path / "pairings" / "1", shared, True, ())
+        roster, known = (
+            Roster(path, saved, contest.has_field),
+            map(arena.known.__getitem__, entries),
+        )
+        places = roster.admit([*known], [one.name for one in skipped], options.replay)
+        skipped = [
+            replace(one, error=f"{one.error}. {_WITHDRAWN}")
+            if one.name in roster.withdrawn
+            else one
+            for one in skipped
+        ]
         for at, (one, other) in enumerate(meetings):
             folders[at], swapped = roster.folder_of((places[one], places[other]))
             meetings[at] = (other, one) if swapped else (one, other)
         settings |= {"agents": roster.agents, "meetings": roster.meetings}
     pairings = [
-        Pairing(contest, (entries[one], entries[other]), f"pairings/{number}")
+        _pairing(contest, (entries[one], entries[other]), f"pairings/{number}", path)
         for number, (one, other) in zip(folders, meetings, strict=True)
     ]
-    return meetings, folders, run(pairings, options, known, settings), withdrawn
+    played = arena.play(pairings, settings)
+    ratings = sorted(_ratings(entries, meetings, played), key=lambda rating: -rating.elo)
+    result = Tournament(tuple(ratings), tuple(played), gauntlet, tuple(skipped), tuple(folders))
+    if path is not None:
+        write_files(result, path)
+        page.write(
+            path, result.sections(), {p.place: e for p, e in zip(pairings, played, strict=True)}
+        )
+    return result
+
+
+def _pairing(contest: Contest, pair: tuple[Entry, Entry], place: str, out: Path | None) -> Pairing:
+    """With fresh deals, each pairing has its own. They stay with it if an agent is renamed."""
+    if not contest.paired:
+        saved = saved_settings(out / place) if out else {}
+        names = json.dumps([entry.name for entry in pair])
+        contest = replace(contest, stream=saved.get("deals", f"contest {names}"))
+    return Pairing(contest, pair, place)
 
 
 def _ratings(

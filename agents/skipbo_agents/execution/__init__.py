@@ -1,7 +1,7 @@
 """One way to run work elsewhere, for the arena, sweeps and self-play.
 
-A `Pool` runs tasks on threads: this process's, or those of a Dask cluster. A task that must
-survive a user's code hands that code to a `Process`, on whichever machine it finds itself.
+A `Pool` runs tasks on threads: this process's, or those of a Dask cluster. A task that needs a
+process of its own calls `in_worker`, on whichever machine it finds itself.
 """
 
 from contextlib import AbstractContextManager
@@ -11,8 +11,7 @@ from skipbo_agents.execution.cores import check_workers as check_workers
 from skipbo_agents.execution.cores import usable_cores as usable_cores
 from skipbo_agents.execution.pool import Pool, local_pool
 from skipbo_agents.execution.pool import this_site as this_site
-from skipbo_agents.execution.process import Died as Died
-from skipbo_agents.execution.process import Process as Process
+from skipbo_agents.execution.worker import in_worker as in_worker
 
 
 def open_pool(

@@ -9,13 +9,12 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import version
 from typing import Any
 
 import cloudpickle
 
-from skipbo_agents.execution import allocator
 from skipbo_agents.execution.pool import Pool, Site
 from skipbo_env.base.errors import SkipBoError, shorten
 from skipbo_env.base.extras import require
@@ -50,22 +49,30 @@ def connect(address: str, shared: object = None, timeout: float = 15) -> Iterato
             ) from error
         with client:
             with _blaming_the_scheduler():
-                threads = _wait_for_workers(client, address, timeout)
+                _wait_for_workers(client, address, timeout)
                 _check_versions(client)
                 name = _share(client, shared)
             submit = partial(_submit, client, name, version("skipbo"))
-            yield Pool(submit, threads, _ClusterNotes(lambda: client, name))
+            yield Pool(submit, _sizer(client), _ClusterNotes(lambda: client, name))
 
 
-def _wait_for_workers(client: Any, address: str, timeout: float) -> int:
+def _wait_for_workers(client: Any, address: str, timeout: float) -> None:
     deadline = time.monotonic() + timeout
-    while not (threads := sum(client.nthreads().values())):
+    while not client.nthreads():
         if time.monotonic() > deadline:
             raise ClusterError(
                 f"the scheduler at {address} has no workers; start one with `dask worker {address}`"
             )
         time.sleep(0.1)
-    return int(threads)
+
+
+def _sizer(client: Any) -> Callable[[], int]:
+    @lru_cache(maxsize=1)
+    def threads(_second: int) -> int:
+        with _blaming_the_scheduler():
+            return max(int(sum(client.nthreads().values())), 1)
+
+    return lambda: threads(int(time.monotonic()))
 
 
 def _check_versions(client: Any) -> None:
@@ -211,6 +218,5 @@ class _Task:
                 _check_version("a worker that joined later", version("skipbo"), self.wanted)
                 notes = _ClusterNotes(get_client, self.pool)
                 shared = pickle.loads(holder.pickled)
-                holder.site = Site(shared, notes, allocator.relaxed_environment())
-        with allocator.relaxed():
-            return holder.site.run(*pickle.loads(self.call))
+                holder.site = Site(shared, notes)
+        return holder.site.run(*pickle.loads(self.call))

@@ -1,21 +1,23 @@
 """What every pool offers to its user and to its tasks, and the pool of this process's threads."""
 
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
-from skipbo_agents.execution.process import Process
+from skipbo_agents.execution.process import Process, close_all
 
 T = TypeVar("T")
 Item = TypeVar("Item")
 
 AHEAD = 4  # tasks for each worker that are sent before the first of them is back
-_SPELL = 0.25  # seconds of one wait, since Windows takes no Ctrl-C during an endless one
+TICK = 0.1  # seconds of one wait, since Windows takes no Ctrl-C during an endless one
 
 
 class Notes(Protocol):
@@ -26,43 +28,39 @@ class Notes(Protocol):
     def get(self, topic: str) -> dict[str, Any]: ...
 
 
-class Site:
-    """What the tasks of one pool have in common on one worker."""
+class Site(ExitStack):
+    """What the tasks of one pool have in common on one worker. It closes with the pool."""
 
-    def __init__(self, shared: Any, notes: Notes, environment: Mapping[str, str]) -> None:
-        self.shared, self.notes = shared, notes
-        self.environment = environment
-        """Variables for any process that a task starts here."""
+    def __init__(self, shared: Any, notes: Notes | None = None) -> None:
+        super().__init__()
+        self.shared, self.notes = shared, notes or _LocalNotes()
         self.closed = False
         """Nobody waits for the tasks any more. A long one should look at this, and end."""
         self._idle: list[Process] = []
         self._lock = threading.Lock()
 
     def run(self, function: Callable[..., T], /, *args: Any) -> T:
-        _site.set(self)
-        return function(*args)
+        return copy_context().run(lambda: _site.set(self) and function(*args))
 
-    @contextmanager
-    def process(self, start: Callable[[], Process]) -> Iterator[Process]:
-        """A process that an earlier task has left in order, or else a new one."""
+    def take(self, suits: Callable[[Any], bool]) -> Any:
+        """A process that an earlier task has left, or None."""
         with self._lock:
-            idle = self._idle.pop() if self._idle else None
-        process = idle or start()
-        try:
-            yield process
-        except BaseException:
-            process.close()
-            raise
-        with self._lock:
-            self._idle.append(process)
-        if self.closed:
-            self.close()
+            found = next(filter(suits, reversed(self._idle)), None)
+            self._idle = [process for process in self._idle if process is not found]
+            return found
 
-    def close(self) -> None:
+    def keep(self, processes: Iterable[Process], most: int = sys.maxsize) -> None:
+        """Leave these for later tasks. Beyond `most` in all, the longest idle are closed."""
         with self._lock:
-            self.closed, idle, self._idle = True, self._idle, []
-        for process in idle:
-            process.close()
+            self._idle += [process for process in processes if process.code is None]
+            count = max(len(self._idle) - (0 if self.closed else most), 0)
+            spare, self._idle = self._idle[:count], self._idle[count:]
+        close_all(spare)
+
+    def __exit__(self, *how: Any) -> None:
+        self.closed = True
+        self.keep([])
+        super().__exit__(*how)
 
 
 _site: ContextVar[Site] = ContextVar("site")
@@ -79,23 +77,21 @@ class Pool:
 
     submit: Callable[..., Future[Any]]
     """Takes a function and its arguments. On a cluster, a dead worker's task runs again."""
-    workers: int
-    """How many tasks could run at once when the pool was opened."""
+    size: Callable[[], int]
+    """How many tasks can run at once. Workers may join a cluster at any time."""
     notes: Notes
 
     def in_order(self, function: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
         """Each item's result. It takes only a few items ahead, so there may be any number."""
         waiting: deque[Future[T]] = deque()
-        for item in items:
-            waiting.append(self.submit(function, item))
-            if len(waiting) >= AHEAD * self.workers:
-                yield _result(waiting.popleft())
-        while waiting:
-            yield _result(waiting.popleft())
-
-
-def _result(future: Future[T]) -> T:
-    return next(as_they_end([future])).result()
+        rest = iter(items)
+        while True:
+            room = max(AHEAD * self.size() - len(waiting), 0)
+            waiting += (self.submit(function, item) for item in islice(rest, room))
+            if not waiting:
+                return
+            if wait([waiting[0]], TICK).done:
+                yield waiting.popleft().result()
 
 
 def as_they_end(
@@ -104,7 +100,7 @@ def as_they_end(
     """`tick` is called a few times a second meanwhile."""
     waiting = set(futures)
     while waiting:
-        ended, waiting = wait(waiting, _SPELL, FIRST_COMPLETED)
+        ended, waiting = wait(waiting, TICK, FIRST_COMPLETED)
         yield from ended
         tick()
 
@@ -122,9 +118,9 @@ class _LocalNotes:
 
 @contextmanager
 def local_pool(workers: int, shared: object) -> Iterator[Pool]:
-    site, threads = Site(shared, _LocalNotes(), {}), ThreadPoolExecutor(workers)
+    site, threads = Site(shared), ThreadPoolExecutor(workers)
     try:
-        yield Pool(lambda *call: threads.submit(site.run, *call), workers, site.notes)
+        yield Pool(lambda *call: threads.submit(site.run, *call), lambda: workers, site.notes)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         site.close()

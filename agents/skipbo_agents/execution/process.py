@@ -1,167 +1,188 @@
-"""A process for code that may hang or crash. Whatever that code starts ends with it.
+"""A process behind pipes that never block us. Whatever it starts ends with it."""
 
-loky starts it and carries the calls. Unlike `multiprocessing`, it doesn't run the user's script
-again. Each process has an executor of its own, since one death breaks a whole executor.
-"""
-
-import gc
-import multiprocessing
 import os
+import select
 import shutil
 import signal
+import socket
+import subprocess
 import sys
-import tempfile
 import threading
-import time
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, wait
-from contextlib import contextmanager
-from functools import cache
-from multiprocessing import connection
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import IO, Any
 
-import cloudpickle
-
-from skipbo_agents.execution import reaper
-
-T = TypeVar("T")
-
-_POLL = 0.05  # seconds
-_EXIT_TIME = 10  # seconds, for a process that is ending of its own accord
-_FOR_LOKY = {
-    "PYTHONSAFEPATH": "1",  # or a user's random.py in the current folder would replace Python's
-    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # a large network is no leak
-    "PYTHONFAULTHANDLER": os.environ.get("PYTHONFAULTHANDLER", ""),  # loky would turn it on
-}
-_starting = threading.Lock()
-
-cloudpickle.register_pickle_by_value(reaper)  # so that it runs before our package is imported
+_AT_ONCE = 1 << 20  # bytes of a pipe, and of one read
+_EXIT_TIME = 1.0  # seconds, for a process that is ending of its own accord
+# It leads the process's group, and ends it when its input does: so also if we are killed.
+_KEEPER = ("/bin/sh", "-c", "read _; kill -s KILL 0")
+_WINDOWS = sys.platform == "win32"
 
 
-class Died(Exception):
-    """The process ended during a call. A negative `code` is a signal's number."""
+def python(module: str) -> list[str]:
+    """The command for a module's `main`, with our import path. The user's script is not run."""
+    start = f"import sys; sys.path[:] = {sys.path!a}; from {module} import main; main()"
+    return [sys.executable, "-P", "-u", "-c", start]
 
-    def __init__(self, code: int) -> None:
-        super().__init__(code)
-        self.code = code
+
+def own_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """In a new process: its input and output, which no `print` or `input` can reach any more."""
+    pipes = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return pipes
 
 
 class Process:
-    """It reads nothing, prints to standard error, and doesn't get the terminal's Ctrl-C.
+    """It doesn't get the terminal's Ctrl-C. `exchange` moves the bytes.
 
-    `folder` is for what a call wants to tell, even if it dies. It goes when the process does.
-    With `grace`, a call has that many seconds to notice `reaper.stop_asked` and save its work.
+    With `log`, that is given the process's standard error, which otherwise is ours.
     """
 
-    def __init__(self, environment: Mapping[str, str], grace: float = 0) -> None:
-        from loky import ProcessPoolExecutor
-        from loky.backend.context import LokyContext
-
-        self.folder = Path(tempfile.mkdtemp(prefix="skipbo-worker-"))
-        self._grace, self._deadline = grace, float("inf")
-        context = LokyContext()
-        context.Process = self._new_process
-        own = {name: os.environ.get(name) for name in _FOR_LOKY}
-        with _ready_to_start():
-            self._executor = ProcessPoolExecutor(
-                1,
-                context=context,
-                env={**_FOR_LOKY, **environment},
-                initializer=reaper.settle_in,
-                initargs=(os.getpid(), self.folder, grace, sys.path, own),
+    def __init__(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        log: Callable[[bytes], None] | None = None,
+    ) -> None:
+        self.received = bytearray()
+        self.code: int | None = None
+        """Set once it has ended. A negative one is a signal's number."""
+        self._unsent = memoryview(b"")
+        pipe = subprocess.PIPE
+        self._keeper = None if _WINDOWS else subprocess.Popen(_KEEPER, stdin=pipe, process_group=0)
+        # Dask starts its workers with this. It costs the champion and torch a third of their time.
+        inherited = {k: v for k, v in os.environ.items() if k != "MALLOC_TRIM_THRESHOLD_"}
+        try:
+            child = self._child = subprocess.Popen(
+                command,
+                bufsize=0,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe if log else None,
+                env={**inherited, "PYTHONUTF8": "1", **environment},
+                process_group=self._keeper.pid if self._keeper else None,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
-            self._executor.submit(int)  # loky starts it for the first call
+        except OSError:
+            self._end_group()
+            raise
+        self._input, self._output = _waitable(child.stdin), _waitable(child.stdout)
+        self._readers: dict[int, tuple[Any, Callable[[bytes], None]]] = {}
+        self._readers[self._output.fileno()] = self._output, self.received.extend
+        if log:
+            errors = _waitable(child.stderr)
+            self._readers[errors.fileno()] = errors, log
 
-    def _new_process(self, **settings: Any) -> Any:
-        """The executor shows neither its process nor how that ended, so we make it."""
-        from loky.backend.process import LokyProcess
+    def widen(self) -> None:
+        """For large messages."""
+        if sys.platform == "linux":
+            import fcntl
 
-        self._process = LokyProcess(**settings)
-        return self._process
+            with suppress(OSError, ValueError):  # a user has only so much room for pipes
+                fcntl.fcntl(self._input, fcntl.F_SETPIPE_SZ, _AT_ONCE)
 
-    def call(self, function: Callable[..., T], *args: Any, watch: Callable[[], None]) -> T:
-        """`watch` is called many times a second until the function returns, and may `stop` it.
+    def send(self, message: bytes | memoryview) -> None:
+        self._unsent = memoryview(bytes(self._unsent) + message if self._unsent else message)
+        self._write()
 
-        Return little: loky would wait for ever for the rest of an answer that a death cut short.
-        """
+    def _write(self) -> None:
         try:
-            future = self._executor.submit(_call, self.folder, function, *args)
-            while not wait([future], _POLL).done:
-                watch()
-                # A child of its own may hold open the pipe by which loky sees its end.
-                if time.monotonic() >= self._deadline or not self._process.is_alive():
-                    self._kill()
-            result: T = future.result()
-        except BrokenExecutor:
-            self._kill()
-            self._executor.shutdown()
-            raise Died(reaper.exit_code(self.folder, self._process.exitcode)) from None
-        return result
+            self._unsent = self._unsent[self._input.write(self._unsent) or 0 :]
+        except (OSError, ValueError):  # it has gone, which its output will show
+            self._unsent = memoryview(b"")
 
-    def stop(self, at_once: bool = False) -> None:
-        """End the call under way: now, or when its grace is over."""
-        reaper.ask_to_stop(self.folder)
-        self._deadline = min(self._deadline, time.monotonic() + (0 if at_once else self._grace))
+    def _read(self, number: int) -> None:
+        pipe, take = self._readers[number]
+        if content := pipe.read(1 << 16):
+            take(content)
+        elif content is not None:
+            del self._readers[number]
+            pipe.close()
+            if pipe is self._output:
+                self.close()
 
-    def _kill(self) -> None:
-        reaper.end(self._process.pid, self._process.is_alive())
-        connection.wait([self._process.sentinel], _EXIT_TIME)
+    def hang_up(self) -> None:
+        """The end of its input asks it to quit."""
+        self._input.close()
 
-    def close(self) -> None:
-        if self._grace:  # an orderly exit, in which a plug-in's files are flushed
-            self._executor.shutdown(wait=False)
-            connection.wait([self._process.sentinel], _EXIT_TIME)
-        self._kill()
-        self._executor.shutdown()
-        shutil.rmtree(self.folder, ignore_errors=True)
+    def close(self, patience: float = _EXIT_TIME) -> None:
+        if self.code is not None:
+            return
+        import psutil
 
+        self.hang_up()
+        family = []
+        with suppress(psutil.Error):  # some may have left the group
+            family = psutil.Process(self._child.pid).children(recursive=True)
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(patience)
+        for member in (self._child, *family):
+            with suppress(psutil.Error):
+                member.kill()
+        self._end_group()
+        self.code = self._child.wait()
+        while self._readers:
+            pipe, take = self._readers.popitem()[1]
+            take(pipe.read(1 << 16) or b"")
+            pipe.close()
 
-def _call(folder: Path, function: Callable[..., T], *args: Any) -> T:
-    if not gc.isenabled():
-        gc.freeze()
-        gc.enable()
-    try:
-        with reaper.NoForkReturns():
-            return function(*args)
-    finally:
-        if reaper.stop_asked(folder):  # it needs no more of its grace
-            sys.stderr.flush()
-            os._exit(1)
-
-
-@contextmanager
-def _ready_to_start() -> Iterator[None]:
-    """Python lets no daemon, such as a Dask worker, have children, lest they outlive it. Ours
-    don't. And a new process must not take Ctrl-C before it has left the terminal's group."""
-    caller = multiprocessing.current_process()
-    with _starting:
-        _start_trackers(os.getpid())
-        daemon, caller.daemon = caller.daemon, False
-        if sys.platform != "win32":
-            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            yield
-        finally:
-            caller.daemon = daemon
-            if sys.platform != "win32":
-                signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+    def _end_group(self) -> None:
+        if self._keeper is not None:
+            with suppress(OSError):
+                os.killpg(self._keeper.pid, signal.SIGKILL)
+            self._keeper.communicate()
 
 
-@cache
-def _start_trackers(_caller: int) -> None:
-    """The small processes that remove loky's semaphores if we are killed. They take no
-    environment but ours, and would read the current folder and warn of what they remove."""
-    from multiprocessing import resource_tracker as pythons
+def close_all(processes: Sequence[Process]) -> None:
+    for process in processes:
+        process.hang_up()
+    for process in processes:
+        process.close()
 
-    from loky.backend import resource_tracker as lokys
 
-    wanted = {"PYTHONSAFEPATH": "1", "PYTHONWARNINGS": "ignore"}
-    own = {name: os.environ.get(name) for name in wanted}
-    os.environ.update(wanted)
-    try:
-        lokys.ensure_running()
-        if sys.platform != "win32":
-            pythons.ensure_running()
-    finally:
-        reaper.set_environment(own)
+def exchange(processes: Iterable[Process], seconds: float, others: Sequence[int] = ()) -> None:
+    """Wait at most so long for any of them, or until the `others` can be read. Move the bytes."""
+    reading, writing = {}, {}
+    for process in processes:
+        for number in process._readers:
+            reading[number] = process
+        if process._unsent and process.code is None:
+            writing[process._input.fileno()] = process
+    ready = _ready([*reading, *others], list(writing), seconds)
+    for number in ready:
+        if number in writing:
+            writing[number]._write()
+        elif number in reading and reading[number].code is None:
+            reading[number]._read(number)
+    for process in () if ready else reading.values():
+        if process._child.poll() is not None:  # a child of its own holds its output open
+            process.close()
+
+
+def _ready(reading: list[int], writing: list[int], seconds: float) -> list[int]:
+    if _WINDOWS:
+        return [one for some in select.select(reading, writing, [], seconds) for one in some]
+    poll = select.poll()  # `select` fails in a process with many open files
+    for number in reading:
+        poll.register(number, select.POLLIN)
+    for number in writing:
+        poll.register(number, select.POLLOUT)
+    return [number for number, _ in poll.poll(1000 * seconds)]
+
+
+def _waitable(pipe: Any) -> Any:
+    """Windows can wait only for sockets, so there a thread joins the pipe to one."""
+    if not _WINDOWS:
+        os.set_blocking(pipe.fileno(), False)
+        return pipe
+    ours, theirs = socket.socketpair()
+    ours.setblocking(False)
+
+    def pump() -> None:
+        with suppress(OSError), pipe, theirs, theirs.makefile("rwb", buffering=0) as end:
+            shutil.copyfileobj(*((end, pipe) if pipe.writable() else (pipe, end)))
+
+    threading.Thread(target=pump, daemon=True).start()
+    with ours:  # the file keeps it open
+        return ours.makefile("rwb", buffering=0)

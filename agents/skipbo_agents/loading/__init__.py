@@ -13,7 +13,8 @@ from skipbo_agents.errors import AgentError
 from skipbo_agents.loading import code
 from skipbo_agents.loading.spec import GivenName, Spec, parse
 from skipbo_agents.loading.stored import load_weights, torch_loader
-from skipbo_agents.protocols import Agent, BatchAgent, FunctionAgent, is_batched
+from skipbo_agents.programs.agent import command_agent
+from skipbo_agents.protocols import Agent, BatchAgent, FunctionAgent, needs_act
 from skipbo_agents.shipped import SHIPPED
 from skipbo_env.base.errors import SkipBoError, shorten
 
@@ -21,10 +22,10 @@ __all__ = ["Agent", "AgentError", "as_agent", "load"]
 
 
 def load(spec: str | os.PathLike[str]) -> Agent:
-    """A new agent from a name, a run's folder, a weights file, `file.py:Class` or `module:Class`.
+    """A new agent from a name, a run's folder, weights, `file.py:Class` or `cmd:COMMAND`.
 
-    Arguments are literals: `champion(level=2)`, `runs/a(sample=True)`. A `.zip` or a `.py` runs
-    code when it is loaded.
+    Arguments are literals: `champion(level=2)`, `runs/a(sample=True)`. All but names and weights
+    run code when they are loaded.
     """
     if not isinstance(spec, str | os.PathLike):
         raise AgentError(f"load takes a name or a path, not {shorten(spec)}; see as_agent")
@@ -42,6 +43,8 @@ def as_agent(given: object) -> Agent:
 
 def maker(spec: Spec) -> Callable[[], Agent]:
     """Import what the spec needs, and return what makes its agent."""
+    if spec.kind == "command":
+        return lambda: command_agent(spec.name, spec.args)
     if spec.kind not in ("file", "module"):
         make = _our_maker(spec)
         return lambda: _named(_adapt(_call(make, spec.name, *spec.args, **spec.kwargs)), spec)
@@ -101,10 +104,10 @@ def _call(make: Callable[..., Any], name: str, /, *args: Any, **kwargs: Any) -> 
 
 
 def _adapt(given: Any) -> Agent:
+    if needs_act(given):
+        return BatchAgent(given)
     if callable(getattr(given, "act", None)):
         return cast(Agent, given)
-    if is_batched(given):
-        return BatchAgent(given)
     if hasattr(given, "predict") and hasattr(given, "observation_space"):  # a model, or its policy
         return cast(Agent, torch_loader("sb3_model")(given))
     if callable(given):

@@ -2,31 +2,33 @@
 
 import hashlib
 import os
-import pickle
 import sys
-import traceback
 from functools import reduce
-from importlib import import_module
-from importlib.machinery import PathFinder
+from importlib import import_module, invalidate_caches
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
-from skipbo_agents.errors import AgentError
-from skipbo_agents.loading import neighbours
+from skipbo_agents.copies import is_library_file
+from skipbo_agents.errors import AgentError, describe
+from skipbo_agents.loading.sources import BOTS_FOLDERS, digests, home, loaded_files
 from skipbo_agents.loading.spec import Spec
 from skipbo_env.base.errors import unknown
 from skipbo_env.files import read_text
 
-_PACKAGE = str(Path(__file__).parents[1])
+__all__ = ["describe", "digests", "find", "loaded_files"]
+
+_ran: dict[tuple[Path, str], ModuleType] = {}  # by file and text
 
 
-def find(spec: Spec) -> Any:
+def find(spec: Spec, as_main: bool = False) -> Any:
     """The class, function or object that a `file` or `module` spec names."""
     try:
-        module = _run_file(Path(spec.source)) if spec.kind == "file" else _import(spec)
+        module = _run_file(spec, as_main) if spec.kind == "file" else _import(spec)
     except AgentError:
         raise
     except (Exception, SystemExit) as error:
@@ -43,60 +45,56 @@ def find(spec: Spec) -> Any:
         raise AgentError(f"{spec.source}: {problem}") from None
 
 
-def describe(error: BaseException) -> str:
-    """An exception in one line, with the last place in the user's code that it passed."""
-    lines = traceback.format_exception_only(error)
-    text = " ".join(lines[-1 if isinstance(error, SyntaxError) else 0].split())[:500]
-    places = [
-        (frame.filename, frame.lineno)
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((_PACKAGE, "<frozen"))
-        and not {"skipbo_env", "site-packages", "importlib"} & set(Path(frame.filename).parts)
-    ]
-    if isinstance(error, SyntaxError) and error.filename:
-        places.append((error.filename, error.lineno))
-    return f"{text} ({Path(places[-1][0]).name}, line {places[-1][1]})" if places else text
-
-
 def _import(spec: Spec) -> ModuleType:
-    folder = spec.folder or os.getcwd()
-    neighbours.open_folder(folder)
-    if PathFinder.find_spec(spec.source.partition(".")[0], neighbours.programs_path()):
-        return import_module(spec.source)
-    return neighbours.import_from(folder, spec.source)
+    _open_folder(spec)
+    return import_module(spec.source)
 
 
-def _run_file(path: Path) -> ModuleType:
-    """The module is named for its text, so an edited file runs anew and shadows no other."""
+def _run_file(spec: Spec, as_main: bool) -> ModuleType:
+    """The module has its file's name, if that is free. A file that was edited runs anew."""
+    path = Path(spec.source)
     source = read_text(path)
-    name = "skipbo_user_" + hashlib.sha256(ascii((path, source)).encode()).hexdigest()[:16]
-    neighbours.open_folder(str(path.parent))
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-        cloudpickle.register_pickle_by_value(module)  # no other process could import that name
-    return sys.modules[name]
+    if (path, source) in _ran:
+        return _ran[path, source]
+    _open_folder(spec)
+    name = path.stem
+    if not name.isidentifier() or name in sys.modules or _place_of(name) not in (path, None):
+        name = "bot_" + hashlib.sha256(ascii((path, source)).encode()).hexdigest()[:12]
+    module = sys.modules[name] = module_from_spec(ModuleSpec(name, None, origin=str(path)))
+    module.__file__ = str(path)
+    if as_main:  # where a pickle that `python bot.py` wrote looks for its classes
+        sys.modules["__main__"] = module
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    cloudpickle.register_pickle_by_value(module)  # so that a saved model needs no such file
+    return _ran.setdefault((path, source), module)
 
 
-def import_path() -> list[str]:
-    """Where a `module` spec is looked for, in order. Other agents' folders come last."""
-    return [*neighbours.programs_path(), os.getcwd(), *neighbours.folders()]
+def _open_folder(spec: Spec) -> None:
+    """Let a bot import the modules beside it. Python keeps one module of a name for all."""
+    folder = home(spec)
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+        BOTS_FOLDERS.add(str(folder))
+    invalidate_caches()
+    for file in loaded_files(spec)[spec.kind == "file" :]:
+        name = file.relative_to(folder).parts[0].removesuffix(".py")
+        place = _place_of(name)
+        if place and not place.is_relative_to(folder) and not is_library_file(place):
+            raise AgentError(
+                f"{spec.source} has a module {name}, and this process has another: {place}. Rename "
+                "one of them, or play in the arena, where each agent has a process of its own"
+            )
 
 
-def pickled(agent: object) -> bytes:
-    """For `unpickled` in another process, where its code finds the same neighbours as here."""
-    return pickle.dumps(
-        (neighbours.folders(), neighbours.programs_path(), cloudpickle.dumps(agent))
-    )
-
-
-def unpickled(content: bytes) -> Any:
-    folders, programs_path, agent = pickle.loads(content)
-    for folder in filter(os.path.isdir, folders):
-        neighbours.open_folder(folder, programs_path)
-    return pickle.loads(agent)
+def _place_of(name: str) -> Path | None:
+    """Where `import name` leads."""
+    found = getattr(sys.modules[name], "__spec__", None) if name in sys.modules else find_spec(name)
+    if found is None:
+        return None
+    if found.origin in ("built-in", "frozen"):
+        return Path(os.__file__)
+    return Path(found.origin or next(iter(found.submodule_search_locations or [""]))).absolute()

@@ -4,6 +4,7 @@ import ast
 import glob
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,8 +18,9 @@ from skipbo_env.base.errors import shorten, unknown
 
 MAX_SPEC = 4096  # characters
 BEST_WEIGHTS = "best.safetensors"
+COMMAND = "cmd:"
 _OPTIONS_UNSET = (("level", 1), ("sample", False))
-_FORMS = "a run's folder, a .safetensors or .zip file, file.py:Class or module:Class"
+_FORMS = "a run's folder, a .safetensors or .zip file, file.py:Class, module:Class or cmd:COMMAND"
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
 _CALL = r"\s*(?P<call>\(.*\))?"
 _NAME = re.compile(rf"(?P<name>\w+(?:-[vV]\d+)?){_CALL}", re.DOTALL)
@@ -29,13 +31,19 @@ _MODULE = re.compile(rf"(?P<module>{_DOTTED})\s*:\s*(?P<name>{_DOTTED}){_CALL}",
 
 @dataclass(frozen=True)
 class Spec:
-    kind: Literal["shipped", "weights", "zip", "file", "module"]
-    source: str  # a key of SHIPPED, an absolute path or a module
+    kind: Literal["shipped", "weights", "zip", "file", "module", "command"]
+    source: str  # a key of SHIPPED, an absolute path, a module or a command
     attribute: str = ""
-    args: tuple[Any, ...] = ()
+    args: tuple[Any, ...] = ()  # a command's are its words
     kwargs: dict[str, Any] = field(default_factory=dict)
     folder: str = ""  # where else to look for a module; by default the current folder
     name: str = field(default="", compare=False)  # as the user wrote it, without the arguments
+
+    @property
+    def options(self) -> list[tuple[str, Any]]:
+        """The arguments by name, but for those of our own agents that are as usual."""
+        unset = () if self.attribute else _OPTIONS_UNSET
+        return sorted(item for item in self.kwargs.items() if item not in unset)
 
     @property
     def full_name(self) -> str:
@@ -44,7 +52,7 @@ class Spec:
 
 
 class GivenName(str):
-    """A name that `load` gave. Unlike one that an agent gave itself, it can't affect a move."""
+    """A name that `load` gave, and by which it can load the agent again."""
 
 
 # On a cluster's worker: the copies of files that another machine named, by that name.
@@ -57,6 +65,8 @@ def parse(given: str | os.PathLike[str]) -> Spec:
         return STAND_INS[text]
     if not text or len(text) > MAX_SPEC or "\0" in text:
         raise AgentError(f"{shorten(text)} names no agent; give a shipped name, {_FORMS}")
+    if text.startswith(COMMAND):
+        return Spec("command", text, args=words_of(text.removeprefix(COMMAND)), name=text)
     named = _NAME.fullmatch(text)
     name = named["name"].lower() if named and isinstance(given, str) else ""
     if named and name in RESERVED:
@@ -88,6 +98,17 @@ def parse(given: str | os.PathLike[str]) -> Spec:
     raise _missing("file or folder", text, f"an agent is a shipped name, {_FORMS}")
 
 
+def words_of(command: str) -> tuple[str, ...]:
+    """A command's words. No shell runs it."""
+    try:
+        words = shlex.split(command.replace("\\", "/") if os.name == "nt" else command)
+    except ValueError:
+        raise AgentError(f"the quotes in {shorten(command)} don't match") from None
+    if not words:
+        raise AgentError('the command is empty; write it in quotes, as in "cmd:node bot.js"')
+    return tuple(map(os.path.expanduser, words))
+
+
 def _missing(what: str, place: str, advice: str) -> AgentError:
     if set(place) & set("*?") or any(found != place for found in glob.glob(place)):
         advice = "name one agent, since only a tournament and the benchmark take patterns"
@@ -98,8 +119,7 @@ def agent_key(given: Spec | str) -> str:
     """The same for all the ways to name one agent."""
     with suppress(AgentError):
         spec = parse(given) if isinstance(given, str) else given
-        options = sorted(item for item in spec.kwargs.items() if item not in _OPTIONS_UNSET)
-        return repr((spec.source, spec.attribute, spec.args, options))
+        return repr((spec.source, spec.attribute, spec.args, spec.options))
     return repr(given)
 
 

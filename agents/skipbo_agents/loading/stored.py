@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skipbo_agents.errors import AgentError
+from skipbo_agents.loading.spec import Spec
 from skipbo_agents.networks import Network
 from skipbo_agents.plane_network.network import PlaneNetwork
 from skipbo_agents.weights import MAX_WEIGHT, WeightsError, read_weights
@@ -56,6 +57,14 @@ KINDS = {
     "value": Kind(_value, has_bytes=True),
     "torch_policy": Kind(_torch_policy, runs_code=True),
 }
+
+
+def runs_code(spec: Spec) -> bool:
+    """Whether loading the agent runs a user's code."""
+    if spec.kind != "weights":
+        return spec.kind != "shipped"
+    kind = KINDS.get(str(read_weights(spec.source)[1].get("kind")))
+    return kind is not None and kind.runs_code
 
 
 def load_weights(path: Path, /, *args: Any, **options: Any) -> Any:

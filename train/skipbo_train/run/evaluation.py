@@ -1,37 +1,28 @@
 """Scores a run's agent, on deals that neither training nor `skipbo eval` uses."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import skipbo_agents
+from skipbo_agents.answers import awaited
 from skipbo_agents.arena.book import ForfeitError, Pairing
 from skipbo_agents.arena.options import Options
 from skipbo_agents.arena.play.contest import Contest
-from skipbo_agents.arena.play.entry import enter, enter_all
-from skipbo_agents.arena.play.timed_calls import Fault
+from skipbo_agents.arena.play.entry import Entry, enter, enter_all
 from skipbo_agents.arena.reports.evaluation import forfeiter
-from skipbo_agents.arena.run import load_errors, run
-from skipbo_agents.errors import AgentError
-from skipbo_agents.loading.code import describe
+from skipbo_agents.arena.run import Arena
+from skipbo_agents.errors import describe
 from skipbo_agents.loading.spec import parse
 from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.files import naming
-from skipbo_train.run.failures import move_time_for, stopped_by
+from skipbo_train.run import failures
 from skipbo_train.run.settings import Recipe
 
 _DEALS = "periodic"
-_OPTIONS = Options(
-    workers=1,
-    scheduler=None,
-    move_time=None,
-    debug=True,
-    out=None,
-    resume=False,
-    records=False,
-    progress=None,
-    stacks=False,
-)
+
+
+def _arena(entries: Sequence[Entry]) -> Arena:
+    return Arena(entries, Options(debug=True), move_time=failures.MOVE_TIME, stacks=False)
 
 
 def check_opponents(recipe: Recipe) -> None:
@@ -39,12 +30,13 @@ def check_opponents(recipe: Recipe) -> None:
     tables, trains_against = recipe.all_rules(), getattr(recipe, "opponents", {})
     for opponent in (*recipe.evaluation.opponents, *recipe.evaluation.watch):
         entry = enter(opponent)
-        if entry.runs_code and trains_against.get(opponent):
-            continue  # the learner loads it at once, in the process where it is to play
-        if parse(opponent).kind not in ("file", "module"):
+        if not entry.is_program:
             check_agent(opponent, tables)
-        elif errors := load_errors([entry], Contest(tables[0], 2, 1, 0, _DEALS), _OPTIONS):
-            raise AgentError(errors[entry])
+        elif not trains_against.get(opponent):  # or else the learner loads it at once
+            with _arena([entry]) as arena:
+                contests = (Contest(rules, 2, 1, 0, _DEALS, paired=False) for rules in tables)
+                for error in arena.load((entry, contest) for contest in contests).values():
+                    raise error
 
 
 def check_agent(name: str, tables: Iterable[Rules], plays_later: bool = False) -> None:
@@ -59,7 +51,7 @@ def check_agent(name: str, tables: Iterable[Rules], plays_later: bool = False) -
                 try:
                     if hasattr(agent, "reset"):
                         agent.reset(0)
-                    agent.act(Game(rules, seed=0).view(0))
+                    awaited(agent.act(Game(rules, seed=0).view(0)))
                 except SkipBoError:
                     raise
                 except Exception as error:
@@ -83,13 +75,13 @@ def _score_at(rules: Rules, agent: object, opponent: str, recipe: Recipe) -> flo
     entries = enter_all([agent, *others, partner, *others] if partner else [agent, opponent])
     games, match = recipe.evaluation.games, recipe.plays_matches()
     contest = Contest(rules, len(entries), games, recipe.seed, _DEALS, match)
-    options = replace(_OPTIONS, move_time=move_time_for(entries))
     try:
-        results = run([Pairing(contest, tuple(entries))], options)[0].agents
+        with _arena(entries) as arena:
+            results = arena.play([Pairing(contest, tuple(entries))])[0].agents
     except ForfeitError as error:
         if entries[forfeiter(contest, error.record)].name == opponent:
             notes = error.record.notes
-            error.args = (stopped_by(opponent, Fault(notes["cause"], notes["detail"])),)
+            error.args = (failures.stopped_by(opponent, notes["cause"], notes["detail"]),)
         raise
     # Partners that are seated one by one split their team's score.
     return results[0].score + (results[rules.sides].score if partner else 0)

@@ -10,7 +10,7 @@ import numpy as np
 from skipbo_agents.arena.play.entry import enter
 from skipbo_agents.champion.network import REFINED, WINDOW, blank_weights
 from skipbo_agents.champion.storage import to_tensors
-from skipbo_agents.execution import open_pool, usable_cores
+from skipbo_agents.execution import in_worker, open_pool, usable_cores
 from skipbo_env import SkipBoError
 from skipbo_env.kernels.state import Array
 from skipbo_train.run.learner import Checkpoint
@@ -40,12 +40,11 @@ class Learner:
             self._arrays["luck"] = self._luck
         fixed = {name: enter(name) for name in settings.opponents if name != CURRENT}
         if scheduler is not None:
-            fixed = {name: entry.packed(for_cluster=True) for name, entry in fixed.items()}
+            fixed = {name: entry.for_cluster() for name, entry in fixed.items()}
         self._resources = ExitStack()
         pool = open_pool(settings.threads or usable_cores(), scheduler, fixed)
         self._pool = self._resources.enter_context(pool)
-        # Here, small tasks leave no thread waiting. On a cluster, each task is sent the weights.
-        self._tasks = self._pool.workers * (8 if scheduler is None else 1)
+        self._on_cluster = scheduler is not None
 
     def _initialise(self) -> None:
         """Not done for a run that resumes, so that `start_from` may be gone by then."""
@@ -105,9 +104,10 @@ class Learner:
         for index, (seed, opponent) in enumerate(zip(seeds, opponents.tolist(), strict=True)):
             deal = Deal(tables[(self.steps + index) % len(tables)], seed, opponent)
             groups[CURRENT if opponent == CURRENT else (opponent, deal.rules)].append(deal)
-        tasks = []
+        # Here, small tasks leave no thread waiting. On a cluster, each task is sent the weights.
+        tasks, count = [], self._pool.size() * (1 if self._on_cluster else 8)
         for key, deals in groups.items():
-            size = -(-len(deals) // self._tasks) if key == CURRENT else _TOGETHER
+            size = -(-len(deals) // count) if key == CURRENT else _TOGETHER
             tasks += [deals[first : first + size] for first in range(0, len(deals), size)]
         return tasks
 
@@ -115,7 +115,9 @@ class Learner:
         settings = self._settings
         shares = float(settings.exploration), float(settings.td_lambda)
         play = Play(self._arrays["weights"], self._luck, settings.nodes, *shares)
-        tasks = self._pool.in_order(partial(play_rounds, play), self._deal(seeds))
+        work = partial(play_rounds, play)
+        work = partial(in_worker, {}, work) if self._on_cluster else work
+        tasks = self._pool.in_order(work, self._deal(seeds))
         parts, sums = zip(*(played for task in tasks for played in task), strict=True)
         return np.frombuffer(b"".join(parts), EXAMPLE), np.sum(sums, axis=0)
 

@@ -1,25 +1,31 @@
 """A task's rounds, in self-play or against a fixed agent, as examples with their targets."""
 
+import sys
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from skipbo_agents.arena.play.global_generators import LOAD_SEED
+from skipbo_agents.arena.play.hired import Hired
+from skipbo_agents.arena.play.host import Setup
+from skipbo_agents.arena.play.program_batch import ProgramBatch
 from skipbo_agents.champion.extension import extended_for
-from skipbo_agents.drivers import PlainDriver, Supervisor, driver_for
+from skipbo_agents.drivers import CallError, Driver, PlainDriver, Supervisor, driver_for
+from skipbo_agents.errors import AgentError
 from skipbo_agents.execution import this_site
-from skipbo_agents.seeds import derived_seed
-from skipbo_env import Game, GameBatch, Rules
+from skipbo_agents.programs.agent import ProgramAgent, ProgramFault, with_name
+from skipbo_agents.programs.faults import Fault
+from skipbo_env import Game, GameBatch, IllegalMoveError, Rules
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.state import Array, State
+from skipbo_train.run import failures
 from skipbo_train.run.settings import CURRENT
 from skipbo_train.value import luck
 from skipbo_train.value.examples import EXAMPLE, MOST_EXAMPLES, set_targets
 from skipbo_train.value.selfplay import ROUND, play_turns
-from skipbo_train.value.users_code import in_worker
 
-_GLOBALS = 1  # keeps their seed apart from the generator in `_against`
+_OPPONENT = Supervisor("opponent")
 
 
 class Deal(NamedTuple):
@@ -69,11 +75,33 @@ def play_rounds(play: Play, deals: Sequence[Deal]) -> list[tuple[bytes, Array]]:
     play = play._replace(weights=weights, luck_model=model)
     if deals[0].opponent == CURRENT:
         return [_in_self_play(play, deal) for deal in deals]
-    opponent, work = this_site().shared[deals[0].opponent], partial(_against, play, deals)
-    if opponent.runs_code:
-        # It can read the global generators' seed, which so must not be a part of the deal's.
-        return in_worker(opponent, derived_seed(deals[0].seed, _GLOBALS), work)
-    return work(opponent.make(1)[0], Supervisor("opponent"))
+    site, rules = this_site(), deals[0].rules
+    opponent, rounds = site.shared[deals[0].opponent], _Against(play, deals)
+    if not opponent.is_program:
+        return rounds.play(driver_for(opponent.agent_at(site), rounds.games, _OPPONENT))
+    with Hired(opponent, site, Setup(b"", rules, False, LOAD_SEED, 1, 0)) as hired:
+        try:
+            return _against_program(rounds, hired)
+        except (ProgramFault, CallError) as error:
+            fault = error.fault if isinstance(error, ProgramFault) else error.cause
+        except IllegalMoveError as error:
+            fault = Fault.of_move(error)
+        finally:
+            sys.stderr.write(with_name(hired.name, hired.printed()))
+        raise AgentError(failures.stopped_by(opponent.name, fault.cause, fault.detail))
+
+
+def _against_program(rounds: "_Against", hired: Hired) -> list[tuple[bytes, Array]]:
+    games, limit = rounds.games, failures.MOVE_TIME
+    if hired.load().together:
+        lanes = np.maximum((~rounds.learns).cumsum(axis=1) - 1, 0)
+        return rounds.play(ProgramBatch(hired, lanes, limit, games, _OPPONENT))
+    played = []
+    for row in range(len(games)):  # a process takes one game at a time
+        agent = ProgramAgent(hired.name, hired, limit, hired.check)
+        played += rounds.play(PlainDriver(agent, games, _OPPONENT), [row])
+        hired.end_games()
+    return played
 
 
 def _in_self_play(play: Play, deal: Deal) -> tuple[bytes, Array]:
@@ -83,24 +111,27 @@ def _in_self_play(play: Play, deal: Deal) -> tuple[bytes, Array]:
     return notes.finish(game[0])
 
 
-def _against(
-    play: Play, deals: Sequence[Deal], opponent: object, supervisor: Supervisor
-) -> list[tuple[bytes, Array]]:
+class _Against:
     """The learner takes one side, and the opponent all other seats."""
-    rules, random = deals[0].rules, np.random.default_rng(deals[0].seed)
-    games = GameBatch([Game(rules, deal.seed) for deal in deals])
-    sides = random.integers(rules.sides, size=(len(deals), 1))
-    learns = np.arange(rules.players) % rules.sides == sides
-    driver, states = driver_for(opponent, games, supervisor), states_of(games)
-    driver.restart(int(random.integers(2**32)))
-    seeds = random.integers(2**63, size=learns.shape, dtype=np.uint64)
-    if isinstance(driver, PlainDriver):
-        seeds %= 2**32  # as `reset` is promised
-    driver.sit_down(np.arange(len(deals), dtype=np.int64), ~learns, seeds)
-    notes = [_Notes(play, deal.seed, seats) for deal, seats in zip(deals, learns, strict=True)]
-    while len(playing := np.flatnonzero(~games.is_over)):
-        for row in playing.tolist():
-            notes[row].play(states[row])
-        while len(rows := driver.due()):
-            driver.move(rows)
-    return [own.finish(states[row]) for row, own in enumerate(notes)]
+
+    def __init__(self, play: Play, deals: Sequence[Deal]) -> None:
+        rules, random = deals[0].rules, np.random.default_rng(deals[0].seed)
+        self.games = GameBatch([Game(rules, deal.seed) for deal in deals])
+        sides = random.integers(rules.sides, size=(len(deals), 1))
+        self.learns = np.arange(rules.players) % rules.sides == sides
+        self._shared_seed = int(random.integers(2**32))
+        self._seeds = random.integers(2**63, size=self.learns.shape, dtype=np.uint64)
+        seated = zip(deals, self.learns, strict=True)
+        self._notes = [_Notes(play, deal.seed, seats) for deal, seats in seated]
+
+    def play(self, driver: Driver, only: Sequence[int] = ()) -> list[tuple[bytes, Array]]:
+        rows, states = np.array(only or range(len(self.games)), np.int64), states_of(self.games)
+        seeds = self._seeds % 2**32 if isinstance(driver, PlainDriver) else self._seeds
+        driver.sit_down(rows, ~self.learns[rows], seeds[rows])
+        driver.restart(self._shared_seed)
+        while len(playing := rows[~self.games.is_over[rows]]):
+            for row in playing.tolist():
+                self._notes[row].play(states[row])
+            while len(due := driver.due()):
+                driver.move(due)
+        return [self._notes[row].finish(states[row]) for row in rows.tolist()]

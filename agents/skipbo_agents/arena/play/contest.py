@@ -21,7 +21,10 @@ _HELD_OUT = np.uint64(1 << 63)
 
 @dataclass(frozen=True)
 class Contest:
-    """Game `g` is deal `g // rotations`, with the agents moved on by `g % rotations` seats."""
+    """In game `g` the agents are moved on by `g % rotations` seats.
+
+    Games count in sets of one for each rotation. If `paired`, those of a set share their deal.
+    """
 
     rules: Rules
     agents: int
@@ -32,7 +35,9 @@ class Contest:
     sprt: tuple[float, float] | None = None
     luck: bool = False  # also measure each game's luck
     precision: float | None = None  # stop when the intervals reach no further than this
-    hides_seed: bool = True  # False loads agents as the first release did, for its folders
+    paired: bool = True
+    secret: bool = False  # no report shows the seed
+    load_seed: int = LOAD_SEED  # for the global generators, while an agent loads
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "wanted", whole_number("games", self.wanted, 1, MAX_GAMES))
@@ -56,9 +61,9 @@ class Contest:
         return -(-self.wanted // self.rotations) * self.rotations
 
     @property
-    def load_seed(self) -> int:
-        """For the global generators, while an agent loads."""
-        return LOAD_SEED if self.hides_seed else self.seed % 2**32
+    def per_deal(self) -> int:
+        """How many games share a deal."""
+        return self.rotations if self.paired else 1
 
     @property
     def has_field(self) -> bool:
@@ -83,20 +88,28 @@ class Contest:
 
     def seeds(self, games: range) -> tuple[Array, Array]:
         """Each game's deal, and by game and seat the agents' seeds, which reveal nothing of it."""
-        first, end = games.start // self.rotations, -(-games.stop // self.rotations)
-        layout = np.dtype([("deal", "<u8"), ("seats", "<u4", (self.rotations, self.rules.players))])
+        first, end = games.start // self.per_deal, -(-games.stop // self.per_deal)
+        layout = np.dtype([("deal", "<u8"), ("seats", "<u4", (self.per_deal, self.rules.players))])
         texts = (f"{self.stream}/{self.seed}/{deal}".encode() for deal in range(first, end))
         drawn = np.frombuffer(
             b"".join(hashlib.shake_256(text).digest(layout.itemsize) for text in texts), layout
         )
-        skipped = games.start % self.rotations
+        skipped = games.start % self.per_deal
         wanted = slice(skipped, skipped + len(games))
-        deals = np.repeat(drawn["deal"] | _HELD_OUT, self.rotations)
+        deals = np.repeat(drawn["deal"] | _HELD_OUT, self.per_deal)
         seats = drawn["seats"].reshape(-1, self.rules.players)
         return deals[wanted], seats[wanted].astype(np.uint64)
 
+    def lanes(self, games: range) -> Array:
+        """By game and seat. Seats of one agent that see the same deal never share a lane."""
+        seating, players = self.seating(games), self.rules.players
+        earlier = np.tril(seating[:, :, None] == seating[:, None, :], -1).sum(axis=2)
+        rotation = np.arange(games.start, games.stop)[:, None] % self.per_deal
+        lanes: Array = rotation * players + earlier
+        return lanes
+
     def chunks(self, together: bool) -> Iterator[range]:
-        """Whole deals, about an eighth of those before. They never depend on the workers.
+        """Whole sets, about an eighth of those before. They never depend on the workers.
 
         `together` says that the agents can play many games at once, which suits larger chunks.
         """

@@ -1,164 +1,93 @@
 """An agent as the arena holds it: a name, and the means to make it in any process."""
 
-import copy
-import hashlib
 import os
-import threading
+import pickle
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
 
-from skipbo_agents.arena.play.agent_files import agent_files, unpack
-from skipbo_agents.arena.play.global_generators import seeded
-from skipbo_agents.errors import AgentError
-from skipbo_agents.execution.reaper import NoForkReturns
+import cloudpickle
+
+from skipbo_agents.errors import AgentError, describe
+from skipbo_agents.execution.pool import Site
 from skipbo_agents.loading import as_agent, maker
-from skipbo_agents.loading.code import describe, pickled, unpickled
-from skipbo_agents.loading.spec import Spec, parse
-from skipbo_agents.protocols import Agent, is_batched, is_compiled, name_of
-from skipbo_env.base.errors import SkipBoError, shorten
-
-T = TypeVar("T")
-
-_KEPT = 32  # makers that each thread remembers
-_NOT_SENT = (
-    ". A cluster gets only an agent's code and the files that its arguments name, so give each "
-    "data file as an argument, and check its path"
-)
-_here = threading.local()
+from skipbo_agents.loading.sources import Bundle, digest, named_files
+from skipbo_agents.loading.spec import COMMAND, Spec, parse
+from skipbo_agents.loading.stored import runs_code
+from skipbo_agents.programs.agent import ProgramAgent
+from skipbo_agents.protocols import Agent, is_ours, name_of
+from skipbo_env.base.errors import shorten
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
     name: str
     spec: Spec | None = None
-    paths: Mapping[str, str] = field(default_factory=dict)  # where the user has the spec's files
-    files_hash: str = ""
-    files: Mapping[str, bytes] | None = None  # their contents, on the way to another machine
+    is_program: bool = False
+    """It is a user's code, which plays in processes of its own."""
+    digests: Mapping[str, str] = field(default_factory=dict)  # of the files that the spec names
+    bundle: Bundle | None = None  # on the way to another machine
     live: Agent | None = None
     pickled: bytes | None = None  # the live agent, on the way to another process
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    @property
-    def runs_code(self) -> bool:
-        """Whether loading it runs a user's code, which then gets a process of its own."""
-        return self.spec is not None and self.spec.kind in ("file", "module", "zip")
-
-    @property
-    def is_ours(self) -> bool:
-        """Whether it is a shipped agent or plain weights, which need no watching."""
-        return self.spec is not None and not self.runs_code
-
-    def packed(self, for_cluster: bool) -> "Entry":
-        """The entry as another process can take it."""
-        if self.spec is not None:
-            return replace(self, files=self._read()) if for_cluster else self
+    def sent_away(self) -> "Entry":
+        """A live agent as another process can take it. Unless it is ours, it becomes a program."""
+        if self.live is None:
+            return self
         try:
-            return replace(self, live=None, pickled=pickled(self.live))
+            pickled = cloudpickle.dumps(self.live)
         except Exception as error:
             raise AgentError(
                 f"{self.name} can't be sent to another process ({describe(error)}); give it as "
-                "file.py:Class, or give only live and shipped agents and leave out workers, "
-                "move_time and scheduler"
+                "file.py:Class, or leave out workers, concurrency, move_time and scheduler"
             ) from error
+        return replace(self, live=None, pickled=pickled, is_program=not is_ours(self.live))
 
-    def make(
-        self, seats: int, taken: Sequence[Agent] = (), seed: int | None = None, alike: bool = True
-    ) -> list[Agent]:
-        """An agent for each of its seats. One with memory plays none but its own.
+    def for_cluster(self) -> "Entry":
+        return replace(self, bundle=Bundle.of(self.spec)) if self.spec else self.sent_away()
 
-        `seed` starts the global generators for its module, and again for each seat if `alike`, or
-        else for the first: the module runs only once in a process.
-        """
-        agents: list[Agent] = []
-        with NoForkReturns():
-            with seeded(seed):
-                make: Callable[[], Any] = self._maker() if self.live is None else lambda: self.live
-            for _ in range(seats):
-                shared = agents and (is_compiled(agents[0]) or is_batched(agents[0]))
-                with seeded(seed if alike or not agents else None):
-                    agent = agents[0] if shared else make()
-                    in_use = any(agent is other for other in (*taken, *agents))
-                    agents.append(self._twin(agent) if in_use and _has_memory(agent) else agent)
-        return agents
-
-    def _twin(self, agent: Agent) -> Agent:
-        try:
-            return copy.deepcopy(agent)
-        except Exception as error:
-            raise AgentError(
-                f"{self.name} needs a copy for each seat that it holds at once, in one game or "
-                f"in several, and can't be copied ({describe(error)}); give it as file.py:Class"
-            ) from error
-
-    def _maker(self) -> Callable[[], Agent]:
-        if self.spec is None:
-            return self._unpickle
-        makers: dict[str, Callable[[], Agent]] = vars(_here).setdefault("makers", {})
-        if self.token not in makers:
-            if len(makers) == _KEPT:
-                del makers[next(iter(makers))]
-            makers[self.token] = self._new_maker(self.spec)
-        return makers[self.token]
-
-    def _new_maker(self, spec: Spec) -> Callable[[], Agent]:
-        folder = None
-        if self.files:
-            folder = TemporaryDirectory(prefix="skipbo-", ignore_cleanup_errors=True)
-            spec = unpack(spec, self.files, Path(folder.name))
-        elif self.files is None:
-            self._read()
-        make = self._with_own_paths(partial(maker, spec), folder)
-        # A user's class is made anew for each chunk, or its state would depend on the workers.
-        make = make if spec.kind in ("file", "module") else cache(make)
-        return partial(self._with_own_paths, make, folder)
-
-    def _with_own_paths(self, call: Callable[[], T], folder: TemporaryDirectory[str] | None) -> T:
-        """An error names the user's files, and not their copies in the folder.
-
-        The folder is deleted when the last maker that holds it is.
-        """
-        try:
-            return call()
-        except SkipBoError as error:
-            if folder is not None:
-                text = str(error)
-                for place, path in self.paths.items():
-                    text = text.replace(str(Path(folder.name, place)), path)
-                text = text.replace(os.path.join(folder.name, "code", ""), "")
-                if isinstance(error.__cause__, FileNotFoundError):
-                    text += _NOT_SENT
-                error.args = (text,)
-            raise
-
-    def _unpickle(self) -> Agent:
-        try:
-            agent: Agent = unpickled(self.pickled or b"")
-        except Exception as error:
-            raise AgentError(
-                f"{self.name} can't be rebuilt in a worker ({describe(error)}); "
-                "give it as file.py:Class"
-            ) from error
-        return agent
-
-    def _read(self) -> dict[str, bytes]:
-        files = _contents(self.paths)
-        if _digest(files) != self.files_hash:
+    def spec_at(self, site: Site) -> Spec | None:
+        """The spec by which it loads on this machine."""
+        if self.bundle is not None:
+            return _unpacked(self, site)
+        if self.spec is not None and _digests(self.spec) != self.digests:
             raise AgentError(f"{self.name} changed while it was playing; evaluate a copy of it")
-        return files
+        return self.spec
+
+    def agent_at(self, site: Site) -> Agent:
+        """One that is no program, to play in this process."""
+        return self.live if self.live is not None else _made(self, site)
+
+
+@lru_cache(maxsize=32)
+def _made(entry: Entry, site: Site) -> Agent:
+    spec = entry.spec_at(site)
+    agent: Agent = maker(spec)() if spec else pickle.loads(entry.pickled or b"")
+    return agent
+
+
+@lru_cache(maxsize=128)
+def _unpacked(entry: Entry, site: Site) -> Spec | None:
+    folder = site.enter_context(TemporaryDirectory(prefix="skipbo-", ignore_cleanup_errors=True))
+    return entry.bundle.unpack(Path(folder)) if entry.bundle else None
+
+
+def _digests(spec: Spec) -> dict[str, str]:
+    return {word: digest(file) for word, file in named_files(spec).items()}
 
 
 def enter(given: object, name: str | None = None) -> Entry:
+    if isinstance(given, ProgramAgent) and given.name.startswith(COMMAND):
+        given = given.name
     if not isinstance(given, str | os.PathLike):
         agent = as_agent(given)
         return Entry(name or name_of(agent), live=agent)
     spec = parse(given)
-    paths = {place: str(path) for place, path in agent_files(spec).items()}
-    return Entry(name or os.fspath(given).strip(), spec, paths, _digest(_contents(paths)))
+    return Entry(name or os.fspath(given).strip(), spec, runs_code(spec), _digests(spec))
 
 
 def enter_all(agents: object) -> list[Entry]:
@@ -176,18 +105,3 @@ def require_distinct(names: Sequence[str]) -> None:
             raise AgentError(
                 f"two agents are named {name}; give each once, or name them apart: NAME=AGENT"
             )
-
-
-def _contents(paths: Mapping[str, str]) -> dict[str, bytes]:
-    try:
-        return {place: Path(paths[place]).read_bytes() for place in sorted(paths)}
-    except OSError as error:
-        raise AgentError(f"{error.filename} can't be read: {error.strerror}") from None
-
-
-def _digest(files: Mapping[str, bytes]) -> str:
-    return "".join(hashlib.sha256(content).hexdigest() for content in files.values())
-
-
-def _has_memory(agent: Agent) -> bool:
-    return hasattr(agent, "reset") and not is_compiled(agent) and not is_batched(agent)

@@ -1,57 +1,52 @@
-"""Where tasks are played: in this process, in worker processes or on a cluster."""
+"""Where referees work: in this process, in worker processes or on a cluster."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from skipbo_agents.arena.play.entry import Entry
-from skipbo_agents.arena.play.referee import play
-from skipbo_agents.arena.play.scoring import Chunk, score
 from skipbo_agents.arena.play.task import Task
-from skipbo_agents.arena.play.timed_calls import Timer
-from skipbo_agents.arena.play.workers import play_in_process, with_entries
-from skipbo_agents.execution import open_pool, this_site
+from skipbo_agents.execution import in_worker, open_pool, this_site
+from skipbo_agents.execution.pool import Site
 
-Executor = Callable[[Iterable[Task]], Iterator[Chunk]]
-"""Gives each task's chunk, in order."""
+Work = Callable[[Task, Site], Iterator[Any]]
+Executor = Callable[[Work, Iterable[Task]], Generator[Any, None, None]]
+"""Gives what the work yields for each task, in order."""
+
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 @contextmanager
 def open_executor(
-    entries: Iterable[Entry], workers: int, scheduler: str | None, timed: bool
+    entries: Mapping[str, Entry], workers: int, scheduler: str | None
 ) -> Iterator[Executor]:
-    entries, remote = list(entries), scheduler is not None
-    if not (remote or workers > 1 or timed or any(entry.runs_code for entry in entries)):
-        yield partial(map, _play_here)
+    """`entries` are as the referees are to have them, by their tokens."""
+    if workers == 1 and scheduler is None:
+        with Site(entries) as site:
+            yield partial(_here, site)
         return
-    packed = {entry.token: entry.packed(for_cluster=remote) for entry in entries}
-    # A cluster's worker is a process already, but a user's agent could take it down.
-    work = partial(_play, remote and not timed, _hash_seed(entries))
-    with open_pool(workers, scheduler, packed) as pool:
-        yield lambda tasks: pool.in_order(work, map(_lightened, tasks))
+    with open_pool(workers, scheduler, entries) as pool:
 
+        def execute(work: Work, tasks: Iterable[Task]) -> Generator[Any, None, None]:
+            call = partial(in_worker, _ONE_THREAD, _elsewhere, work)
+            for results in pool.in_order(call, map(_lightened, tasks)):
+                yield from results
 
-def _hash_seed(entries: list[Entry]) -> str:
-    """The order of a set of strings follows it. Live agents play in the caller's process when
-    they can, so elsewhere they get the caller's, if it has one that can be passed on."""
-    callers = os.environ.get("PYTHONHASHSEED", "")
-    could_play_here = not any(entry.runs_code for entry in entries)
-    return callers if could_play_here and callers.isdecimal() else "0"
+        yield execute
 
 
 def _lightened(task: Task) -> Task:
-    """Each worker has the agents' files already."""
+    """Each worker has the agents already."""
     return replace(task, entries=tuple(Entry(e.name, token=e.token) for e in task.entries))
 
 
-def _play_here(task: Task) -> Chunk:
-    return score(task, play(task, Timer()))
+def _here(site: Site, work: Work, tasks: Iterable[Task]) -> Generator[Any, None, None]:
+    for task in tasks:
+        entries = tuple(site.shared[entry.token] for entry in task.entries)
+        yield from work(replace(task, entries=entries), site)
 
 
-def _play(trust_ours: bool, hash_seed: str, light: Task) -> Chunk:
-    task = with_entries(light, this_site().shared)
-    if trust_ours and all(entry.is_ours for entry in task.entries):
-        return _play_here(task)
-    return score(task, play_in_process(light, hash_seed))
+def _elsewhere(work: Work, task: Task) -> list[Any]:
+    return list(_here(this_site(), work, [task]))

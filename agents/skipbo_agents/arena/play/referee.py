@@ -1,185 +1,333 @@
-"""Plays the games of a task: all at once if every agent can, and else one by one."""
+"""Plays the games of a task: in lockstep if every agent can, and else each by itself.
 
+The referee holds the deals. Of users' code it runs only live agents, in their owner's process.
+"""
+
+import json
 import time
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
-from typing import Any
+from collections import deque
+from collections.abc import Generator, Hashable, Iterator
+from contextlib import ExitStack, closing, suppress
+from typing import Any, cast
 
 import numpy as np
 
+from skipbo_agents.arena.play import notes, spool
+from skipbo_agents.arena.play.forfeits import Forfeits
 from skipbo_agents.arena.play.global_generators import (
     global_generators_kept,
     seed_global_generators,
 )
-from skipbo_agents.arena.play.task import Played, Task
-from skipbo_agents.arena.play.timed_calls import BATCH, CALLING, IDLE, LOADING, Fault, Timer
-from skipbo_agents.drivers import (
-    CallError,
-    CompiledDriver,
-    Driver,
-    MoveLog,
-    SeatDriver,
-    Supervisor,
-    driver_for,
-)
-from skipbo_agents.protocols import Agent, for_one_seat, is_batched, is_compiled
-from skipbo_env import IllegalMoveError
+from skipbo_agents.arena.play.hired import Hired
+from skipbo_agents.arena.play.host import Setup
+from skipbo_agents.arena.play.program_batch import ProgramBatch
+from skipbo_agents.arena.play.scoring import Chunk, News, score
+from skipbo_agents.arena.play.seats import Bell, LocalSeat, ProgramSeat
+from skipbo_agents.arena.play.task import Played, Task, Traits
+from skipbo_agents.copies import copy_of
+from skipbo_agents.drivers import CallError, Driver, MoveLog, driver_for
+from skipbo_agents.errors import ServerError
+from skipbo_agents.execution.pool import Site
+from skipbo_agents.programs.agent import ProgramFault
+from skipbo_agents.programs.faults import Fault
+from skipbo_agents.programs.program import Message, Question, fault_in, wait
+from skipbo_agents.protocols import check_table, for_one_seat, is_async, is_compiled
+from skipbo_env import SkipBoError, View
 from skipbo_env.batch.game_batch import blank_batch
+from skipbo_env.game.legality import action_number, legal_number
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels import many
-from skipbo_env.kernels.state import PLAYING, Array, States
+from skipbo_env.kernels.state import PLAYING, Array
 
+MOST_PROGRAMS = 32  # of one agent that takes few games at once, for the sake of `concurrency`
 _ONLY_ROW = np.zeros(1, np.int64)
 
-
-def play(task: Task, timer: Timer) -> Iterator[Played]:
-    ours = all(entry.is_ours for entry in task.entries)
-    with nullcontext() if ours else global_generators_kept():
-        referee = Referee(task, timer, seeding=not ours)
-        if not task.games:
-            yield Played(b"", [], np.zeros(task.contest.agents), together=referee.together)
-        elif referee.together:
-            yield referee.play_together()
-        else:
-            for game in range(len(task.games)):
-                yield (played := referee.play_one(game))
-                if played.faults and task.debug:
-                    return
+Playing = Generator[Question, None, Played]
+"""A game in play. It yields each question that it must wait for."""
 
 
-class _Forfeits(Supervisor):
-    """Calls agents through the timer. One that fails forfeits that game only."""
-
-    def __init__(self, timer: Timer, states: States) -> None:
-        super().__init__()
-        self._timer, self._states = timer, states
-        self.faults: dict[int, tuple[int, Fault]] = {}  # by row: the seat and its fault
-        self.failed_calls = 0
-
-    def call(self, seat: int | None, moves: int, function: Callable[..., Any], *args: Any) -> Any:
-        answer = self._timer.call(BATCH if seat is None else CALLING + seat, moves, function, *args)
-        if isinstance(answer, Fault):
-            self.failed_calls += 1
-            raise CallError(answer, may_be_one_game=answer.cause == "error")
-        return answer
-
-    def blame(self, agent: Any, row: int, error: Exception) -> None:
-        self.add(row, int(self._states["mover"][row]), error)
-
-    def add(self, row: int, seat: int, error: Exception) -> None:
-        if isinstance(error, CallError):
-            fault = error.cause
-        else:
-            fault = Fault.illegal(error) if isinstance(error, IllegalMoveError) else Fault.of(error)
-        self.faults[row] = (seat, fault)
-        many.forfeit(self._states, np.array([row], np.int64))  # `scoring` names the loser
+def try_out(task: Task, site: Site) -> Iterator[tuple[Traits | SkipBoError, News]]:
+    """Load the task's one agent, in so many programs as its `concurrency`."""
+    (entry,), contest = task.entries, task.contest
+    setup = Setup(b"", contest.rules, contest.match, contest.load_seed, 1, 0)
+    with Hired(entry, site, setup, task.launcher) as hired:
+        found: Traits | SkipBoError
+        try:
+            if entry.is_program:
+                found = hired.load(task.concurrency)
+            else:
+                check_table(agent := entry.agent_at(site), contest.rules)
+                found = Traits.of(agent)
+        except SkipBoError as error:
+            found = error
+        news = hired.news()
+    yield found, news
 
 
-class Referee:
-    """Seats the agents, has each move in its turn, and times them."""
+def play(task: Task, site: Site) -> Iterator[Chunk]:
+    """The task's games, in order. Those of agents that wait come a few at a time."""
+    with Referee(task, site) as referee:
+        waiting: list[Played] = []
+        first, whole = task.games.start, task.contest.rotations
+        for played in referee.play():
+            waiting.append(played)
+            games = range(first, first + sum(len(one.lengths) for one in waiting))
+            ends = games.stop == task.games.stop or (task.debug and played.faults)
+            if ends or (referee.waits and games.stop % whole == 0):
+                yield score(task, games, waiting, referee.news())
+                first, waiting = games.stop, []
+            if ends:
+                return
 
-    def __init__(self, task: Task, timer: Timer, seeding: bool) -> None:
-        contest = task.contest
-        self.task, self.timer, self.seeding, self.rules = task, timer, seeding, contest.rules
-        self.seating = contest.seating(task.games)
-        self.deals, self.seeds = contest.seeds(task.games)
-        agents = self._load()
-        self.together = not task.one_by_one and all(
-            is_compiled(first) or is_batched(first) for first, *_ in agents
-        )
-        count = max(len(task.games), 1) if self.together else 1
-        self.games, self.log = blank_batch(count, self.rules, contest.match), MoveLog(count)
-        self.states = states_of(self.games)
-        self.forfeits = _Forfeits(timer, self.states)
-        # By entry: one for all its seats, or else one for each.
-        self.drivers = [
-            [self._driver(agent) for agent in (own[:1] if self.together else own)] for own in agents
-        ]
-        for driver, *_ in self.drivers:
-            driver.move(_ONLY_ROW[:0])  # so that compiling is not timed as a move
 
-    def _load(self) -> list[list[Agent]]:
-        """By entry, an agent for each of its seats."""
-        contest, agents = self.task.contest, list[list[Agent]]()
-        seed = contest.load_seed if self.seeding else None
-        for index, seats in enumerate(np.bincount(contest.seating(range(1))[0])):
-            self.timer.note(bytes([LOADING + index]))
-            taken = [agent for own in agents for agent in own]
-            agents.append(self.task.entries[index].make(seats, taken, seed, contest.hides_seed))
-        self.timer.note(bytes([IDLE]))
-        return agents
+class Table:
+    """Some games, with their moves so far and their faults."""
 
-    def _driver(self, agent: Agent) -> Driver:
-        if self.together or is_compiled(agent):
-            return driver_for(agent, self.games, self.forfeits, self.log)
-        return SeatDriver(for_one_seat(agent), self.games, self.forfeits, self.log)
+    def __init__(self, task: Task, count: int) -> None:
+        self.games = blank_batch(count, task.contest.rules, task.contest.match)
+        self.states, self.log = states_of(self.games), MoveLog(count)
+        self.forfeits, self._agents = Forfeits(self.states), task.contest.agents
+        self.drivers: dict[int, Driver] = {}  # by agent
 
-    def _deal(self, first: int) -> Array:
-        """Begin the task's games from this one, one in each row. Return the rows."""
-        self.timer.new_game()
-        if self.seeding:
-            seed_global_generators(int(self.seeds[first, 0] ^ self.seeds[first, 1]))
+    def deal(self, first: int, seeds: Array) -> None:
+        self._first, self.log.lengths[:] = first, 0
+        self.spent = np.zeros((self._agents, 1 + len(notes.USAGE)))
+        self.notes: dict[str, Any] = {}
         self.forfeits.faults.clear()
-        self._first, self.seconds, self.log.lengths[:] = first, [0.0] * len(self.drivers), 0
-        rows = np.arange(len(self.states), dtype=np.int64)
-        many.start(self.states, rows, np.ascontiguousarray(self.deals[first : first + len(rows)]))
-        return rows
+        many.start(self.states, np.arange(len(seeds), dtype=np.int64), np.ascontiguousarray(seeds))
 
-    def _move(self, entry: int, driver: Driver, rows: Array) -> None:
+    def move(self, agent: int, rows: Array) -> None:
         """Only the time for moves that were made counts, since it is divided by their number."""
-        if isinstance(driver, CompiledDriver):
-            start = time.perf_counter()
-            driver.move(rows)
-            self.seconds[entry] += time.perf_counter() - start
-            return
-        forfeits = self.forfeits
+        forfeits, start = self.forfeits, time.perf_counter()
         faults, failed_calls = len(forfeits.faults), forfeits.failed_calls
-        driver.move(rows)
+        self.drivers[agent].move(rows)
         if forfeits.failed_calls == failed_calls:
-            made = len(rows) - (len(forfeits.faults) - faults)
-            self.seconds[entry] += self.timer.seconds * made / len(rows)
+            made = 1 - (len(forfeits.faults) - faults) / len(rows)
+            self.spent[agent, 0] += (time.perf_counter() - start) * made
 
-    def _played(self) -> Played:
-        lengths, seconds = self.log.lengths.tolist(), np.array(self.seconds)
-        games = self.task.games[self._first :]
-        faults = {games[row]: fault for row, fault in self.forfeits.faults.items()}
-        return Played(self.log.joined(), lengths, seconds, faults, self.together)
+    def played(self) -> Played:
+        faults = {self._first + row: fault for row, fault in self.forfeits.faults.items()}
+        noted = {self._first: self.notes} if self.notes else {}
+        return Played(self.log.joined(), self.log.lengths.tolist(), self.spent, faults, noted)
 
-    def play_one(self, game: int) -> Played:
-        rows, entries = self._deal(game), self.seating[game].tolist()
-        waiting, seats = [iter(own) for own in self.drivers], np.eye(len(entries), dtype=bool)
-        drivers = [next(waiting[entry]) for entry in entries]
-        for seat, driver in enumerate(drivers):
+
+class Referee(ExitStack):
+    def __init__(self, task: Task, site: Site) -> None:
+        super().__init__()
+        contest, games = task.contest, task.games
+        self._task, self._site, self._rules = task, site, contest.rules
+        self._seating, self._lanes = contest.seating(games), contest.lanes(games)
+        self._deals, self._seeds = contest.seeds(games)
+        # For the global generators. With fresh deals no seat's seed tells of another's.
+        both = self._seeds[:, :1] ^ self._seeds[:, 1:2]
+        self._shared = both.repeat(self._rules.players, 1) if contest.paired else self._seeds ^ 1
+        self.waits = any(traits.games > 1 for traits in task.traits)
+        self._width, seats = task.concurrency if self.waits else 1, np.bincount(self._seating[0])
+        self._hired: dict[int, Hired] = {}
+        self._local: dict[int, Any] = {}
+        deals = range(games.start // contest.per_deal, -(-games.stop // contest.per_deal))
+        for agent, (entry, traits) in enumerate(zip(task.entries, task.traits, strict=True)):
+            if not entry.is_program:
+                self._local[agent] = entry.agent_at(site)
+                continue
+            self._width = min(self._width, max(MOST_PROGRAMS * traits.games // seats[agent], 1))
+            how = min(traits.games, task.concurrency), 0.9 * task.limit(agent) * task.stacks
+            setup = Setup(b"", contest.rules, contest.match, contest.load_seed, *how)
+            hired = Hired(entry, site, setup, task.launcher, (contest.stream, contest.seed), deals)
+            self._hired[agent] = self.enter_context(hired)
+        self._seeding = any(entry.live is not None for entry in task.entries)
+        if self._seeding:
+            self.enter_context(global_generators_kept())
+
+    def news(self) -> list[News]:
+        agents = range(len(self._task.entries))
+        return [self._hired[one].news() if one in self._hired else News() for one in agents]
+
+    def play(self) -> Iterator[Played]:
+        if self._task.together:
+            with suppress(ProgramFault):  # only one game at a time can tell which is to blame
+                yield self._in_lockstep()
+                return
+            for hired in self._hired.values():
+                hired.start_afresh()
+        yield from self._each_by_itself()
+
+    def _in_lockstep(self) -> Played:
+        task, rows = self._task, np.arange(len(self._deals), dtype=np.int64)
+        table = self._table(len(rows), self._local)
+        tools = table.games, table.forfeits, table.log
+        for agent, hired in self._hired.items():
+            table.drivers[agent] = ProgramBatch(hired, self._lanes, task.limit(agent), *tools)
+        table.deal(task.games.start, self._deals)
+        if self._seeding:
+            seed_global_generators(int(self._shared[0, 0]))
+        for agent, driver in sorted(table.drivers.items()):
+            seats = (seated := self._seating == agent).argmax(axis=1)
+            driver.sit_down(rows, seated, self._seeds)
+            more = [int(self._shared[0, seats[0]])] * (agent in self._hired)
             try:
-                driver.sit_down(rows, seats[seat : seat + 1], self.seeds[game : game + 1])
+                driver.restart(int(self._seeds[0, seats[0]]), *more)
             except CallError as failure:
-                self.forfeits.add(0, seat, failure)
-                break
-        status, mover, log, noted = self.states["status"], self.states["mover"], self.log, 0
-        while status.item(0) == PLAYING:
-            seat = mover.item(0)
-            self._move(entries[seat], drivers[seat], rows)
-            length = log.lengths.item(0)
-            self.timer.note(log.actions[0, noted:length].tobytes())
-            noted = length
-        return self._played()
-
-    def play_together(self) -> Played:
-        rows, drivers = self._deal(0), [own[0] for own in self.drivers]
-        for entry, driver in enumerate(drivers):
-            seated = self.seating == entry
-            seats = seated.argmax(axis=1)
-            driver.sit_down(rows, seated, self.seeds)
-            try:
-                driver.restart(int(self.seeds[0, seats[0]]))
-            except CallError as failure:
-                for row in np.flatnonzero(~self.games.is_over).tolist():
-                    self.forfeits.add(row, int(seats[row]), failure)
+                for row in np.flatnonzero(~table.games.is_over).tolist():
+                    table.forfeits.add(row, int(seats[row]), failure.cause)
         going = True
-        while going and not (self.forfeits.faults and self.task.debug):
+        while going and not (table.forfeits.faults and task.debug):
             going = False
-            for entry, driver in enumerate(drivers):
-                if len(due := driver.due()):
-                    self._move(entry, driver, due)
+            for agent in range(len(table.drivers)):
+                if len(due := table.drivers[agent].due()):
+                    table.move(agent, due)
                     going = True
-        return self._played()
+        return table.played()
+
+    def _table(self, count: int, driven: dict[int, Any]) -> Table:
+        table = Table(self._task, count)
+        for number, agent in driven.items():
+            table.drivers[number] = driver_for(agent, table.games, table.forfeits, table.log)
+            table.drivers[number].move(_ONLY_ROW[:0])  # so that compiling is not timed as a move
+        return table
+
+    def _each_by_itself(self) -> Iterator[Played]:
+        task, done = self._task, dict(self._task.finished)
+        compiled = {number: one for number, one in self._local.items() if is_compiled(one)}
+        tables = [self._table(1, compiled) for _ in range(min(self._width, len(task.games)))]
+        self._seat_local_agents(len(tables))
+        to_play, alone = deque(game for game in task.games if game not in done), deque[int]()
+        # By game: how it goes on, its table, and what it waits for.
+        running: dict[int, tuple[Playing, Table, Question]] = {}
+        lone: int | None = None
+
+        @self.callback
+        def abandon() -> None:
+            for playing, *_ in running.values():
+                playing.close()
+
+        def go_on(game: int, playing: Playing, table: Table) -> None:
+            try:
+                running[game] = playing, table, next(playing)
+            except StopIteration as end:
+                running.pop(game, None)
+                tables.append(table)
+                if game != lone and any(fault.shared for _, fault in end.value.faults.values()):
+                    alone.append(game)
+                else:
+                    spool.add(task.spool, game, done.setdefault(game, end.value))
+
+        for due in task.games:
+            while due not in done:
+                if alone and not running:
+                    lone, table = alone.popleft(), tables.pop()
+                    go_on(lone, self._game(lone, table, again=True), table)
+                elif tables and to_play and not alone and lone not in running:
+                    game, table = to_play.popleft(), tables.pop()
+                    go_on(game, self._game(game, table), table)
+                else:
+                    self._wait([question for *_, question in running.values()])
+                    for game, (playing, table, question) in list(running.items()):
+                        if question.reply is not None:
+                            go_on(game, playing, table)
+            yield done.pop(due)
+
+    def _seat_local_agents(self, tables: int) -> None:
+        """Each gets copies for all seats that it may hold at once, even if it entered twice."""
+        held, self._idle = np.bincount(self._seating[0]), dict[int, list[Any]]()
+        for number, agent in self._local.items():
+            idle = self._idle.setdefault(id(agent), [])
+            for _ in range(0 if is_compiled(agent) else tables * held[number]):
+                own = for_one_seat(agent)
+                idle.insert(0, copy_of(agent) if idle and own is agent else own)
+        waits = any(map(is_async, self._local.values()))
+        self._bell = self.enter_context(closing(Bell())) if waits else None
+
+    def _wait(self, questions: list[Question]) -> None:
+        for hired in self._hired.values():
+            hired.check()
+        if all(question.reply is None for question in questions):
+            wait(questions, [self._bell.heard.fileno()] if self._bell else ())
+        if self._bell:
+            self._bell.silence()
+
+    def _game(self, game: int, table: Table, again: bool = False) -> Playing:
+        at = game - self._task.games.start
+        agents, seats = self._seating[at].tolist(), dict[int, LocalSeat | ProgramSeat]()
+        table.deal(game, self._deals[at : at + 1])
+        if self._seeding:
+            seed_global_generators(int(self._shared[at, 0]))
+        for agent, driver in table.drivers.items():
+            driver.sit_down(
+                _ONLY_ROW, self._seating[at : at + 1] == agent, self._seeds[at : at + 1]
+            )
+        status, mover, winners = table.states["status"], table.states["mover"], None
+        room = [notes.MOST_IN_A_GAME] * len(agents)
+        try:
+            started = {}
+            for seat, agent in enumerate(agents):
+                if agent not in table.drivers:
+                    seats[seat] = self._seat(agent, (int(self._lanes[at, seat]), again))
+                    seeds = int(self._seeds[at, seat]), int(self._shared[at, seat])
+                    started[seat] = seats[seat].start(seat, *seeds)
+            for seat, question in started.items():
+                if question.reply is None:
+                    yield question
+                if not table.forfeits.faults:
+                    self._has_failed(table, seat, question)
+            while status.item(0) == PLAYING:
+                if (seat := mover.item(0)) not in seats:
+                    table.move(agents[seat], _ONLY_ROW)
+                    continue
+                question = seats[seat].act(View(self._rules, table.states, seat))
+                if question.reply is None:
+                    yield question
+                if isinstance(question.reply, dict) and question.reply.get("note") is not None:
+                    room[seat] -= _note(table, agents[seat], question.reply["note"], room[seat])
+                if not self._has_failed(table, seat, question) and _make(table, seat, question):
+                    table.spent[agents[seat], 0] += question.seconds
+            winners = self._winners(table)
+        finally:
+            for one in reversed(seats.values()):
+                one.end(winners)
+        return table.played()
+
+    def _seat(self, agent: int, lane: Hashable) -> LocalSeat | ProgramSeat:
+        limit = self._task.limit(agent)
+        if agent in self._hired:
+            return ProgramSeat(self._hired[agent].free(lane), limit)
+        return LocalSeat(self._idle[id(self._local[agent])], limit, self._bell)
+
+    def _has_failed(self, table: Table, seat: int, question: Question) -> bool:
+        reply = cast(Message | Fault, question.reply)
+        if (fault := fault_in(reply)) is None:
+            return False
+        # In a contest, no entrant may stop the others.
+        if "stop" in reply and not (self._task.contest.secret and question.program):
+            raise ServerError(fault.detail)
+        table.forfeits.add(0, seat, fault)
+        return True
+
+    def _winners(self, table: Table) -> list[int]:
+        seats, sides = range(self._rules.players), self._rules.sides
+        for loser, _ in table.forfeits.faults.values():
+            return [seat for seat in seats if seat % sides != loser % sides]
+        return list(table.games[0].winners)
+
+
+def _note(table: Table, agent: int, note: Any, room: int) -> int:
+    """Keep the note if there is room, and return how much it takes."""
+    table.spent[agent, 1:] += notes.usage_in(note)
+    size = len(json.dumps(note := notes.plain(note)))
+    if size <= room:
+        table.notes[str(table.log.lengths.item(0))] = note
+    return size
+
+
+def _make(table: Table, seat: int, question: Question) -> bool:
+    states, log, action = table.states, table.log, cast(Message, question.reply).get("action")
+    log.make_room()
+    try:
+        if not many.advance_if_legal(
+            states, 0, action_number(states, action), log.lengths, log.actions
+        ):
+            legal_number(states, action)
+    except SkipBoError as error:
+        table.forfeits.add(0, seat, Fault("illegal", str(error)))
+        return False
+    return True

@@ -1,6 +1,6 @@
 """From bare actions to a row for each game, and from rows to each agent's share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.play.replay import replay
 from skipbo_agents.arena.play.task import Played, Task
-from skipbo_agents.arena.play.timed_calls import CAUSES
+from skipbo_agents.programs.faults import CAUSES
 from skipbo_env.files.records import Record
 from skipbo_env.kernels.piles import blank_states
 from skipbo_env.kernels.state import NOBODY, Array
@@ -42,23 +42,31 @@ def row_type(contest: Contest) -> np.dtype[Any]:
     return LUCK_ROW if contest.luck else ROW
 
 
+class News(NamedTuple):
+    """What an agent's programs did besides moving."""
+
+    printed: str = ""
+    read: frozenset[str] = frozenset()  # files of its own
+
+
 @dataclass(frozen=True)
 class Chunk:
-    """The outcome of a task."""
+    """The outcome of some games in a row."""
 
+    book: int
     rows: Array
-    seconds: Array  # by agent
+    actions: bytes
+    spent: Array  # as in `Played`
     forfeits: list[Record]
-    records: list[str]  # lines of JSON, if they were asked for
-    together: bool
+    records: dict[int, str]  # by game, a line of JSON: if it was asked for, or holds notes
+    news: Sequence[News]  # by agent
 
 
-def score(task: Task, pieces: Iterable[Played]) -> Chunk:
-    played, contest = list(pieces), task.contest
-    actions = b"".join(piece.actions for piece in played)
+def score(task: Task, games: range, played: Sequence[Played], news: Sequence[News]) -> Chunk:
+    contest, actions = task.contest, b"".join(piece.actions for piece in played)
     lengths = np.array([length for piece in played for length in piece.lengths], np.int64)
     faults = {game: fault for piece in played for game, fault in piece.faults.items()}
-    games = task.games[: len(lengths)]
+    noted = {game: notes for piece in played for game, notes in piece.notes.items()}
     rows = np.zeros(len(games), row_type(contest))
     rows["seed"], seeds = contest.seeds(games)
     rows["forfeit"] = rows["cause"] = NOBODY
@@ -67,32 +75,42 @@ def score(task: Task, pieces: Iterable[Played]) -> Chunk:
         row["forfeit"], row["cause"] = seat, CAUSES.index(fault.cause)
     table = blank_states(1, contest.rules, contest.match)
     replay(table, np.frombuffer(actions, np.int8), lengths, rows)
-    ends, seating = np.cumsum(lengths), contest.seating(games)
+    ends, names = np.cumsum(lengths), [entry.name for entry in task.entries]
     if contest.luck:
         _add_luck(contest, rows, np.split(np.frombuffer(actions, np.int8), ends[:-1]))
 
     def record(game: int) -> Record:
         at = game - games.start
-        notes: dict[str, Any] = {"game": game, "agent_seeds": seeds[at].tolist()}
-        seat, fault = faults.get(game, (None, None))
-        if fault:
-            notes |= {"cause": fault.cause, "detail": fault.detail, "traceback": fault.trace}
-        return Record(
-            contest.rules,
-            list(actions[ends[at] - lengths[at] : ends[at]]),
-            seed=int(rows["seed"][at]),
-            match=contest.match,
-            players=[task.entries[entry].name for entry in seating[at]],
-            forfeit=seat,
-            notes=notes,
-        )
+        notes: dict[str, Any] = {"agent_seeds": seeds[at].tolist()}
+        if game in faults:
+            notes |= zip(("cause", "detail", "traceback"), faults[game][1], strict=False)
+        if game in noted:
+            notes["moves"] = noted[game]
+        own = actions[ends[at] - lengths[at] : ends[at]]
+        return record_of(contest, names, game, rows[at], own, notes)
 
     return Chunk(
+        task.book,
         rows,
-        np.sum([piece.seconds for piece in played], axis=0),
+        actions,
+        np.sum([piece.spent for piece in played], axis=0),
         [record(game) for game in sorted(faults)],
-        [record(game).to_json() for game in games if task.records],
-        all(piece.together for piece in played),
+        {game: record(game).to_json() for game in (games if task.records else sorted(noted))},
+        news,
+    )
+
+
+def record_of(
+    contest: Contest, names: Sequence[str], game: int, row: Any, actions: bytes, notes: Any = ()
+) -> Record:
+    return Record(
+        contest.rules,
+        list(actions),
+        seed=int(row["seed"]),
+        match=contest.match,
+        players=[names[agent] for agent in contest.seating(range(game, game + 1))[0]],
+        forfeit=None if row["forfeit"] == NOBODY else int(row["forfeit"]),
+        notes={"game": game, **dict(notes)},
     )
 
 
@@ -155,7 +173,7 @@ def spell_out(contest: Contest, names: Sequence[str], first: int, rows: Array) -
     games, parts = range(first, first + len(rows)), shares(contest, first, rows)
     return zip(
         games,
-        (game // contest.rotations for game in games),
+        (game // contest.per_deal for game in games),
         rows["seed"].tolist(),
         (ENDINGS[ending] for ending in rows["ending"].tolist()),
         *np.array(names, object)[contest.seating(games)].T,

@@ -106,15 +106,23 @@ class Benchmark:
         )
 
     def __repr__(self) -> str:
+        parts = (filter(None, [printable(one.title), text.plain([one])]) for one in self.sections())
+        return "\n\n".join(map("\n".join, parts))
+
+    def sections(self) -> list[text.Section]:
         title = f"Skip-Bo benchmark {VERSION}, {'tuning' if self.tuning else 'standard'} deals"
         if judge := self._played[0].luck_judge:
             title += f", luck judged by {judge}"
-        parts = [title if self.is_complete else f"{title}, shortened: not comparable with others"]
-        parts += [self._group_in_words(group) for group in self.groups]
-        parts += map(_difference_in_words, self.differences)
-        return "\n\n".join(parts)
+        title += "" if self.is_complete else ", shortened: not comparable with others"
+        runs = (run for group in self.groups for run in group.runs)
+        return [
+            text.Section("", (), [title]),
+            *map(self._group_in_words, self.groups),
+            *map(_difference_in_words, self.differences),
+            *text.usage([played.agents[0] for run in runs for played in run.evaluations]),
+        ]
 
-    def _group_in_words(self, group: Group) -> str:
+    def _group_in_words(self, group: Group) -> text.Section:
         seeds = group.runs if len(group.runs) > 1 else ()
         numbers = [f"({number})" for number in range(1, len(seeds) + 1)]
         ending = ["Mean", "95% over seeds"] if seeds else ["Score", "95% interval"]
@@ -146,8 +154,7 @@ class Benchmark:
         ]
         if familiar:
             remarks.append(f"* It trained against this opponent, {text.MAY_FLATTER}.")
-        heading = map(printable, [group.name, *legend])
-        return "\n".join([*heading, text.plain_table(table, left=2), *remarks])
+        return text.Section(group.name, table, [*legend, *remarks])
 
 
 def _adjusted_cells(group: Group, line: str) -> list[str]:
@@ -159,7 +166,7 @@ def _adjusted_cells(group: Group, line: str) -> list[str]:
     ]
 
 
-def _difference_in_words(difference: Difference) -> str:
+def _difference_in_words(difference: Difference) -> text.Section:
     kinds = list(filter(None, (difference.scores, difference.luck_adjusted)))
     table = [["Test", "Difference", "95% interval", *_ADJUSTED * (len(kinds) - 1)]]
     for line in LINES:
@@ -167,7 +174,7 @@ def _difference_in_words(difference: Difference) -> str:
         for estimate in (scores[line] for scores in kinds):
             table[-1] += [f"{100 * estimate.score:+.1f}", text.span(estimate.ci95, "+.1f")]
     heading = f"{difference.group} minus {difference.minus}, in points, paired by deal"
-    return f"{printable(heading)}\n{text.plain_table(table)}"
+    return text.Section(heading, table)
 
 
 def _named(scored: Group | Run) -> dict[str, Any]:

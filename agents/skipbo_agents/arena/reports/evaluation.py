@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from skipbo_agents.arena.play.contest import JUDGE, Contest
+from skipbo_agents.arena.play.notes import USAGE
 from skipbo_agents.arena.play.scoring import LUCK_STEPS, WHOLE, columns, shares, spell_out
-from skipbo_agents.arena.play.timed_calls import CAUSES
 from skipbo_agents.arena.reports import text
 from skipbo_agents.arena.stats.intervals import SPRT_BOUND, Interval, Scores
 from skipbo_agents.arena.stats.tally import Tally
 from skipbo_agents.arena.storage.game_rows import GameRows
+from skipbo_agents.arena.trained_against import Training
+from skipbo_agents.programs.faults import CAUSES
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.files import printable
 from skipbo_env.files.records import Record
@@ -68,6 +70,10 @@ class AgentResult:
     """Its opponents here that its recipe names as opponents in training."""
     luck_adjusted: Estimate | None = None
     """With `luck`: the same true score, estimated with the luck of the cards taken out."""
+    trained_at: str | None = field(default=None, compare=False)
+    """The rules of its training, if it is a run that plays at other rules here."""
+    usage: dict[str, int] | None = field(default=None, compare=False)
+    """The calls, bad replies and tokens that its notes have counted."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +103,8 @@ class Evaluation:
     agents: tuple[AgentResult, ...]
     rules: Rules
     match: bool
-    seed: int
+    seed: int | None
+    """None where it is secret."""
     deals: int
     rounds: int
     turns: int
@@ -106,7 +113,7 @@ class Evaluation:
     sprt: Sprt | None
     forfeit_records: tuple[Record, ...] = field(compare=False)
     """The first forfeit of each agent for each cause. Its `notes` hold the details."""
-    _contest: Contest = field(compare=False)
+    contest: Contest = field(compare=False)
     _game_rows: GameRows = field(compare=False)
     cut_off_matches: int = 0
     """Those that reached `max_rounds` with no winner."""
@@ -120,20 +127,20 @@ class Evaluation:
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """A dict for each game, with the columns of `games.csv`; ready for `pandas.DataFrame`."""
-        keys, names = columns(self._contest), [agent.name for agent in self.agents]
+        keys, names = columns(self.contest), [agent.name for agent in self.agents]
         for first, rows in self._game_rows:
-            for values in spell_out(self._contest, names, first, rows):
+            for values in spell_out(self.contest, names, first, rows):
                 yield dict(zip(keys, values, strict=True))
 
     def deal_scores(self, luck_adjusted: bool = False) -> Array:
-        """By deal and agent: the mean score over the deal's games."""
-        contest = self._contest
+        """By deal and agent: the mean score over one game from each seat."""
+        contest = self.contest
         if luck_adjusted and not contest.luck:
             raise SkipBoError("these games' luck was not measured; evaluate with luck=True")
         blocks = (shares(contest, *block) for block in self._game_rows)
         scores = np.concatenate([one.adjusted if luck_adjusted else one.score for one in blocks])
         unit = LUCK_STEPS if luck_adjusted else WHOLE
-        means: Array = scores.reshape(self.deals, -1, contest.agents).mean(axis=1) / unit
+        means: Array = scores.reshape(-1, contest.rotations, contest.agents).mean(axis=1) / unit
         return means
 
     def plot(self) -> "Figure":
@@ -145,6 +152,7 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """What `skipbo eval --json` prints."""
+        open_records = () if self.contest.secret else self.forfeit_records  # they hold seeds
         return as_json(
             games=self.games,
             agents=[with_luck_if_any(agent) for agent in self.agents],
@@ -159,12 +167,19 @@ class Evaluation:
             cut_off_rounds=self.cut_off_rounds,
             cut_off_matches=self.cut_off_matches,
             sprt=self.sprt and asdict(self.sprt),
-            forfeit_records=[json.loads(record.to_json()) for record in self.forfeit_records],
+            forfeit_records=[json.loads(record.to_json()) for record in open_records],
             **({"luck_judge": self.luck_judge} if self.luck_judge else {}),
             **({"precision": asdict(self.precision)} if self.precision else {}),
         )
 
+    @property
+    def seed_in_words(self) -> str:
+        return "a secret seed" if self.seed is None else f"seed {self.seed}"
+
     def __repr__(self) -> str:
+        return text.plain(self.sections())
+
+    def sections(self) -> list[text.Section]:
         played = text.counted(self.games, "match" if self.match else "game")
         rules = rules_in_words(self.rules, self.match)
         length = f"{self.actions / self.games:,.0f} actions in {self.turns / self.games:,.0f} turns"
@@ -173,15 +188,8 @@ class Evaluation:
         stopped = f"Rounds blocked: {self.blocked_rounds:,}; cut off: {self.cut_off_rounds:,}."
         if self.match:
             stopped += f" Matches cut off: {self.cut_off_matches:,}."
-        lines = [
-            f"{played} from {text.counted(self.deals, 'deal')}, seed {self.seed}: {rules}",
-            *self._seating(),
-            "",
-            text.plain_table(self._scores()),
-            "",
-            *([text.plain_table(self._adjusted()), ""] if self.luck_judge else ()),
-            text.plain_table(self._details()),
-            "",
+        title = f"{played} from {text.counted(self.deals, 'deal')}, {self.seed_in_words}: {rules}"
+        remarks = [
             f"A {'match' if self.match else 'game'} took {length}. {stopped}",
             *self.cut_off_in_words(),
             *self._familiar(),
@@ -190,10 +198,19 @@ class Evaluation:
             *self._precision_in_words(),
             *self.forfeits_in_words(),
         ]
-        return "\n".join(lines)
+        tables = {"Standings": self._scores(), "Without luck": self._adjusted()}
+        tables["Details"] = self._details()
+        if self.sprt and self.sprt.decision:
+            tables = {"Games": [[row[0], *row[3:]] for row in self._scores()]}
+        return [
+            text.Section("", (), [title, *self._seating()]),
+            *(text.Section(name, table) for name, table in tables.items() if len(table) > 1),
+            *text.usage(self.agents),
+            text.Section("", (), remarks),
+        ]
 
     def _seating(self) -> Iterator[str]:
-        if self._contest.has_field:
+        if self.contest.has_field:
             sides, even = self.rules.sides, text.percent(1 / self.rules.sides)
             yield f"The second agent is a field of {sides - 1}; an equal first agent scores {even}."
 
@@ -244,19 +261,26 @@ class Evaluation:
             return
         low, high, name = text.percent(test.low), text.percent(test.high), self.agents[0].name
         finding = {
-            "high": f"{printable(name)} scores at least {high} rather than at most {low}",
-            "low": f"{printable(name)} scores at most {low} rather than at least {high}",
+            "high": f"{name} scores at least {high} rather than at most {low}",
+            "low": f"{name} scores at most {low} rather than at least {high}",
             None: f"undecided between {low} and {high}; start anew with more games",
         }[test.decision]
         ratio = f"{test.log_likelihood_ratio:+.2f} of +-{SPRT_BOUND:.2f}"
         title = "SPRT without luck" if self.luck_judge else "SPRT"
         yield f"{title}: {finding} (log-likelihood ratio {ratio})."
+        if test.decision:
+            yield (
+                "The test stops when the games happen to lean one way, so they give no estimate. "
+                "For a score, play without --sprt and with another seed."
+            )
 
     def _familiar(self) -> Iterator[str]:
         for agent in self.agents:
             if agent.trained_against:
                 met = " and ".join(agent.trained_against)
-                yield printable(f"* {agent.name} trained against {met}, {text.MAY_FLATTER}.")
+                yield f"* {agent.name} trained against {met}, {text.MAY_FLATTER}."
+            if agent.trained_at:
+                yield f"{agent.name} was trained under other rules: {agent.trained_at}."
 
     def cut_off_in_words(self) -> Iterator[str]:
         """A line if a limit of the rules stopped any game, which then counts as a draw."""
@@ -271,7 +295,7 @@ class Evaluation:
     def forfeits_in_words(self) -> Iterator[str]:
         """A line for each agent and cause."""
         for record in self.forfeit_records:
-            agent = self.agents[forfeiter(self._contest, record)]
+            agent = self.agents[forfeiter(self.contest, record)]
             cause, game = record.notes["cause"], record.notes["game"]
             yield printable(
                 f"{agent.name} {IN_WORDS[cause]} in "
@@ -287,8 +311,9 @@ def as_json(**values: Any) -> dict[str, Any]:
 
 
 def with_luck_if_any(result: Any) -> dict[str, Any]:
-    """A dataclass as a dict, which has no `luck_adjusted` unless that was measured."""
-    return {k: v for k, v in asdict(result).items() if k != "luck_adjusted" or v is not None}
+    """A dataclass as a dict, without the fields that only some results have."""
+    rare = ("luck_adjusted", "trained_at", "usage")
+    return {k: v for k, v in asdict(result).items() if k not in rare or v is not None}
 
 
 def forfeiter(contest: Contest, record: Record) -> int:
@@ -299,15 +324,16 @@ def forfeiter(contest: Contest, record: Record) -> int:
 def conclude(
     tally: Tally,
     names: Sequence[str],
-    seconds: Array,
+    spent: Array,
     forfeits: Sequence[Record],
     game_rows: GameRows,
-    trained_against: Sequence[tuple[str, ...]],
+    training: Sequence[Training],
 ) -> Evaluation:
     contest, agents = tally.contest, []
     for index, name in enumerate(names):
         wins, losses = int(tally.wins[index]), int(tally.losses[index])
         causes = dict(zip(CAUSES, tally.forfeits[index].tolist(), strict=True))
+        used = spent[index, 1:]
         by_seat = tally.seat_scores[:, index] / tally.seat_games[:, index] / WHOLE
         agents.append(
             AgentResult(
@@ -322,9 +348,11 @@ def conclude(
                 tuple(by_seat.tolist()),
                 {cause: count for cause, count in causes.items() if count},
                 int(tally.actions[index]),
-                float(seconds[index] / max(tally.actions[index], 1)),
-                trained_against[index],
+                float(spent[index, 0] / max(tally.actions[index], 1)),
+                training[index].opponents,
                 Estimate.of(tally.adjusted(index)) if contest.luck else None,
+                training[index].rules_other_than(contest.rules),
+                dict(zip(USAGE, map(int, used), strict=True)) if used.any() else None,
             )
         )
     return Evaluation(
@@ -332,15 +360,15 @@ def conclude(
         agents=tuple(agents),
         rules=contest.rules,
         match=contest.match,
-        seed=contest.seed,
-        deals=tally.deals,
+        seed=None if contest.secret else contest.seed,
+        deals=tally.games // contest.per_deal,
         rounds=tally.totals["rounds"],
         turns=tally.totals["turns"],
         blocked_rounds=tally.totals["blocked"],
         cut_off_rounds=tally.totals["cut_off"],
         sprt=contest.sprt and Sprt(*contest.sprt, tally.decision, tally.log_likelihood_ratio),
         forfeit_records=tuple(forfeits),
-        _contest=contest,
+        contest=contest,
         _game_rows=game_rows,
         cut_off_matches=tally.totals["cut_off_matches"],
         luck_judge=JUDGE if contest.luck else None,

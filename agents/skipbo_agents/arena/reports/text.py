@@ -1,8 +1,9 @@
 """Results in words and tables. Agents' names stay text in a terminal and in Markdown."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
@@ -11,6 +12,38 @@ from skipbo_env.files import printable
 
 Table = Sequence[Sequence[str]]  # the header first
 MAY_FLATTER = "so that score may overstate its strength against others"
+
+
+class Section(NamedTuple):
+    """A part of a report. A terminal shows no titles."""
+
+    title: str
+    table: Table = ()
+    lines: Sequence[str] = ()
+
+
+def plain(sections: Sequence[Section]) -> str:
+    parts = []
+    for _, table, lines in sections:
+        parts += [plain_table(table) if table else "", "\n".join(map(printable, lines))]
+    return "\n\n".join(filter(None, parts))
+
+
+def usage(agents: Sequence[Any]) -> list[Section]:
+    """What the agents' notes have counted, over all their results."""
+    totals: dict[str, Counter[str]] = {}
+    for agent in filter(lambda one: one.usage, agents):
+        totals.setdefault(agent.name, Counter()).update(agent.usage)
+    rows = [
+        [
+            name,
+            *(f"{counts[key]:,}" for key in ("calls", "prompt_tokens", "reply_tokens")),
+            percent(counts["bad_replies"] / max(counts["calls"], 1)),
+        ]
+        for name, counts in totals.items()
+    ]
+    header = ["Agent", "Calls", "Prompt tokens", "Reply tokens", "Bad replies"]
+    return [Section("Calls to models", [header, *rows])] if rows else []
 
 
 def percent(rate: float) -> str:
@@ -38,14 +71,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
-def plain_table(table: Table, left: int = 1) -> str:
-    """The first `left` columns are set to the left, and the others to the right."""
+def plain_table(table: Table) -> str:
+    """Names are set to the left, and figures to the right."""
     rows = [[printable(cell) for cell in row] for row in table]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
     def padded(place: int, cell: str) -> str:
         space = " " * (widths[place] - cell_len(cell))
-        return cell + space if place < left else space + cell
+        return cell + space if place == 0 or rows[0][place] == "Opponent" else space + cell
 
     return "\n".join("  ".join(padded(*pair) for pair in enumerate(row)).rstrip() for row in rows)
 
@@ -56,8 +89,8 @@ def markdown(text: str) -> str:
     return re.sub(risky, lambda sign: f"&#{ord(sign[0])};", printable(text))
 
 
-def markdown_table(table: Table, left: int = 1) -> str:
-    rule = [":--" if place < left else "--:" for place in range(len(table[0]))]
+def markdown_table(table: Table) -> str:
+    rule = ["--:" if place else ":--" for place in range(len(table[0]))]
     header, *rows = ([markdown(cell) for cell in row] for row in table)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 

@@ -112,17 +112,25 @@ class Tournament:
         )
 
     def __repr__(self) -> str:
-        tables = map(text.plain_table, (self._ratings(), self._head_to_head()))
-        return "\n\n".join(
-            [self._title(), *tables, "\n".join([*self._forfeits(), *self._notes()])]
-        ).rstrip()
+        return text.plain(self.sections(with_forfeits=True))
+
+    def sections(self, with_forfeits: bool = False) -> list[text.Section]:
+        remarks = [*(self._forfeits() if with_forfeits else ()), *self._notes()]
+        return [
+            text.Section("", (), [self._title()]),
+            text.Section("Standings", self._ratings()),
+            text.Section("Head to head", self._head_to_head()),
+            *text.usage([agent for pairing in self.pairings for agent in pairing.agents]),
+            text.Section("", (), remarks),
+        ]
 
     def _title(self) -> str:
         first = self.pairings[0]
         return (
             f"{'Gauntlet' if self.gauntlet else 'Round robin'}, "
             f"{text.counted(first.games, 'match' if first.match else 'game')} a pairing, "
-            f"seed {first.seed}: {rules_in_words(first.rules, first.match)}"
+            f"{'' if first.contest.paired else 'each dealt afresh, '}"
+            f"{first.seed_in_words}: {rules_in_words(first.rules, first.match)}"
             + (f"; luck judged by {first.luck_judge}" if first.luck_judge else "")
         )
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.play.scoring import LUCK_STEPS, WHOLE, shares
-from skipbo_agents.arena.play.timed_calls import CAUSES
 from skipbo_agents.arena.stats.intervals import (
     SPRT_BOUND,
     AdjustedScores,
@@ -16,6 +15,7 @@ from skipbo_agents.arena.stats.intervals import (
     Scores,
     student,
 )
+from skipbo_agents.programs.faults import CAUSES
 from skipbo_env.kernels.state import CUT_OFF, Array
 
 _MARGIN_STEPS = 1000  # to a card. Sums of whole numbers don't depend on how the games are grouped

@@ -2,14 +2,16 @@
 
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from skipbo_agents.arena.play.contest import Contest
+from skipbo_agents.arena.play.notes import USAGE
 from skipbo_agents.arena.play.scoring import Chunk, columns, row_type, spell_out
 from skipbo_agents.arena.storage.formats import csv_text, json_text
 from skipbo_agents.arena.storage.game_rows import BLOCK
@@ -20,9 +22,10 @@ from skipbo_env.files.records import Record, read_records
 from skipbo_env.kernels.state import Array
 
 PROGRESS, RESULT = "progress.json", "result.json"
-ROWS, CSV, FORFEITS, RECORDS = "games.bin", "games.csv", "forfeits.jsonl", "records.jsonl"
-_GROWING = (ROWS, FORFEITS, RECORDS)
-FILES = (*_GROWING, CSV, PROGRESS, RESULT)
+ROWS, MOVES, CSV = "games.bin", "moves.bin", "games.csv"
+FORFEITS, RECORDS, SPOOL = "forfeits.jsonl", "records.jsonl", "unsaved.jsonl"
+_GROWING = (ROWS, MOVES, FORFEITS, RECORDS)
+FILES = (*_GROWING, CSV, SPOOL, PROGRESS, RESULT)
 
 
 class Folder:
@@ -30,7 +33,8 @@ class Folder:
 
     def __init__(self, path: Path, contest: Contest, names: Sequence[str]) -> None:
         self.path, self.contest, self.names = path, contest, [csv_cell(name) for name in names]
-        self.seconds = np.zeros(contest.agents)
+        self.spent = np.zeros((contest.agents, 1 + len(USAGE)))
+        self._moves_from = 0  # the first game whose moves are kept
         self._sizes, self._checksum = dict.fromkeys(_GROWING, 0), 0
 
     def open(self) -> Iterator[Array]:
@@ -51,8 +55,10 @@ class Folder:
             return
         saved = read_json(self.path / PROGRESS)
         try:
-            self._sizes = {name: int(saved["bytes"][name]) for name in _GROWING}
-            self.seconds += np.array(saved["seconds"], float)
+            sizes = {MOVES: 0, **saved["bytes"]}
+            self._sizes = {name: int(sizes[name]) for name in _GROWING}
+            self._moves_from = int(saved.get("moves_from", saved["games"]))
+            self.spent[:, 0], self.spent[:, 1:] = saved["seconds"], saved.get("usage", 0)
             for name, size in self._sizes.items():
                 if size and not 0 < size <= (self.path / name).stat().st_size:
                     raise ValueError(name)
@@ -73,33 +79,41 @@ class Folder:
             count = min(BLOCK, games - first)
             yield np.fromfile(self.path / ROWS, row, count, offset=first * row.itemsize)
 
+    def saved_games(self) -> Generator[tuple[Any, bytes | None], None, None]:
+        """Each game's row, and its actions if they are kept."""
+        rows = (row for block in self.saved_rows() for row in block)
+        yield from ((row, None) for row in islice(rows, self._moves_from))
+        if self._sizes[MOVES]:
+            with open(self.path / MOVES, "rb") as moves:
+                yield from ((row, moves.read(row["actions"].sum())) for row in rows)
+        yield from ((row, b"") for row in rows)
+
     def forfeits(self) -> Iterator[Record]:
         return read_records(self.path / FORFEITS) if self._sizes[FORFEITS] else iter(())
 
     def add(self, first: int, chunk: Chunk) -> None:
         contents = {
             ROWS: chunk.rows.tobytes(),
+            MOVES: chunk.actions,
             FORFEITS: "".join(record.to_json() + "\n" for record in chunk.forfeits).encode(),
-            RECORDS: "".join(line + "\n" for line in chunk.records).encode(),
+            RECORDS: "".join(line + "\n" for line in chunk.records.values()).encode(),
         }
         for name, content in contents.items():
             if content:
                 with self._adding_to(name) as file:
-                    if file.tell() != self._sizes[name]:
-                        raise SkipBoError(
-                            f"another run is writing to {self.path}; stop one of them"
-                        )
                     self._sizes[name] += file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
         self._add_to_csv(first, chunk.rows)
         self._checksum = zlib.crc32(contents[ROWS], self._checksum)
-        self.seconds += chunk.seconds
+        self.spent += chunk.spent
         progress = {
             "games": first + len(chunk.rows),
             "bytes": self._sizes,
             "crc32": self._checksum,
-            "seconds": self.seconds.tolist(),
+            "seconds": self.spent[:, 0].tolist(),
+            "usage": self.spent[:, 1:].tolist(),
+            "moves_from": self._moves_from,
         }
         write_atomic(self.path / PROGRESS, json_text(progress))
 

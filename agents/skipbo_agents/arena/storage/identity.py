@@ -1,151 +1,84 @@
-"""What a folder remembers of an agent, so that `--resume` knows whether it has changed.
+"""What a folder remembers of an agent, so that `--resume` knows whether its files have changed."""
 
-A shipped agent is known by its versioned name, however it was given. Others of our own classes
-are known by their weights, and a user's by their code: never by our code, or by where a file is.
-"""
-
-import dis
 import hashlib
-import inspect
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from skipbo_agents.arena.play.agent_files import agent_files, data_files
 from skipbo_agents.arena.play.entry import Entry
-from skipbo_agents.arena.play.global_generators import global_generators_kept
-from skipbo_agents.arena.storage.fingerprint import attributes, fingerprint
-from skipbo_agents.compiled import CompiledAgent
-from skipbo_agents.errors import AgentError
-from skipbo_agents.loading import maker
-from skipbo_agents.loading.spec import Spec, parse
-from skipbo_agents.loading.stored import KINDS
-from skipbo_agents.networks import Network
-from skipbo_agents.plane_network.network import PlaneNetwork
-from skipbo_agents.protocols import BatchAgent, FunctionAgent
-from skipbo_agents.shipped import SHIPPED, versioned_name
-from skipbo_agents.weights import read_weights
-from skipbo_env.files import read_text
-
-PREFIX = "sha256:"  # the first release's hashes have none
-_OPTIONS = {"level": 1, "sample": False}  # of our own agents, with their defaults
-_PLUG_INS = ("observation", "policy")  # the keys of a recipe that may name code which plays
-
-_Ours = CompiledAgent | Network | PlaneNetwork
+from skipbo_agents.arena.storage.settings import Settings
+from skipbo_agents.loading.sources import digest, home
+from skipbo_agents.shipped import names, versioned_name
 
 
-def identify(entry: Entry) -> str:
-    """A shipped agent's versioned name with its options, or else a hash."""
-    spec = entry.spec
-    if spec is not None and not _is_ours(spec):
-        return PREFIX + _files_hash(spec)
-    agent: Any = entry.live if spec is None else maker(spec)()
-    if not _is_one_of_ours(agent):
-        with global_generators_kept(), suppress(Exception):
-            agent.reset(0)  # its memory of the last game is no change
-    return _shipped_name(agent) or PREFIX + fingerprint(agent, _summary)
+class KnownAgent:
+    """A shipped agent is known by its name. Any other by its files, wherever they are.
 
+    A live one has neither, and only its games can tell.
+    """
 
-def data_hashes(entry: Entry) -> dict[str, str]:
-    """The other files that the agent's code seems to read, by the name that it has for each."""
-    files = {} if entry.spec is None else data_files(entry.spec)
-    return {name: _file_hash(path) for name, path in files.items()}
+    def __init__(self, entry: Entry) -> None:
+        self.entry, self.name, spec = entry, entry.name, entry.spec
+        self.is_shipped = spec is not None and spec.kind == "shipped" and not spec.args
+        self.hash: str | None = None
+        self.loaded: set[str] = set()  # the files beside it that it has read
+        self._digests: dict[str, str | None] = {}
+        if spec is not None and self.is_shipped:
+            usual = replace(spec, name=versioned_name(spec.source), kwargs=dict(spec.options))
+            self.hash = usual.full_name
+        elif spec is not None:
+            words = [spec.source] * (spec.kind != "command") + [spec.attribute, *spec.args]
+            for key, value in spec.options:
+                words += key, value
+            facts = [entry.digests.get(w, w) if isinstance(w, str) else w for w in words]
+            self.hash = "sha256:" + hashlib.sha256(ascii(facts).encode()).hexdigest()
 
+    def note_files(self, files: Iterable[str]) -> None:
+        """A program names them, so they are checked."""
+        if self.entry.spec is not None:
+            named = {Path(word).absolute() for word in self.entry.digests}
+            self.loaded |= {name for name in files if self._file(name) not in {None, *named}}
 
-def _is_ours(spec: Spec) -> bool:
-    """Whether making it runs none of the user's code."""
-    if spec.kind != "weights":
-        return spec.kind == "shipped"
-    kind = KINDS.get(str(read_weights(spec.source)[1].get("kind")))
-    return kind is None or not kind.runs_code
+    def _file(self, name: str) -> Path | None:
+        place, spec = PurePosixPath(name), self.entry.spec
+        if spec is None or place.is_absolute() or ".." in place.parts:
+            return None
+        return next((f for f in (home(spec) / name, Path.cwd() / name) if os.path.isfile(f)), None)
 
+    def _digest(self, name: str) -> str | None:
+        if name not in self._digests:
+            self._digests[name] = digest(file) if (file := self._file(name)) else None
+        return self._digests[name]
 
-def _files_hash(spec: Spec) -> str:
-    files = agent_files(spec)
-    named = {place.partition(".")[0] for place in files}
-    given = [*enumerate(spec.args), *sorted(spec.kwargs.items())]
-    arguments = [(key, None if f"argument-{key}" in named else value) for key, value in given]
-    contents = {
-        "main" if path == Path(spec.source) else place: _file_hash(path)
-        for place, path in files.items()
-    }
-    module = spec.source if spec.kind == "module" else ""
-    plug_ins = list(map(_files_hash, _plug_ins(spec)))
-    return fingerprint((sorted(contents.items()), module, spec.attribute, arguments, plug_ins))
+    def to_dict(self, before: Settings | None = None) -> Settings:
+        """`before` is what the folder has kept of it so far."""
+        loaded = {name: self._digest(name) for name in sorted(self.loaded)}
+        named = list(self.entry.digests.values())
+        kept = (before or {}).get("loaded", {})
+        return {"name": self.name, "hash": self.hash, "named": named, "loaded": loaded | kept}
 
+    def is_the_same(self, saved: Settings) -> bool | None:
+        """By its own file and arguments. None if only playing the saved games again can tell."""
+        old = saved.get("hash")
+        both_shipped = self.is_shipped and str(old).partition("(")[0] in names()
+        # Without "named", the hash was made in a way that we no longer have.
+        return (
+            old == self.hash if both_shipped or (old and self.hash and "named" in saved) else None
+        )
 
-def _plug_ins(spec: Spec) -> Iterator[Spec]:
-    recipe = read_weights(spec.source)[1].get("recipe") if spec.kind == "weights" else None
-    for key in _PLUG_INS if isinstance(recipe, Mapping) else ():
-        if ":" in (text := str(recipe.get(key))):  # type: ignore[union-attr]
-            yield parse(text)
-
-
-def _file_hash(path: Path) -> str:
-    if path.suffix.lower() == ".py":  # whatever its encoding and line ends
-        return hashlib.sha256(ascii(read_text(path).splitlines()).encode()).hexdigest()
-    try:
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise AgentError(f"{path} can't be read: {error.strerror}") from None
-
-
-def _is_one_of_ours(agent: object) -> bool:
-    return isinstance(agent, _Ours) and _is_our_class(type(agent))
-
-
-def _is_our_class(kind: type) -> bool:
-    return kind.__module__.startswith("skipbo_agents.")
-
-
-@cache
-def _shipped() -> dict[str, Any]:
-    return {versioned_name(name): maker(Spec("shipped", name))() for name in SHIPPED}
-
-
-def _shipped_name(agent: Any) -> str | None:
-    for name, shipped in _shipped().items() if _is_one_of_ours(agent) else ():
-        alike = type(agent) is type(shipped) and not _added(agent)
-        if alike and fingerprint(_weights(agent)) == fingerprint(_weights(shipped)):
-            return Spec("shipped", name, kwargs=_options(agent), name=name).full_name
-    return None
-
-
-def _summary(value: Any) -> Iterable[object] | None:
-    """Our agents and adapters count for what chooses their moves, and not for how we built them."""
-    if type(value) is FunctionAgent:
-        return ["function", value.function]
-    if type(value) is BatchAgent:
-        return ["batched", value.batched]
-    if not isinstance(value, _Ours):
-        return None
-    if name := _shipped_name(value):
-        return ["shipped", name]
-    return [type(value), _weights(value), _options(value), _added(value)]
-
-
-def _weights(agent: _Ours) -> object:
-    if isinstance(agent, CompiledAgent):
-        return agent._parameters
-    tensors = sorted(agent.tensors.items())
-    return tensors, agent.metadata.get("layers"), agent.observation, agent.pad_seats
-
-
-def _options(agent: object) -> dict[str, Any]:
-    values = {name: getattr(agent, name, usual) for name, usual in _OPTIONS.items()}
-    return {name: value for name, value in values.items() if value != _OPTIONS[name]}
-
-
-def _added(agent: object) -> list[tuple[str, object]]:
-    """The attributes that a user's subclass or program has given it."""
-    ours = _set_by_us(type(agent))
-    return [(name, value) for name, value in attributes(agent) if name not in ours]
-
-
-def _set_by_us(kind: type) -> set[str]:
-    members = (one for base in filter(_is_our_class, kind.__mro__) for one in vars(base).values())
-    steps = (step for one in filter(inspect.isfunction, members) for step in dis.Bytecode(one))
-    return {"name", *(step.argval for step in steps if step.opname == "STORE_ATTR")}
+    def difference(self, saved: Settings) -> str | None:
+        """What has changed, as far as files can tell."""
+        changed = [
+            name for name, old in saved.get("loaded", {}).items() if self._digest(name) != old
+        ]
+        if self.is_the_same(saved) is False:
+            if saved.get("name") != self.name:
+                return f"{self.name} did not have that place among its agents"
+            before: Any = saved.get("named", ())
+            changed = [word for word, now in self.entry.digests.items() if now not in before]
+        elif not changed:
+            return None
+        files = f" ({', '.join(changed)})" if changed else ""
+        return f"the agent {self.name} has changed{files} since its games were played"

@@ -1,30 +1,14 @@
-"""The folder of a benchmark or a tournament, which holds a folder for each of its contests."""
+"""Who meets whom in a tournament, and in which of its folders."""
 
 from collections.abc import Collection, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from skipbo_agents.arena.storage.identity import PREFIX
-from skipbo_agents.arena.storage.settings import (
-    KnownAgent,
-    Settings,
-    cannot_resume,
-    check_agents,
-    read_settings,
-)
+from skipbo_agents.arena.storage.identity import KnownAgent
+from skipbo_agents.arena.storage.settings import Settings, cannot_resume
 
 Meeting = tuple[int, int]
-
-
-def open_series(
-    path: Path, now: Settings, agents: Sequence[KnownAgent], resume: bool, files: Sequence[str]
-) -> Settings | None:
-    """The settings to write, or None if the folder has them."""
-    if (saved := read_settings(path, now, resume, files)) is None:
-        return {**now, "agents": [agent.to_dict() for agent in agents]}
-    check_agents(path, saved, agents)
-    return None
 
 
 def meetings_of(agents: int, gauntlet: bool, both_ways: bool) -> list[Meeting]:
@@ -48,7 +32,9 @@ class Roster:
         except (KeyError, TypeError, ValueError):
             raise cannot_resume(path, "its settings.json was edited") from None
 
-    def admit(self, agents: Sequence[KnownAgent], excused: Collection[str]) -> list[int]:
+    def admit(
+        self, agents: Sequence[KnownAgent], excused: Collection[str], replay: bool
+    ) -> list[int]:
         """Each agent's place on the roster. Only those who are `excused` may stay away."""
         free, places = dict(enumerate(self.agents)), dict[KnownAgent, int]()
         claims = [
@@ -56,17 +42,17 @@ class Roster:
             for order, agent in enumerate(agents)
             for place, old in free.items()
             # A copy doesn't take a broken entrant's place. `greedy` keeps its own from a namesake.
-            if old.get("name") not in excused or not agent.hash.startswith(PREFIX)
-            if (rank := _claim(agent, old)) is not None
+            if old.get("name") not in excused or agent.is_shipped
+            if (rank := _claim(agent, old, replay)) is not None
         ]
         for _, order, place in sorted(claims):
             if place in free and agents[order] not in places:
                 places[agents[order]] = place
-                self.agents[place] = agents[order].renamed(free.pop(place))
+                self.agents[place] = agents[order].to_dict(free.pop(place))
         new = {agent.name: agent for agent in agents if agent not in places}
         for old in free.values():
             if (name := old.get("name")) in new:
-                raise cannot_resume(self._path, new[name].difference(old))
+                raise cannot_resume(self._path, str(new[name].difference(old)))
             if name not in excused:
                 raise cannot_resume(self._path, f"it was played by other agents, {name} among them")
             self.withdrawn.add(name)
@@ -83,14 +69,9 @@ class Roster:
         return self.meetings.index(meeting[::-1] if swapped else meeting) + 1, swapped
 
 
-def _claim(agent: KnownAgent, old: Settings) -> int | None:
+def _claim(agent: KnownAgent, old: Settings, replay: bool) -> int | None:
     """How sure it is that the agent had this place, the surest lowest. Names only break ties."""
     same, namesake = agent.is_the_same(old), old.get("name") == agent.name
     if same is not None:
         return int(not namesake) if same else None
-    if namesake:
-        return 2
-    # Given live, the first release named a network after its class.
-    live = getattr(agent.entry.live, "batched", agent.entry.live)
-    kind = type(getattr(live, "policy", live))
-    return 3 if old.get("name") in (kind.__name__, kind.__name__.lower()) else None
+    return 2 if namesake else 3 if replay else None  # its games will tell
