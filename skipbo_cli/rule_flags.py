@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import warnings
 from collections.abc import Callable
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
@@ -14,13 +13,6 @@ import typer
 if TYPE_CHECKING:
     from skipbo_env import Rules
     from skipbo_env.rules.options import Option
-
-# Released commands take these without --match, so they get a warning and not a refusal.
-_TOLERATED = ("scoring", "target")
-
-
-class IdleFlagWarning(UserWarning):
-    """A flag was given that changes nothing."""
 
 
 def _read_rule_options() -> Any:
@@ -121,8 +113,7 @@ def _rules_from(match: bool, /, rules_file: Path | None = None, **flags: Any) ->
     for name, option in _OPTIONS.items():
         if flags.get(name) and not has_effect(rules, name, match):
             needs = option.only.words if option.only else "with --match"
-            idle = f"{_flag_of(name)} has an effect only {needs}"
-            if name not in _TOLERATED:
-                raise RulesError(f"{idle}; change that, or leave it out")
-            warnings.warn(idle, IdleFlagWarning, stacklevel=1)
+            raise RulesError(
+                f"{_flag_of(name)} has an effect only {needs}; change that, or leave it out"
+            )
     return rules

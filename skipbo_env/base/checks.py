@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import psutil
+from numpy.typing import NDArray
 
 from skipbo_env.base.errors import SkipBoError, shorten, unknown
 
@@ -23,6 +24,14 @@ def as_integer(value: Any) -> int | None:
         return operator.index(value)
     except TypeError:
         return None
+
+
+def as_array(value: Any) -> NDArray[Any]:
+    """The value as an array. What can't be one, such as a ragged list, gives an array of None."""
+    try:
+        return np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+    except (TypeError, ValueError, OverflowError):
+        return np.asarray(None)
 
 
 def whole_number(

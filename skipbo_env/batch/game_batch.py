@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from skipbo_env.base.checks import (
     MAX_GAMES,
+    as_array,
     as_integer,
     check_room,
     count_of_games,
@@ -244,7 +245,7 @@ class GameBatch:
         last = self.rules.players - 1
         if seats is None:
             return self.player
-        given = _array_of(seats)
+        given = as_array(seats)
         if given.ndim == 0:
             return np.full(len(self), whole_number("seats", seats, 0, last), np.int64)
         if given.shape != (len(self),):
@@ -326,10 +327,3 @@ def _differences(given: Rules, wanted: Rules) -> str:
 def _is_one_row(index: object) -> bool:
     """A tensor with one entry has `__index__` too, but picks a batch of one."""
     return as_integer(index) is not None and not getattr(index, "ndim", 0)
-
-
-def _array_of(given: object) -> Array:
-    try:
-        return np.asarray(given)
-    except (TypeError, ValueError):  # ragged
-        return np.asarray(None)

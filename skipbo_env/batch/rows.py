@@ -4,11 +4,12 @@
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from skipbo_env.base.checks import as_integer
+from skipbo_env.base.checks import as_array, as_integer
 from skipbo_env.base.errors import IllegalMoveError, SkipBoError, shorten
 from skipbo_env.game.legality import action_number, legal_number
 from skipbo_env.kernels import many
@@ -34,13 +35,10 @@ def row_number(index: object, count: int) -> int:
 
 def row_numbers(index: Any, count: int) -> Array:
     """The rows that a slice, a mask or a list of numbers picks."""
-    try:
-        if isinstance(index, slice):
+    if isinstance(index, slice):
+        with suppress(TypeError, ValueError):
             return np.arange(*index.indices(count), dtype=np.int64)
-        # NumPy would read a tuple as an index for each axis.
-        given = np.asarray(None if isinstance(index, tuple) else index)
-    except (TypeError, ValueError, OverflowError):
-        given = np.asarray(None)
+    given = as_array(None if isinstance(index, tuple) else index)  # a tuple would index each axis
     if given.ndim != 1 or (given.size and given.dtype.kind not in "biu"):
         raise RowError(
             "pick rows with a number, a slice, a mask of booleans or a flat list of whole numbers, "

@@ -47,10 +47,7 @@ def start_position(options: Mapping[str, Any] | None, rules: Rules) -> Game | Ma
     if position is None or isinstance(position, Game | Match):
         return position
     game = Game.from_dict(position)
-    if game.rules == rules or (game.rules.players, game.rules.sides) != (
-        rules.players,
-        rules.sides,
-    ):
+    if game.rules == rules or game.rules.sides != rules.sides:
         return game
     ours = {name: getattr(rules, name) for name in _OF_PLAY}
     tidy = {tidy_name(key): value for key, value in position.items()}

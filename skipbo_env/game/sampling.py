@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_env.base.checks import seed_or_random
+from skipbo_env.base.checks import as_array, seed_or_random
 from skipbo_env.base.errors import SkipBoError, shorten
 from skipbo_env.game.move import card_label
 from skipbo_env.kernels import sampling, single
@@ -33,10 +33,7 @@ def sample_states(
 
 
 def _counts(hands: Any, rows: int, players: int | None) -> Array:
-    try:
-        given = np.asarray(hands)
-    except (TypeError, ValueError, RuntimeError):
-        given = np.asarray(None)
+    given = as_array(hands)
     if given.dtype.kind not in "iuf":
         raise SkipBoError(f"hands must be an array of whole numbers, not {shorten(hands)}")
     if given.ndim != 3 or given.shape != (rows, players or given.shape[1], CARDS):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from skipbo_env.base.checks import as_array
 from skipbo_env.base.errors import SkipBoError, shorten
 
 
@@ -30,10 +31,7 @@ def fitted(value: Any, space: spaces.Space[Any], name: str = "the observation") 
 
 
 def _cast(value: Any, space: spaces.Space[Any], name: str) -> Any:
-    try:
-        given = np.asarray(value)
-    except ValueError:  # ragged
-        given = np.asarray(None)
+    given = as_array(value)
     if given.dtype.kind not in "biuf":
         raise _unlike(name, shorten(value), "only numbers, in an array of its shape")
     if given.shape != space.shape:

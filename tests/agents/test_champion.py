@@ -124,13 +124,15 @@ def test_the_learner_trains_under_every_mix_of_house_rules(nodes, tmp_path):
     assert train(tmp_path, tables=tables, nodes=nodes, **settings).finished
 
 
-@pytest.mark.parametrize("preset", ["mini", "spite_and_malice"])
-def test_a_short_run_beats_the_planner_under_a_preset(preset, tmp_path):
+@pytest.mark.parametrize(
+    ("preset", "steps", "games"), [("mini", 1200, 1000), ("spite_and_malice", 360, 300)]
+)
+def test_a_short_run_beats_the_planner_under_a_preset(preset, steps, games, tmp_path):
     recipe = {"algorithm": "value", "rules": {"preset": preset}, "evaluation": {"games": 2}}
-    recipe |= {"steps": 1200, "games_per_update": 24, "batch_size": 256, "learning_rate": 3e-3}
+    recipe |= {"steps": steps, "games_per_update": 24, "batch_size": 256, "learning_rate": 3e-3}
     recipe |= {"units": 64, "encoding": 2, "remove_luck": True, "td_lambda": 0.3, "threads": 1}
     recipe |= {"nodes": 60, "refined": 1, "window": 0.8}
     run = skipbo_train.train(recipe, tmp_path, quiet=True)
     agents = [str(run.folder / "last.safetensors"), "planner"]
-    result = evaluate(agents, games=1000, seed=1, rules=Rules.preset(preset))
+    result = evaluate(agents, games=games, seed=1, rules=Rules.preset(preset))
     assert result.agents[0].ci95[0] > 0.5

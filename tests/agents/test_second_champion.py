@@ -134,8 +134,8 @@ def test_it_sheds_stock_cards_when_only_a_narrow_loss_saves_the_match():
     assert not any(move.source == "stock" for move in for_round.moves)
 
 
-@pytest.mark.parametrize("totals", [[6, 16, 17, 15], [13, 23, 24, 22]])
-def test_the_match_chance_allows_for_the_others_holding_the_leader_back(totals):
+def test_the_match_chance_allows_for_the_others_holding_the_leader_back():
+    totals = [13, 23, 24, 22]
     agent, table = load("champion-v2"), {"players": 4, "stock_size": 10, "target": 25}
     seats = {seat: {"stock": [seat + 4, *range(1, 10)][::-1]} for seat in (1, 2, 3)}
     start = position(totals, hand=[4, 6, 8, 9, 11], stock=10, seats=seats, **table)

@@ -58,12 +58,10 @@ def test_the_rules_flags_give_rules(run, flags, rules):
 
 
 def test_a_rules_flag_that_changes_nothing_is_not_taken_in_silence(run):
-    for flags, needs in ((["--max-rounds", 3], "--match"), (["--jokers-per-deck", 0], "ordinary")):
+    for flags, needs in ((["--target", 3], "--match"), (["--jokers-per-deck", 0], "ordinary")):
         status, _, message = run(show_rules, *flags)
         assert status == 1
         assert f"{flags[0]} has an effect only with {needs}" in message
-    status, _, message = run(show_rules, "--target", 50)
-    assert (status, message) == (0, "warning: --target has an effect only with --match\n")
 
 
 def test_a_command_without_matches_has_no_flags_for_them(run):

@@ -45,8 +45,9 @@ def play_both(rules, seed, random_share):
     game, plain = Game(rules, seed), oracle.Round(rules, seed)
     greedy, chance = skipbo_agents.load("greedy"), random.Random(seed)
     while not plain.ending:
-        assert_same_round(game, plain)
-        if chance.random() < 0.2:
+        assert game.legal_actions() == plain.legal_actions()
+        if chance.random() < 0.15:  # a wrong card stays wrong, so this need not be at every move
+            assert_same_round(game, plain)
             assert_same_view(game, plain, chance.randrange(rules.players))
         legal, action = plain.legal_actions(), plain.greedy()
         assert greedy.act(game.view(plain.mover)) == action

@@ -11,7 +11,7 @@ from skipbo_agents.search import options as kernels
 from skipbo_agents.search.options import MAX_OPTIONS, MAX_PLAYS, OPTION
 from skipbo_agents.search.turn import MAX_NODES, NONE, TREE
 from skipbo_env import GameBatch, Move, Observation, SkipBoError
-from skipbo_env.base.checks import check_room, flag, one_of, whole_number
+from skipbo_env.base.checks import as_array, check_room, flag, one_of, whole_number
 from skipbo_env.base.errors import shorten
 from skipbo_env.batch.rows import row_numbers
 from skipbo_env.game.legality import make_action, move_of
@@ -184,10 +184,7 @@ def _observe(encoder: Encoder, states: States, options: Array, plays: Array) -> 
 
 
 def _array_of(name: str, given: Any, kinds: str, count: int, each: str) -> Array:
-    try:
-        array = np.asarray(given.detach().cpu() if hasattr(given, "detach") else given)
-    except (TypeError, ValueError):
-        array = np.asarray(None)
+    array = as_array(given)
     if array.shape == (0,):
         array = array.astype(np.int64)
     if array.dtype.kind not in kinds:
