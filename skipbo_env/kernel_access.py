@@ -4,12 +4,10 @@ It is for authors of kernels. The layout of a state may change between releases,
 holds the hidden cards, so give an agent's kernel only a view's.
 """
 
-import numpy as np
-
 from skipbo_env.batch.batch_env import BatchEnv
 from skipbo_env.batch.game_batch import GameBatch
 from skipbo_env.game import Game, Match, View
-from skipbo_env.kernels.state import STATE, Array, States
+from skipbo_env.kernels.state import Array, States
 from skipbo_env.rules import Rules
 
 
@@ -21,14 +19,6 @@ def states_of(holder: Game | Match | View | GameBatch | BatchEnv) -> States:
 def game_on(rules: Rules, states: States, match: bool = False) -> Game | Match:
     """A round or a match that works on this array of one state, not on a copy."""
     return (Match if match else Game)._of(rules, states)
-
-
-def view_from_bytes(rules: Rules, raw: bytes | memoryview) -> View:
-    """A view from `states_of(view).tobytes()`, as another process of this release sent it."""
-    view = View.__new__(View)
-    view.rules, view._states = rules, np.ndarray(1, STATE, bytearray(raw))
-    view.seat = view._states["viewer"].item()
-    return view
 
 
 def batch_on(rules: Rules, states: States, match: bool = False) -> GameBatch:

@@ -19,18 +19,11 @@ from skipbo_env.base.checks import (
     whole_number,
 )
 from skipbo_env.base.errors import IllegalMoveError, SkipBoError, shorten
-from skipbo_env.batch.rows import (
-    action_numbers,
-    check_actions,
-    copy_rows,
-    masks_of,
-    row_number,
-    row_numbers,
-)
+from skipbo_env.batch.rows import action_numbers, check_actions, masks_of, row_number, row_numbers
 from skipbo_env.game import Game, Match, View
 from skipbo_env.game.sampling import sample_states
 from skipbo_env.kernels import keys, lockstep, many
-from skipbo_env.kernels.piles import blank_states, copy_states, unpickled_states
+from skipbo_env.kernels.piles import blank_states, copy_states, unpickle
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.kernels.state import CARDS, CUT_OFF, PLAYING, STATE, Array, States
 from skipbo_env.observations import Encoder, Observation, all_seeing, encoder_for
@@ -105,7 +98,7 @@ class GameBatch:
             return kind._of(self.rules, copy_states(self._states[row : row + 1]))
         numbers = row_numbers(rows, len(self))
         check_room(len(numbers) * STATE.itemsize)
-        return self._of(self.rules, copy_rows(self._states, numbers), self.match)
+        return self._of(self.rules, copy_states(self._states, numbers), self.match)
 
     def __setitem__(
         self, rows: SupportsIndex | Rows, games: Game | Match | Iterable[Game | Match]
@@ -129,8 +122,7 @@ class GameBatch:
 
     __copy__ = copy
 
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved, _states=unpickled_states(saved["_states"]))
+    __setstate__ = unpickle
 
     def view(self, row: int, seat: int) -> View:
         row = row_number(row, len(self))

@@ -15,7 +15,7 @@ from skipbo_env.game.legality import action_number, legal_number
 from skipbo_env.kernels import many
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.many import NO_ACTION
-from skipbo_env.kernels.state import STATE, Array, States
+from skipbo_env.kernels.state import Array, States
 
 NOT_AN_ACTION = -2
 _LARGEST = np.iinfo(np.int64).max
@@ -62,12 +62,6 @@ def row_numbers(index: Any, count: int) -> Array:
 
 def _no_such_row(index: object, count: int) -> RowError:
     return RowError(f"there is no row {shorten(index)}; the batch has {count}, numbered from 0")
-
-
-def copy_rows(states: States, rows: Array) -> States:
-    out = np.empty(len(rows), STATE)
-    many.gather(states, rows, out)
-    return out
 
 
 def masks_of(states: States, rows: Array) -> Array:

@@ -12,7 +12,7 @@ from pettingzoo import AECEnv
 from skipbo_env.base.checks import env_seed, one_of, whole_number
 from skipbo_env.base.errors import IllegalMoveError, SkipBoError, unknown
 from skipbo_env.batch.game_batch import blank_batch, start_from
-from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES, Display, Rendering
+from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES, Display
 from skipbo_env.envs.options import start_position
 from skipbo_env.game import Game, Match
 from skipbo_env.game.legality import Action, make_action, mask_of
@@ -27,7 +27,7 @@ from skipbo_env.rules import Rules, resolve_rules
 _INT8, _INT64 = np.dtype(np.int8), np.int64
 
 
-class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
+class SkipBoAEC(AECEnv):  # type: ignore[misc]
     """Skip-Bo for 2 to 6 agents. A turn is several actions in a row by one of them.
 
     The rules are a `Rules`, or its fields as keywords. The class checks order and bounds itself,
@@ -101,6 +101,14 @@ class SkipBoAEC(Rendering, AECEnv):  # type: ignore[misc]
     @property
     def rules(self) -> Rules:
         return self._rules
+
+    @property
+    def render_mode(self) -> str | None:
+        return self._display.mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._display.set_mode(mode)
 
     @property
     def np_random_seed(self) -> int:

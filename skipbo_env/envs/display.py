@@ -43,17 +43,3 @@ class Display:
             return render_text(shown, names)
         print(render_text(shown, names), end="\n\n")
         return None
-
-
-class Rendering:
-    """For an environment: `render_mode` is its display's, so that a new value takes effect."""
-
-    _display: Display
-
-    @property
-    def render_mode(self) -> str | None:
-        return self._display.mode
-
-    @render_mode.setter
-    def render_mode(self, mode: str | None) -> None:
-        self._display.set_mode(mode)

@@ -35,10 +35,7 @@ def start_position(options: Mapping[str, Any] | None, rules: Rules) -> Game | Ma
         if key in CONSTRUCTOR_OPTIONS:
             raise SkipBoError(f"reset can't change {key}; pass it when you make the environment")
         if key == "opponents":
-            raise SkipBoError(
-                "reset can't change the opponents; set env.unwrapped.opponents, or in a vector "
-                "environment call set_attr('opponents', ...)"
-            )
+            raise SkipBoError("reset can't change them; call set_wrapper_attr('opponents', ...)")
         if key == "seed":
             raise SkipBoError("the seed is not an option; call reset(seed=...)")
         if key != "position" and get_close_matches(str(key).lower(), ["position"], cutoff=0.8):

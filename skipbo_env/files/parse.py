@@ -1,4 +1,4 @@
-"""JSON and TOML, with limits, and with errors that name the line."""
+"""JSON and TOML, with errors that name the line."""
 
 import json
 import re
@@ -10,10 +10,6 @@ from typing import Any
 from skipbo_env.base.errors import FileError, shorten
 from skipbo_env.files.text import MAX_TEXT, MEGABYTE, FilePath, naming, read_text
 from skipbo_env.rules.lenient import AMBIGUOUS_NUMBER
-
-MAX_DEPTH = 32
-_MAX_DOTS = 200  # on a line. tomllib takes quadratic time over a dotted key
-_TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep; is this the right file?"
 
 _SPACED_KEY = re.compile(r"^[ \t]*([\w-]++(?: ++[\w-]++)++)(?=[ \t]*=)", re.MULTILINE)
 _CASED_FLAG = re.compile(r"=[ \t]*+(true|false)(?=[ \t]*+(#|$))", re.MULTILINE | re.IGNORECASE)
@@ -38,8 +34,6 @@ def parse_json(text: str) -> Any:
 def read_toml(path: FilePath) -> dict[str, Any]:
     text = read_text(path, MEGABYTE)
     with naming(path):
-        if any(line.count(".") > _MAX_DOTS for line in text.split("\n")):
-            raise FileError(_TOO_DEEP)
         with suppress(tomllib.TOMLDecodeError):
             return dict(_parse(tomllib.loads, text))
         try:
@@ -53,24 +47,11 @@ def read_toml(path: FilePath) -> dict[str, Any]:
 
 def _parse(loads: Callable[..., Any], text: str, **options: Any) -> Any:
     try:
-        value = loads(text, parse_float=_float, **options)
-    except RecursionError:
-        raise FileError(_TOO_DEEP) from None
+        return loads(text, parse_float=_float, **options)
     except (FileError, json.JSONDecodeError, tomllib.TOMLDecodeError):
         raise
-    except ValueError:
-        raise FileError("a number has thousands of digits; is this the right file?") from None
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if type(child) is dict or type(child) is list
-        ]
-    if level:
-        raise FileError(_TOO_DEEP)
-    return value
+    except (RecursionError, ValueError):
+        raise FileError("a value is far too deep or too long; is this the right file?") from None
 
 
 def _respelled(text: str) -> str:

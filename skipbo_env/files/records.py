@@ -3,9 +3,8 @@
 import json
 import warnings
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 from skipbo_env.base.checks import MAX_SEED, flag, whole_number
@@ -25,22 +24,7 @@ from skipbo_env.rules.lenient import (
     tidy_rules,
 )
 
-__all__ = ["Record", "Result", "read_records", "write_records"]
-
 VERSION = 1
-MAX_ACTIONS = 2_000_000
-_KEYS = (
-    "version",
-    "rules",
-    "actions",
-    "seed",
-    "position",
-    "match",
-    "players",
-    "forfeit",
-    "result",
-    "notes",
-)
 
 
 @dataclass(frozen=True)
@@ -143,7 +127,7 @@ class Record:
         given = {key: value for key, value in values.items() if value is not None}
         line = json.dumps(given, separators=(",", ":"))
         if len(line) >= MAX_TEXT:
-            raise RecordError("the record is over the limit of 16 MB; shorten its notes")
+            raise RecordError("the record is over the limit of 16 MB; shorten it or its notes")
         return line
 
     @classmethod
@@ -203,16 +187,14 @@ def _read_record(values: Any) -> Record:
     check_version("record", values, VERSION, RecordError)
     if isinstance(values, dict) and "seats" in values:
         raise RecordError("this is a position, not the record of a game")
-    values = tidy_keys(values, _KEYS, "the record", RecordError)
+    keys = ("version", *(each.name for each in fields(Record)), "result")
+    values = tidy_keys(values, keys, "the record", RecordError)
     for key in ("version", "rules", "actions"):
         if key not in values:
             raise RecordError(f"the record lacks the key {key!r}; add it")
-    actions: Any = values["actions"]
-    if isinstance(actions, list):
-        actions = map(tidy_number, actions)
     record = Record(
         rules=tidy_rules(values["rules"]),
-        actions=actions,
+        actions=[*map(tidy_number, _listed("actions", values["actions"]))],
         seed=tidy_number(values.get("seed")),
         position=values.get("position"),
         match=tidy_flag(values.get("match", False)),
@@ -247,18 +229,15 @@ def _tidy_result(stated: Any) -> dict[str, Any]:
 def _listed(name: str, value: Any) -> tuple[Any, ...]:
     if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
         raise RecordError(f"{name} must be a list, not {shorten(value)}")
-    return tuple(islice(value, MAX_ACTIONS + 1))
+    return tuple(value)
 
 
 def _actions(value: Any) -> tuple[int, ...]:
-    actions = _listed("actions", value)
-    if len(actions) > MAX_ACTIONS:
-        raise RecordError(f"a record holds at most {MAX_ACTIONS:,} actions; this one has more")
     return tuple(
         action
         if type(action) is int and 0 <= action <= PASS
         else whole_number(f"actions[{index}]", action, 0, PASS, RecordError)
-        for index, action in enumerate(actions)
+        for index, action in enumerate(_listed("actions", value))
     )
 
 
@@ -274,8 +253,6 @@ def _notes(value: Any) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise RecordError(f"notes must be a table, not {shorten(value)}")
     try:
-        # As deep as in the file, for the limit on nesting.
-        (notes,) = parse_json(json.dumps([dict(value)], allow_nan=False))
+        return dict(parse_json(json.dumps(dict(value), allow_nan=False)))
     except (TypeError, ValueError, RecursionError) as error:
         raise RecordError(f"notes may hold only what JSON can: {error}") from None
-    return dict(notes)

@@ -13,17 +13,18 @@ from skipbo_env.game.sampling import sample_states
 from skipbo_env.game.view_fields import ViewFields
 from skipbo_env.game.view_format import dump_view, load_view
 from skipbo_env.kernels import single
-from skipbo_env.kernels.piles import blank_states, copy_states, seats_in, unpickled_states
+from skipbo_env.kernels.match import forfeit_round
+from skipbo_env.kernels.piles import blank_states, copy_states, seats_in, unpickle
 from skipbo_env.kernels.state import NOBODY, PLAYING, STATE, States
 from skipbo_env.rules import Rules, resolve_rules
 
 _ENDINGS = (None, "won", "blocked", "cut_off", "forfeit")  # by status
 
 
-def _deal(rules: Rules, seed: int | None, match: bool) -> States:
-    states = blank_states(1, rules, match)
+def _deal(rules: Rules | None, seed: int | None, match: bool) -> tuple[Rules, States]:
+    states = blank_states(1, rules := resolve_rules(rules, {}), match)
     single.start(states, np.uint64(seed_or_random(seed)))
-    return states
+    return rules, states
 
 
 class View(ViewFields):
@@ -81,8 +82,7 @@ class View(ViewFields):
     def _samples(self, count: int, seed: int | None) -> States:
         return sample_states(self._states, np.array([self.seat], np.int64), count, seed)
 
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved, _states=unpickled_states(saved["_states"]))
+    __setstate__ = unpickle
 
     def __str__(self) -> str:
         return View._as_text(self)
@@ -92,22 +92,27 @@ class View(ViewFields):
         return View._as_png(self)
 
 
-class Game:
-    """One round. The same rules and seed give the same deal on every version and machine."""
+class _Playable:
+    """What a round and a match share. In a match, these are of the round in play."""
 
-    def __init__(self, rules: Rules | None = None, seed: int | None = None) -> None:
-        self.rules = resolve_rules(rules, {})
-        self._states = _deal(self.rules, seed, match=False)
+    rules: Rules
+    _states: States
 
     @classmethod
     def _of(cls, rules: Rules, states: States) -> Self:
         game = cls.__new__(cls)
-        game.rules, game._states = rules, states
+        game._hold(rules, states)
         return game
+
+    def _hold(self, rules: Rules, states: States) -> None:
+        self.rules, self._states = rules, states
 
     @classmethod
     def from_dict(cls, position: Mapping[str, Any]) -> Self:
-        """The game at a position. It draws nothing, and raises PositionError for a bad one."""
+        """The game at a position. It draws nothing, and raises PositionError for a bad one.
+
+        For a Match, a lone round's position becomes the first round.
+        """
         return cls._of(*load_position(position))
 
     def to_dict(self) -> dict[str, Any]:
@@ -119,22 +124,53 @@ class Game:
 
     __copy__ = copy
 
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved, _states=unpickled_states(saved["_states"]))
-
     @property
     def current_player(self) -> int:
-        """The seat to move, or the one that moved last once the round is over."""
+        """The seat to move, or the one that moved last once the game is over."""
         return int(self._states["mover"][0])
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._states["status"][0] != PLAYING)
+
+    def legal_actions(self) -> list[int]:
+        return mask_of(self._states, self.current_player).nonzero()[0].tolist()
+
+    def step(self, action: Action) -> None:
+        """Make an action or a Move. An illegal one raises IllegalMoveError and changes nothing.
+
+        In a match, the one that ends a round scores it and deals the next.
+        """
+        make_action(self._states, action)
+
+    def forfeit(self, seat: int) -> None:
+        """End the round, or the whole match, against a seat: all other sides win."""
+        if self.is_over:
+            raise IllegalMoveError("the game is over; start a new one")
+        forfeit_round(self._states[0], self._seat(seat))
+
+    def view(self, seat: int) -> View:
+        return View(self.rules, self._states, self._seat(seat))
+
+    def _seat(self, seat: int) -> int:
+        return whole_number("seat", seat, 0, self.rules.players - 1)
+
+    def _repr_png_(self) -> bytes:
+        return self.view(self.current_player)._repr_png_()
+
+
+class Game(_Playable):
+    """One round. The same rules and seed give the same deal on every version and machine."""
+
+    def __init__(self, rules: Rules | None = None, seed: int | None = None) -> None:
+        self._hold(*_deal(rules, seed, match=False))
+
+    __setstate__ = unpickle
 
     @property
     def turn(self) -> int:
         """How many turns are finished. The winning turn counts."""
         return int(self._states["turn"][0])
-
-    @property
-    def is_over(self) -> bool:
-        return bool(self._states["status"][0] != PLAYING)
 
     @property
     def ending(self) -> str | None:
@@ -146,25 +182,6 @@ class Game:
         """The winning seats; empty for a draw or a cut-off."""
         return seats_in(self._states["winners"][0])
 
-    def legal_actions(self) -> list[int]:
-        return mask_of(self._states, self.current_player).nonzero()[0].tolist()
-
-    def step(self, action: Action) -> None:
-        """Make an action or a Move. An illegal one raises IllegalMoveError and changes nothing."""
-        make_action(self._states, action)
-
-    def forfeit(self, seat: int) -> None:
-        """End the round against a seat: all other sides win."""
-        if self.is_over:
-            raise IllegalMoveError("the game is over; start a new one")
-        single.forfeit(self._states, self._seat(seat))
-
-    def view(self, seat: int) -> View:
-        return View(self.rules, self._states, self._seat(seat))
-
-    def _seat(self, seat: int) -> int:
-        return whole_number("seat", seat, 0, self.rules.players - 1)
-
     def __repr__(self) -> str:
         return f"<Game of {self.rules.players}: {self.view(self.current_player)._standing}>"
 
@@ -172,36 +189,16 @@ class Game:
         """The table as the mover sees it. `render.render_text(game)` shows every hand."""
         return str(self.view(self.current_player))
 
-    def _repr_png_(self) -> bytes:
-        return self.view(self.current_player)._repr_png_()
 
-
-class Match:
+class Match(_Playable):
     """Rounds until the target is reached. The first is dealt as `Game` deals the same seed."""
 
     def __init__(self, rules: Rules | None = None, seed: int | None = None) -> None:
-        self.rules = resolve_rules(rules, {})
-        self._game = Game._of(self.rules, _deal(self.rules, seed, match=True))
+        self._hold(*_deal(rules, seed, match=True))
 
-    @classmethod
-    def _of(cls, rules: Rules, states: States) -> Self:
-        match = cls.__new__(cls)
+    def _hold(self, rules: Rules, states: States) -> None:
         states["is_match"] = True
-        match.rules, match._game = rules, Game._of(rules, states)
-        return match
-
-    @classmethod
-    def from_dict(cls, position: Mapping[str, Any]) -> Self:
-        """The match at a position. A lone round's position becomes a match's first round."""
-        return cls._of(*load_position(position))
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.game.to_dict()
-
-    def copy(self) -> Self:
-        return self._of(self.rules, copy_states(self._states))
-
-    __copy__ = copy
+        self.rules, self._game = rules, Game._of(rules, states)
 
     @property
     def game(self) -> Game:
@@ -213,12 +210,8 @@ class Match:
         return self._game
 
     @property
-    def _states(self) -> States:
+    def _states(self) -> States:  # type: ignore[override]
         return self.game._states
-
-    @property
-    def current_player(self) -> int:
-        return self.game.current_player
 
     @property
     def round(self) -> int:
@@ -229,10 +222,6 @@ class Match:
     def totals(self) -> tuple[int, ...]:
         """By seat. Partners both show their team's total."""
         return tuple(self._states["totals"][0, : self.rules.players].tolist())
-
-    @property
-    def is_over(self) -> bool:
-        return self.game.is_over
 
     @property
     def ending(self) -> str | None:
@@ -249,28 +238,11 @@ class Match:
         loser = int(self._states["loser"][0])
         return loser if loser != NOBODY and self.rules.scoring == "penalty_points" else None
 
-    def legal_actions(self) -> list[int]:
-        return self.game.legal_actions()
-
-    def step(self, action: Action) -> None:
-        """Make an action. The one that ends a round scores it and deals the next."""
-        self.game.step(action)
-
-    def forfeit(self, seat: int) -> None:
-        """End the match against a seat: all other sides win."""
-        self.game.forfeit(seat)
-
-    def view(self, seat: int) -> View:
-        return self.game.view(seat)
-
     def __repr__(self) -> str:
         return f"<Match of {self.rules.players}: {self._standing}, totals {self.totals}>"
 
     def __str__(self) -> str:
         return f"Match, {self.rules.scoring} to {self.rules.target}: {self._standing}\n{self.game}"
-
-    def _repr_png_(self) -> bytes:
-        return self.game._repr_png_()
 
     @property
     def _standing(self) -> str:

@@ -9,7 +9,7 @@ from skipbo_env.base.checks import as_integer
 from skipbo_env.base.errors import IllegalMoveError, shorten
 from skipbo_env.game.move import Move, unpacked_move
 from skipbo_env.kernels import single
-from skipbo_env.kernels.actions import ACTIONS, NO_ACTION, PASS
+from skipbo_env.kernels.actions import ACTIONS, NO_ACTION, PASS, forced_play
 from skipbo_env.kernels.state import PLAYING, Array, States
 from skipbo_env.rules import WILD
 
@@ -89,7 +89,7 @@ def _house_reason(game: States, move: Move) -> str | None:
             return f"there is no {kind} pile {pile + 1}; these rules have {state[f'{kind}_piles']}"
     if move.kind == "discard" and move.card == WILD and state["no_wild_discards"]:
         return "these rules let no wild be discarded; play it, or discard a number"
-    if move.kind != "play" and (forced := single.forced_play(game)) != NO_ACTION:
+    if move.kind != "play" and (forced := forced_play(state)) != NO_ACTION:
         return f"a 1 must be played before the turn ends, as in {move_of(game, forced)}"
     return None
 

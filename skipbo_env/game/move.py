@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Literal
 
-from skipbo_env.base.checks import whole_number
-from skipbo_env.base.errors import IllegalMoveError, NotationError, shorten
+from skipbo_env.base.errors import NotationError, shorten
 from skipbo_env.kernels import actions
 from skipbo_env.kernels.actions import TARGETS
 from skipbo_env.kernels.state import CARDS
-from skipbo_env.rules import MAX_DISCARDS, MAX_PLAYERS, WILD
+from skipbo_env.rules import MAX_DISCARDS, WILD
 
 Kind = Literal["play", "discard", "pass"]
 Source = Literal["stock", "hand", "discard", "partner_stock", "partner_discard"]
@@ -37,27 +36,10 @@ _NOTATION = re.compile(
     rf"(?:(?P<source>P?S|P?D[1-4])(?:\((?P<shown>{_CARD})\))?|(?P<held>{_CARD}))"
     r"(?:-?>|-|TO|\u2192)?(?P<target>[BD])(?P<pile>[1-4])"
 )
-_MAX_TEXT = 200
 
 
 def card_label(card: int) -> str:
     return "W" if card == WILD else str(card)
-
-
-def _card_of(action: int, given: object) -> int | None:
-    """The card that the action itself names, if any, checked against the one given."""
-    card = None if given is None else whole_number("a card", given, 0, CARDS - 1, IllegalMoveError)
-    if action // TARGETS == actions.HAND and card in (None, WILD):
-        raise IllegalMoveError(f"action {action} plays a number from the hand; give that number")
-    if action == actions.PASS:
-        named = None
-    elif action >= actions.FIRST_DISCARD:
-        named = (action - actions.FIRST_DISCARD) // TARGETS
-    else:
-        named = WILD if action // TARGETS == actions.HAND_WILD else card
-    if card not in (None, named):
-        raise IllegalMoveError(f"action {action} does not move card {card}; leave the card out")
-    return named
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,18 +56,15 @@ class Move:
     """Who makes or made the move, if it comes from a view."""
 
     def __post_init__(self) -> None:
-        action = whole_number("an action", self.action, 0, actions.PASS, IllegalMoveError)
-        object.__setattr__(self, "action", action)
-        object.__setattr__(self, "card", _card_of(action, self.card))
-        if self.seat is not None:
-            seat = whole_number("a seat", self.seat, 0, MAX_PLAYERS - 1, IllegalMoveError)
-            object.__setattr__(self, "seat", seat)
+        if actions.FIRST_DISCARD <= self.action < actions.PASS:  # these actions name their card
+            object.__setattr__(self, "card", (self.action - actions.FIRST_DISCARD) // TARGETS)
+        elif self.action // TARGETS == actions.HAND_WILD:
+            object.__setattr__(self, "card", WILD)
 
     @classmethod
     def parse(cls, text: str) -> "Move":
         """Read the notation, in any letter case and spacing."""
-        readable = isinstance(text, str) and len(text) <= _MAX_TEXT
-        compact = "".join(text.split()).upper() if readable else ""
+        compact = "".join(text.split()).upper() if isinstance(text, str) else ""
         if compact == "PASS":
             return cls(actions.PASS)
         found = _NOTATION.fullmatch(compact)

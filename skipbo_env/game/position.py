@@ -7,26 +7,16 @@ from typing import Any
 import numpy as np
 
 import skipbo_env.game.position_parts as parts
-from skipbo_env.base.errors import PositionError, RulesError
+from skipbo_env.base.errors import PositionError
 from skipbo_env.game.move import card_label
 from skipbo_env.kernels import piles
-from skipbo_env.kernels.state import (
-    MAX_CARDS,
-    State,
-    States,
-)
+from skipbo_env.kernels.state import MAX_CARDS, States
 from skipbo_env.rules import Rules
-from skipbo_env.rules.lenient import (
-    check_version,
-    tidy_rules,
-)
+from skipbo_env.rules.lenient import check_version
 
 VERSION = 1
 _REQUIRED = ("rules", "current_player", "builds", "draw", "completed", "seats")
-_OPTIONAL = (
-    *("version", "turn", "passes", "generator", "history", "idle_plays"),
-    *("stock_pool", "reshuffle", "forfeit", "match"),
-)
+_OPTIONAL = (*parts.STANDING, "generator", "stock_pool")
 
 
 def dump_position(rules: Rules, game: States) -> dict[str, Any]:
@@ -47,19 +37,16 @@ def dump_position(rules: Rules, game: States) -> dict[str, Any]:
             }
             for seat in seats
         ],
-        **parts.write_progress(game),
+        **parts.write_standing(rules, game),
         "generator": parts.write_word(state["generator"]),
     }
+    reshuffle = parts.write_reshuffle(rules, state, slice(rules.players))
+    stock_pool = reshuffle.pop("stock")
     if state["recycled"]:
-        position["stock_pool"] = state["stock_pool"][: rules.players, : rules.top + 1].tolist()
-    reshuffle = {
-        **parts.write_pools(rules, state, slice(rules.players)),
-        "drawn": state["drawn"][: rules.players].tolist(),
-        "kept": state["kept"][: rules.players].tolist(),
-    }
+        position["stock_pool"] = stock_pool
     if any(map(np.any, reshuffle.values())):
         position["reshuffle"] = reshuffle
-    return position | parts.write_ending(rules, game, with_seed=True)
+    return position
 
 
 def load_position(position: Any) -> tuple[Rules, States]:
@@ -72,21 +59,21 @@ def load_position(position: Any) -> tuple[Rules, States]:
             "View.from_dict(...).sample_game(), or give the file to skipbo analyse"
         )
     position = parts.table("the position", position, _REQUIRED, _OPTIONAL)
-    try:
-        rules = tidy_rules(position["rules"])
-    except RulesError as error:
-        raise PositionError(str(error)) from None
+    rules = parts.read_rules(position["rules"])
     game = piles.blank_states(1, rules, match="match" in position)
     _read_cards(position, rules, game)
     state, last_seat = game[0], rules.players - 1
     state["mover"] = parts.number("current_player", position["current_player"], last_seat)
     state["generator"] = state["seed"] = parts.read_word("generator", position.get("generator", 0))
-    parts.read_progress(position, rules, game)
     if "reshuffle" in position:
-        _read_reshuffle(position["reshuffle"], rules, state)
+        known = parts.table("reshuffle", position["reshuffle"], ("old", "fresh", "drawn", "kept"))
+        pools = (parts.by_seat(f"reshuffle.{key}", known[key], rules) for key in ("old", "fresh"))
+        for seat, (old, fresh) in enumerate(zip(*pools, strict=True)):
+            parts.read_reshuffle(known | {"old": old, "fresh": fresh}, rules, state, seat)
     if "stock_pool" in position:
-        _read_stock_pool(position["stock_pool"], rules, state)
-    parts.read_ending(position, rules, game, with_seed=True)
+        for seat, pool in enumerate(parts.by_seat("stock_pool", position["stock_pool"], rules)):
+            parts.read_stock_pool(f"stock_pool[{seat}]", pool, rules, state, seat)
+    parts.read_standing(position, rules, game)
     return rules, game
 
 
@@ -94,7 +81,8 @@ def _read_cards(position: Mapping[str, Any], rules: Rules, game: States) -> None
     found: Counter[int] = Counter()
 
     def cards(name: str, value: Any, most: int = MAX_CARDS) -> list[int]:
-        result = parts.cards(name, value, rules.top, most)
+        listed = parts.listed(name, value, most, "cards")
+        result = [parts.card(name, one, rules.top) for one in listed]
         found.update(result)
         return result
 
@@ -107,7 +95,7 @@ def _read_cards(position: Mapping[str, Any], rules: Rules, game: States) -> None
         parts.check_build(f"builds[{i}]", build)
     draw, completed = cards("draw", position["draw"]), cards("completed", position["completed"])
     seats = []
-    for i, given in enumerate(parts.exactly("seats", position["seats"], rules.players, "seats")):
+    for i, given in enumerate(parts.by_seat("seats", position["seats"], rules)):
         seat = parts.table(f"seats[{i}]", given, ("stock", "hand", "discards"))
         stock = cards(f"seats[{i}].stock", seat["stock"], rules.stock_sizes[i])
         hand = cards(f"seats[{i}].hand", seat["hand"], rules.hand_size)
@@ -131,21 +119,3 @@ def _check_deck(found: Counter[int], rules: Rules) -> None:
             f"the cards don't add up to the {rules.deck} deck: {'; '.join(wrong[:3])}{more}. "
             "List every card once; those that don't matter can go in 'draw'"
         )
-
-
-def _read_reshuffle(reshuffle: Any, rules: Rules, state: State) -> None:
-    table = parts.table("reshuffle", reshuffle, ("old", "fresh", "drawn", "kept"))
-    old = parts.exactly("reshuffle.old", table["old"], rules.players, "seats")
-    fresh = parts.exactly("reshuffle.fresh", table["fresh"], rules.players, "seats")
-    for seat in range(rules.players):
-        parts.read_pools(f"[{seat}]", old[seat], fresh[seat], rules, state, seat)
-    parts.read_draws(table, rules, state)
-
-
-def _read_stock_pool(pool: Any, rules: Rules, state: State) -> None:
-    """A pool is not compared with the hidden cards, so that those can be rearranged freely."""
-    state["recycled"] = True
-    for seat, given in enumerate(parts.exactly("stock_pool", pool, rules.players, "seats")):
-        counts = parts.counts(name := f"stock_pool[{seat}]", given, rules)
-        parts.check_stock_pool(name, counts, state, "stock_pool")
-        state["stock_pool"][seat, : len(counts)] = counts

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from skipbo_env.base.checks import MAX_SEED, flag, whole_number
-from skipbo_env.base.errors import NotationError, PositionError, shorten
+from skipbo_env.base.errors import NotationError, PositionError, RulesError, shorten
 from skipbo_env.game.legality import listed_moves
 from skipbo_env.game.move import Move, card_label
 from skipbo_env.kernels import piles, single
+from skipbo_env.kernels.match import forfeit_round, round_points
 from skipbo_env.kernels.reshuffles import FIRST_PAIR, POOLS
 from skipbo_env.kernels.state import (
     FORFEITED,
@@ -18,14 +19,23 @@ from skipbo_env.kernels.state import (
     MAX_CARDS,
     MAX_IDLE_PLAYS,
     NO_CARD,
+    NOBODY,
     PLAYING,
     UNKNOWN,
     State,
     States,
 )
 from skipbo_env.rules import WILD, Rules
-from skipbo_env.rules.lenient import tidy_flag, tidy_keys, tidy_name, tidy_number
+from skipbo_env.rules.lenient import (
+    tidy_flag,
+    tidy_keys,
+    tidy_name,
+    tidy_number,
+    tidy_options,
+    tidy_rules,
+)
 
+STANDING = ("version", "turn", "passes", "history", "idle_plays", "reshuffle", "forfeit", "match")
 _HEX = re.compile(r" *0x[0-9a-f]{1,16} *", re.IGNORECASE)
 _WILD_NAMES = ("w", "wild", "sb", "skip_bo", "skipbo", "joker")
 
@@ -39,22 +49,45 @@ def is_view(given: Any) -> bool:
     return has_key(given, "hand", "seat", "draw_size") and not has_key(given, "draw")
 
 
-def write_progress(game: States) -> dict[str, Any]:
-    idle_plays = int(game["idle_plays"][0])
-    return {
-        "turn": int(game["turn"][0]),
-        "passes": int(game["passes"][0]),
+def read_rules(given: Any, **usual: Any) -> Rules:
+    try:
+        return tidy_rules(usual | tidy_options(given))
+    except RulesError as error:
+        raise PositionError(str(error)) from None
+
+
+def write_standing(rules: Rules, game: States) -> dict[str, Any]:
+    """All that is not about where the cards lie: the turn, the history, a forfeit and the match."""
+    state = game[0]
+    standing: dict[str, Any] = {
+        "turn": int(state["turn"]),
+        "passes": int(state["passes"]),
         "history": [[move.seat, str(move)] for move in listed_moves(single.list_history, game)],
-        **({"idle_plays": idle_plays} if idle_plays > HISTORY else {}),  # or the history tells
     }
+    if state["idle_plays"] > HISTORY:  # or the history tells
+        standing["idle_plays"] = int(state["idle_plays"])
+    if state["status"] == FORFEITED:
+        standing["forfeit"] = int(state["loser"])
+    if state["is_match"]:
+        standing["match"] = _write_match(rules, state)
+    return standing
 
 
-def read_progress(given: Mapping[str, Any], rules: Rules, game: States) -> None:
-    game["turn"] = number("turn", given.get("turn", 0), rules.max_turns)
-    game["passes"] = number("passes", given.get("passes", 0), rules.players)
+def read_standing(given: Mapping[str, Any], rules: Rules, game: States) -> None:
+    """Call it once the cards are laid. It works out how the round stands, and then the match."""
+    state = game[0]
+    state["turn"] = number("turn", given.get("turn", 0), rules.max_turns)
+    state["passes"] = number("passes", given.get("passes", 0), rules.players)
     _read_history(given.get("history", []), rules, game)
     if "idle_plays" in given:
-        game["idle_plays"] = number("idle_plays", given["idle_plays"], MAX_IDLE_PLAYS)
+        state["idle_plays"] = number("idle_plays", given["idle_plays"], MAX_IDLE_PLAYS)
+    piles.judge(game)
+    if "forfeit" in given:
+        if state["status"] != PLAYING:
+            raise PositionError("a round that has ended can't be forfeited; remove 'forfeit'")
+        forfeit_round(state, number("forfeit", given["forfeit"], rules.players - 1))
+    if "match" in given:
+        _read_match(given["match"], rules, game, with_seed="draw" in given)
 
 
 def _read_history(history: Any, rules: Rules, game: States) -> None:
@@ -74,50 +107,43 @@ def _read_history(history: Any, rules: Rules, game: States) -> None:
         game["idle_plays"] = game["idle_plays"] + 1 if is_idle else 0
 
 
-def write_pools(rules: Rules, state: State, seats: int | slice) -> dict[str, Any]:
+def write_reshuffle(rules: Rules, state: State, seats: int | slice) -> dict[str, Any]:
+    """What some seats know since the last reshuffle."""
     pairs = POOLS[state["pools"][seats, : rules.top + 1]]
-    return {"old": pairs[..., 0].tolist(), "fresh": pairs[..., 1].tolist()}
+    return {
+        "stock": state["stock_pool"][seats, : rules.top + 1].tolist(),
+        "old": pairs[..., 0].tolist(),
+        "fresh": pairs[..., 1].tolist(),
+        **{key: state[key][: rules.players].tolist() for key in ("drawn", "kept")},
+    }
 
 
-def read_pools(place: str, old: Any, fresh: Any, rules: Rules, state: State, seat: int) -> None:
-    olds = counts(f"reshuffle.old{place}", old, rules)
-    freshes = counts(f"reshuffle.fresh{place}", fresh, rules)
+def read_reshuffle(given: Mapping[str, Any], rules: Rules, state: State, seat: int) -> None:
+    """What one seat knows. None of it is compared with the hidden cards, which may be moved."""
+    state["recycled"] = True
+    olds, freshes = (_counts(f"reshuffle.{key}", given[key], rules) for key in ("old", "fresh"))
     for one, most in enumerate(rules.card_counts):
         if olds[one] + freshes[one] > most:
             raise PositionError(
-                f"reshuffle.old{place} and reshuffle.fresh{place} have {olds[one] + freshes[one]} "
+                f"reshuffle.old and reshuffle.fresh have {olds[one] + freshes[one]} "
                 f"of card {card_label(one)}, and the deck has {most}; remove 'reshuffle'"
             )
     state["pools"][seat, : len(olds)] = FIRST_PAIR[olds] + freshes
     state["stock_pool"][seat, : len(olds)] = olds
-
-
-def read_draws(reshuffle: Mapping[str, Any], rules: Rules, state: State) -> None:
-    """The part of `reshuffle` that all seats know."""
-    state["recycled"] = True
     for key, most in (("drawn", MAX_CARDS), ("kept", rules.hand_size)):
-        name = f"reshuffle.{key}"
-        for seat, count in enumerate(exactly(name, reshuffle[key], rules.players, "seats")):
-            state[key][seat] = number(f"{name}[{seat}]", count, most)
+        counts = by_seat(name := f"reshuffle.{key}", given[key], rules)
+        state[key][: rules.players] = [number(name, count, most) for count in counts]
 
 
-def write_ending(rules: Rules, game: States, with_seed: bool) -> dict[str, Any]:
-    """The keys `forfeit` and `match`, where they apply."""
-    state = game[0]
-    forfeit = {"forfeit": int(state["loser"])} if state["status"] == FORFEITED else {}
-    match = {"match": _write_match(rules, game, with_seed)} if state["is_match"] else {}
-    return {**forfeit, **match}
-
-
-def read_ending(given: Mapping[str, Any], rules: Rules, game: States, with_seed: bool) -> None:
-    """Work out how the round stands, once its cards are laid, and then how the match does."""
-    piles.judge(game)
-    if "forfeit" in given:
-        if game["status"][0] != PLAYING:
-            raise PositionError("a round that has ended can't be forfeited; remove 'forfeit'")
-        single.forfeit(game, number("forfeit", given["forfeit"], rules.players - 1))
-    if "match" in given:
-        _read_match(given["match"], rules, game, with_seed)
+def read_stock_pool(name: str, given: Any, rules: Rules, state: State, seat: int) -> None:
+    pool = _counts(name, given, rules)
+    face_down = sum(max(left - 1, 0) for left in state["stock_left"].tolist())
+    if sum(pool) < face_down:
+        raise PositionError(
+            f"{name} allows {sum(pool)} face-down stock cards, but there are {face_down}; "
+            "remove what the file says of a reshuffle"
+        )
+    state["recycled"], state["stock_pool"][seat, : len(pool)] = True, pool
 
 
 def _read_match(match: Any, rules: Rules, game: States, with_seed: bool) -> None:
@@ -138,14 +164,14 @@ def _read_match(match: Any, rules: Rules, game: States, with_seed: bool) -> None
             raise PositionError("match.scored is for a match that is over; remove it")
 
 
-def _write_match(rules: Rules, game: States, with_seed: bool) -> dict[str, Any]:
+def _write_match(rules: Rules, state: State) -> dict[str, Any]:
     """The match before this round is scored, so that reading it can score by the rules."""
-    state, seats = game[0], range(rules.players)
     scored = bool(state["match_status"] != PLAYING)
+    gains = [round_points(state, seat) if scored else 0 for seat in range(rules.players)]
     return {
         "round": int(state["round"]) - scored,
-        "totals": [int(state["totals"][s]) - scored * single.round_points(game, s) for s in seats],
-        **({"seed": write_word(state["seed"])} if with_seed else {}),
+        "totals": (state["totals"][: rules.players] - gains).tolist(),
+        **({"seed": write_word(state["seed"])} if state["viewer"] == NOBODY else {}),
         "scored": scored,
     }
 
@@ -193,6 +219,10 @@ def exactly(name: str, value: Any, count: int, items: str) -> Sequence[Any]:
     return given
 
 
+def by_seat(name: str, value: Any, rules: Rules) -> Sequence[Any]:
+    return exactly(name, value, rules.players, "seats")
+
+
 def table(
     name: str, value: Any, required: Sequence[str], optional: Sequence[str] = ()
 ) -> dict[str, Any]:
@@ -203,11 +233,7 @@ def table(
     return tidy
 
 
-def cards(name: str, value: Any, top: int, most: int = MAX_CARDS) -> list[int]:
-    return [card(name, one, top) for one in listed(name, value, most, "cards")]
-
-
-def counts(name: str, value: Any, rules: Rules) -> list[int]:
+def _counts(name: str, value: Any, rules: Rules) -> list[int]:
     """A count for each card of the deck."""
     given = zip(exactly(name, value, rules.top + 1, "counts"), rules.card_counts, strict=True)
     return [number(name, count, most) for count, most in given]
@@ -221,12 +247,3 @@ def check_build(name: str, build: Sequence[int], other_way: str = "") -> None:
 def check_stocks(stocks: Sequence[Sequence[int]], rules: Rules) -> None:
     if sum(not any(stocks[side :: rules.sides]) for side in range(rules.sides)) > 1:
         raise PositionError("two sides have empty stocks, but the first to empty ends the round")
-
-
-def check_stock_pool(name: str, pool: Sequence[int], state: State, key: str) -> None:
-    face_down = sum(max(left - 1, 0) for left in state["stock_left"].tolist())
-    if sum(pool) < face_down:
-        raise PositionError(
-            f"{name} allows {sum(pool)} face-down stock cards, but there are {face_down}; "
-            f"remove {key!r}"
-        )

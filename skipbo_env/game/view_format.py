@@ -6,19 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import skipbo_env.game.position_parts as parts
-from skipbo_env.base.errors import PositionError, RulesError
+from skipbo_env.base.errors import PositionError
 from skipbo_env.game.move import card_label
 from skipbo_env.game.view_fields import ViewFields
-from skipbo_env.kernels import piles, single
-from skipbo_env.kernels.state import CARDS, MAX_CARDS, UNKNOWN, State, States
+from skipbo_env.kernels import piles
+from skipbo_env.kernels.state import CARDS, MAX_CARDS, UNKNOWN, States
+from skipbo_env.kernels.unnamed import spare_wilds
 from skipbo_env.rules import MAX_PLAYERS, Rules
-from skipbo_env.rules.lenient import check_version, tidy_options, tidy_rules
+from skipbo_env.rules.lenient import check_version
 
 VERSION = 1
-_OPTIONAL = (
-    *("version", "rules", "seat", "current_player", "builds", "completed", "draw_size"),
-    *("turn", "passes", "history", "idle_plays", "reshuffle", "forfeit", "match"),
-)
+_OPTIONAL = (*parts.STANDING, "rules", "seat", "current_player", "builds", "completed", "draw_size")
 
 
 def dump_view(view: ViewFields, states: States) -> dict[str, Any]:
@@ -41,16 +39,12 @@ def dump_view(view: ViewFields, states: States) -> dict[str, Any]:
             }
             for seat in range(rules.players)
         ],
-        **parts.write_progress(states),
+        **parts.write_standing(rules, states),
     }
     if state["recycled"]:
-        table["reshuffle"] = {
-            "stock": state["stock_pool"][view.seat, : rules.top + 1].tolist(),
-            **parts.write_pools(rules, state, view.seat),
-            "drawn": state["drawn"][: rules.players].tolist(),
-            "kept": list(map(min, state["kept"].tolist(), view.hand_sizes)),
-        }
-    return table | parts.write_ending(rules, states, with_seed=False)
+        kept = list(map(min, state["kept"].tolist(), view.hand_sizes))
+        table["reshuffle"] = parts.write_reshuffle(rules, state, view.seat) | {"kept": kept}
+    return table
 
 
 @dataclass
@@ -70,11 +64,13 @@ def load_view(table: Any) -> tuple[Rules, States, int]:
         )
     table = parts.table("the view", table, ("hand", "seats"), _OPTIONAL)
     listed = parts.listed("seats", table["seats"], MAX_PLAYERS, "seats")
-    rules = _read_rules(table.get("rules", {}), len(listed))
+    if len(listed) < 2:
+        raise PositionError(f"seats has {len(listed)} seats; list every player, yourself included")
+    rules = parts.read_rules(table.get("rules", {}), players=len(listed))
     viewer = parts.number("seat", table.get("seat", 0), rules.players - 1)
     mover = parts.number("current_player", table.get("current_player", viewer), rules.players - 1)
     hand = _cards("hand", table["hand"], rules, rules.hand_size)
-    given = parts.exactly("seats", listed, rules.players, "seats")
+    given = parts.by_seat("seats", listed, rules)
     seats = [_read_seat(seat, number, viewer, rules) for number, seat in enumerate(given)]
     if seats[viewer].hand_size not in (None, len(hand)):
         raise PositionError(
@@ -85,22 +81,15 @@ def load_view(table: Any) -> tuple[Rules, States, int]:
     parts.check_stocks([seat.stock for seat in seats], rules)
 
     game = piles.blank_states(1, rules, match="match" in table)
-    _lay_table(table, rules, game, seats, hand, viewer, mover)
     game["mover"] = mover
-    parts.read_progress(table, rules, game)
+    _lay_table(table, rules, game, seats, hand, viewer)
     if "reshuffle" in table:
-        _read_reshuffle(table["reshuffle"], rules, game[0], viewer)
-    parts.read_ending(table, rules, game, with_seed=False)
+        keys = ("stock", "old", "fresh", "drawn", "kept")
+        known = parts.table("reshuffle", table["reshuffle"], keys)
+        parts.read_reshuffle(known, rules, game[0], viewer)
+        parts.read_stock_pool("reshuffle.stock", known["stock"], rules, game[0], viewer)
+    parts.read_standing(table, rules, game)
     return rules, game, viewer
-
-
-def _read_rules(given: Any, players: int) -> Rules:
-    if players < 2:
-        raise PositionError(f"seats has {players} seats; list every player, yourself included")
-    try:
-        return tidy_rules({"players": players} | tidy_options(given))
-    except RulesError as error:
-        raise PositionError(str(error)) from None
 
 
 def _card(name: str, value: Any, rules: Rules) -> int:
@@ -180,7 +169,6 @@ def _lay_table(
     seats: list[_Seat],
     hand: list[int],
     viewer: int,
-    mover: int,
 ) -> None:
     given = parts.listed("builds", table.get("builds", []), rules.build_piles, "piles")
     builds = [_read_build(f"builds[{i}]", build, rules) for i, build in enumerate(given)]
@@ -190,18 +178,23 @@ def _lay_table(
     )
     laid = [*builds, *(pile for seat in seats for pile in (seat.stock, *seat.discards))]
     rest = sum(rules.card_counts) - sum(map(len, laid))
-    completed, draw = _share_rest(rest, seats, completed, draw, mover, rules)
+    completed, draw = _share_rest(rest, seats, completed, draw, game["mover"][0], rules)
 
     unseen = Counter(dict(enumerate(rules.card_counts)))
     unseen.subtract(card for pile in (*laid, completed, hand) for card in pile)
-    _check_counts(unseen, rules)
+    for card, count in enumerate(rules.card_counts):
+        if unseen[card] < 0:
+            raise PositionError(
+                f"card {card_label(card)} appears {count - unseen[card]} times, "
+                f"and the {rules.deck} deck has {count}"
+            )
     hands = [[UNKNOWN] * (seat.hand_size or 0) for seat in seats]
     hands[viewer] = hand
     piles.write_middle(game, builds, [], completed)
     piles.write_seats(game, [(s.stock, h, s.discards) for s, h in zip(seats, hands, strict=True)])
     game["draw_size"] = draw
     game["off_table"][0, :CARDS] = [unseen[card] + hand.count(card) for card in range(CARDS)]
-    if (lacking := -single.spare_wilds(game, viewer)) > 0:
+    if (lacking := -spare_wilds(game[0], viewer)) > 0:
         raise PositionError(
             f"the build piles and completed piles need {lacking} more numbers or wilds than "
             f"the {rules.deck} deck has left; check their sizes"
@@ -241,21 +234,3 @@ def _share_rest(
         f"{deck - rest} in stocks, discards and builds, {hands} in hands, "
         f"{len(completed or ())} completed, and a draw_size of {draw or 0}.{guessed} {advice}"
     )
-
-
-def _check_counts(unseen: Counter[int], rules: Rules) -> None:
-    for card, count in enumerate(rules.card_counts):
-        if unseen[card] < 0:
-            raise PositionError(
-                f"card {card_label(card)} appears {count - unseen[card]} times, "
-                f"and the {rules.deck} deck has {count}"
-            )
-
-
-def _read_reshuffle(given: Any, rules: Rules, state: State, viewer: int) -> None:
-    table = parts.table("reshuffle", given, ("stock", "old", "fresh", "drawn", "kept"))
-    parts.read_pools("", table["old"], table["fresh"], rules, state, viewer)
-    stock = parts.counts("reshuffle.stock", table["stock"], rules)
-    parts.check_stock_pool("reshuffle.stock", stock, state, "reshuffle")
-    state["stock_pool"][viewer, : len(stock)] = stock
-    parts.read_draws(table, rules, state)

@@ -16,12 +16,6 @@ def start(states: States, games: Array, seeds: Array) -> None:
 
 
 @kernel
-def gather(states: States, games: Array, out: States) -> None:
-    for i in range(len(games)):
-        copy_record(out[i], states[games[i]])
-
-
-@kernel
 def scatter(states: States, games: Array, given: States) -> None:
     """`given` has a state for each game, or one for all."""
     for i in range(len(games)):

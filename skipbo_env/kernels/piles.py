@@ -5,6 +5,7 @@ import sys
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype
@@ -41,6 +42,7 @@ Pile = tuple[int | None, ...]
 SHOWN = (*range(CARDS), None, None)  # by card: None for a hidden one, and for none
 _CARDS = np.arange(CARDS)
 _RESTRICTIONS = ("build_piles", "discard_piles", "forced_ones", "no_wild_discards")
+_RAW = np.dtype((np.void, STATE.itemsize))
 _DTYPES = {name: STATE[name] for name in STATE.names or ()}
 
 
@@ -79,9 +81,10 @@ def _blank(rules: Rules, match: bool) -> bytearray:
     return bytearray(state.tobytes())
 
 
-def copy_states(states: States) -> States:
-    """NumPy copies records field by field, many times slower than as bytes."""
-    return states.view(np.uint8).copy().view(STATE)
+def copy_states(states: States, rows: Array | None = None) -> States:
+    """All, or those of `rows`. NumPy copies records field by field, far slower than as bytes."""
+    raw = states.view(_RAW)
+    return (raw.copy() if rows is None else raw.take(rows)).view(STATE)
 
 
 def states_from_bytes(stored: Array, layout: bytes) -> States | None:
@@ -105,17 +108,19 @@ def states_from_bytes(stored: Array, layout: bytes) -> States | None:
     return states
 
 
-def unpickled_states(states: States) -> States:
-    """A pickle's states as kernels can take them: in today's layout, and writable."""
-    if states.dtype == STATE:
-        return states if states.flags.writeable else copy_states(states)  # as from Dask or joblib
-    upgraded = states_from_bytes(states.view(np.uint8), _layout(states.dtype))
-    if upgraded is None:
-        raise SkipBoError(
-            "these games were pickled by another release; "
-            "to keep games for long, store each one's to_dict()"
-        )
-    return upgraded
+def unpickle(holder: object, saved: dict[str, Any]) -> None:
+    """A `__setstate__` that gives kernels what they take: today's layout, and writable memory."""
+    states = saved["_states"]
+    if states.dtype != STATE:
+        states = states_from_bytes(states.view(np.uint8), _layout(states.dtype))
+        if states is None:
+            raise SkipBoError(
+                "these games were pickled by another release; "
+                "to keep games for long, store each one's to_dict()"
+            )
+    elif not states.flags.writeable:  # as from Dask or joblib
+        states = copy_states(states)
+    vars(holder).update(saved, _states=states)
 
 
 def seats_in(bits: int) -> tuple[int, ...]:
@@ -166,10 +171,11 @@ def read_completed(state: State) -> list[int | None]:
 def write_seats(game: States, seats: Sequence[tuple[Cards, Cards, Sequence[Cards]]]) -> None:
     """Give each seat its stock, its hand and its discard piles."""
     state = game[0]
-    state["stock_left"][: len(seats)] = [len(stock) for stock, _, _ in seats]
-    _clear_places(game)
-    for seat, (stock, hand, piles) in enumerate(seats):
-        _lay_stock(game, seat, np.array(stock, np.int8))
+    stocks = np.zeros((len(seats), MAX_CARDS), np.int8)
+    for seat, (stock, _, _) in enumerate(seats):
+        state["stock_left"][seat], stocks[seat, : len(stock)] = len(stock), stock
+    _lay_stocks(game, stocks)
+    for seat, (_, hand, piles) in enumerate(seats):
         state["hand_size"][seat] = len(hand)
         state["hand"][seat] = np.bincount(np.array(hand, int), minlength=SLOTS)
         state["off_table"] += state["hand"][seat]
@@ -222,17 +228,14 @@ def _list_stock(game: States, seat: int, out: Array) -> int:
 
 
 @kernel
-def _clear_places(game: States) -> None:
-    clear_places(game[0])
-
-
-@kernel
-def _lay_stock(game: States, seat: int, cards: Array) -> None:
+def _lay_stocks(game: States, stocks: Array) -> None:
     state = game[0]
-    for height in range(len(cards)):
-        state.card_at[stock_place(state, seat, height)] = cards[height]
-        state.off_table[cards[height]] += 1
-    turn_up_stock(state, seat)
+    clear_places(state)
+    for seat in range(state.players):
+        for height in range(state.stock_left[seat]):
+            state.card_at[stock_place(state, seat, height)] = stocks[seat, height]
+            state.off_table[stocks[seat, height]] += 1
+        turn_up_stock(state, seat)
 
 
 @kernel

@@ -1,9 +1,10 @@
 """What Python calls to work on one game.
 
-The game is an array of one state, since Numba takes an array much faster than a record.
+The game is an array of one state, since Numba takes an array much faster than a record. A rare call
+needs no wrapper here: it can pass `game[0]` to the kernel itself.
 """
 
-from skipbo_env.kernels import actions, match, rewards, unnamed, views
+from skipbo_env.kernels import actions, match, rewards, views
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.round import act
@@ -33,18 +34,8 @@ def finish_round(game: States) -> None:
 
 
 @kernel
-def forfeit(game: States, seat: int) -> None:
-    match.forfeit_round(game[0], seat)
-
-
-@kernel
 def write_mask(game: States, seat: int, mask: Array) -> None:
     actions.write_mask(game[0], seat, mask)
-
-
-@kernel
-def forced_play(game: States) -> int:
-    return actions.forced_play(game[0])
 
 
 @kernel
@@ -100,16 +91,6 @@ def count_unseen(view: States, card: int) -> int:
     return unseen(view[0], view[0].viewer, card)
 
 
-@kernel
-def spare_wilds(game: States, viewer: int) -> int:
-    return unnamed.spare_wilds(game[0], viewer)
-
-
 @allocating_kernel
 def sample_v1(game: States, view: States, seed: Word) -> None:
     views.sample_v1(game[0], view[0], seed)
-
-
-@kernel
-def round_points(game: States, seat: int) -> int:
-    return match.round_points(game[0], seat)

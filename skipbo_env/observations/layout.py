@@ -1,6 +1,7 @@
 """Describes a flat observation field by field, so that its space and docs have one source."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 
@@ -13,10 +14,7 @@ class Field(NamedTuple):
 
 def offsets(fields: Sequence[Field]) -> list[int]:
     """Where each field starts, and last the total size."""
-    starts = [0]
-    for field in fields:
-        starts.append(starts[-1] + field.size)
-    return starts
+    return list(accumulate((field.size for field in fields), initial=0))
 
 
 def highs(fields: Sequence[Field]) -> list[int]:

@@ -10,8 +10,6 @@ from skipbo_env.base.errors import RulesError, SkipBoError, shorten, unknown
 from skipbo_env.rules.options import MAX_COUNT, OPTIONS
 from skipbo_env.rules.rule_set import Rules
 
-__all__ = ["check_version", "tidy_flag", "tidy_keys", "tidy_name", "tidy_number", "tidy_rules"]
-
 RULE_KEYS = (*OPTIONS, "preset")
 AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}\.000")  # 2.000 is two thousand in much of Europe
 _NUMBER = re.compile(r"[+-]?(\d+(_\d+)*(\.\d*)?|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)

@@ -10,7 +10,7 @@ from hypothesis import given
 from saving import SAVED_AS, saved
 
 from skipbo_env import FileError, Game, Match, PositionError, Rules, RulesError, SkipBoError
-from skipbo_env.files import read_json, read_position, read_rules, read_text
+from skipbo_env.files import read_position, read_rules, read_text
 
 RULES_FILE, POSITION_FILE = SAMPLES / "rules_v1.toml", SAMPLES / "position_v1.json"
 RULES = Rules(4, "two_decks", 12, partners=True, visible_discards="top", max_turns=1000)
@@ -74,10 +74,8 @@ def test_overrides_replace_a_files_options_before_the_defaults_are_chosen(tmp_pa
         ("# nothing", FileError, "the file sets no option"),
         ("max_turns = 1,000", FileError, "not valid TOML"),
         ("max_turns = 2.000", FileError, "2.000 is ambiguous; write 2 or 2000"),
-        ("players = " + "9" * 5000, FileError, "thousands of digits"),
-        ("players = " + "[" * 10**5, FileError, "nested more than 32 deep"),
-        ("players = " + "[" * 33 + "]" * 33, FileError, "nested more than 32 deep"),
-        ("a." * 10**5 + "a = 1", FileError, "nested more than 32 deep"),
+        ("players = " + "9" * 5000, FileError, "too deep or too long"),
+        ("players = " + "[" * 10**5, FileError, "too deep or too long"),
         ("#" * (2**20 + 1), FileError, "over the limit of 1 MB"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -97,8 +95,8 @@ def test_a_bad_rules_file_is_refused_with_its_name_and_the_fix(text, error, mess
         ('{\n"partners": True}', FileError, "at 'True}': Expecting value: line 2"),
         ("{}", PositionError, "the position lacks the key 'rules'"),
         ("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", FileError, "not a text file"),
-        ("9" * 5000, FileError, "thousands of digits"),
-        ("[" * 10**5, FileError, "nested more than 32 deep"),
+        ("9" * 5000, FileError, "too deep or too long"),
+        ("[" * 10**5, FileError, "too deep or too long"),
         (" " * (2**20 + 1), FileError, "over the limit of 1 MB"),
     ],
     ids=lambda value: ascii(value[:20]) if isinstance(value, str) else "",
@@ -107,12 +105,6 @@ def test_a_bad_position_file_is_refused_with_its_name_and_the_fix(text, error, m
     path = saved(tmp_path, text)
     with pytest.raises(error, match=f"^{re.escape(str(path))}: .*{re.escape(message)}"):
         read_position(path)
-
-
-def test_nesting_is_allowed_up_to_the_limit(tmp_path):
-    assert read_json(saved(tmp_path, "[" * 32 + "]" * 32))
-    with pytest.raises(FileError, match="nested more than 32 deep"):
-        read_json(saved(tmp_path, "[" * 33 + "]" * 33))
 
 
 def test_a_path_that_is_no_file_is_named(tmp_path):

@@ -138,7 +138,7 @@ def test_a_record_may_hold_its_numbers_as_text(samples):
         (changed(forfeit=2), "forfeit must be a whole number from 0 to 1"),
         (changed(players=["alone"]), "players must be 2 names"),
         (changed(notes={"x": float("nan")}), "notes may hold only what JSON can"),
-        ("[" * 10**5, "nested more than 32 deep"),
+        ("[" * 10**5, "too deep or too long"),
     ],
     ids=lambda value: value[:30],
 )
@@ -151,8 +151,6 @@ def test_a_bad_record_is_refused_with_its_line_and_the_cause(text, message, tmp_
 def test_a_record_past_a_limit_is_refused(tmp_path):
     with pytest.raises(FileError, match="line 1 is over the limit of 16 MB"):
         list(read_records(saved(tmp_path, " " * (2**24 + 1))))
-    with pytest.raises(RecordError, match="at most 2,000,000 actions"):
-        Record(Rules(), [0] * 2_000_001, seed=0)
     with pytest.raises(RecordError, match="over the limit of 16 MB"):
         Record(Rules(), [], seed=0, notes={"x": " " * 2**24}).to_json()
 

@@ -5,10 +5,9 @@ import pickle
 
 import pytest
 from helpers import eager_actions, position, step
-from rule_sets import everything_in, moments
+from rule_sets import everything_in
 
 from skipbo_env import Game, Match, Rules
-from skipbo_env.kernel_access import states_of, view_from_bytes
 
 COPIERS = {
     "copy": copy.copy,
@@ -66,10 +65,3 @@ def test_a_repr_is_one_line():
 @pytest.mark.parametrize("shown", [Game, Match, lambda seed: Game(seed=seed).view(1)])
 def test_a_notebook_gets_a_picture(shown):
     assert shown(seed=0)._repr_png_().startswith(b"\x89PNG")
-
-
-def test_a_view_is_rebuilt_from_its_bytes():
-    for game in moments(Rules(players=3, visible_discards="top"), seed=0, every=40):
-        view = game.view(1)
-        rebuilt = view_from_bytes(view.rules, states_of(view).tobytes())
-        assert everything_in(rebuilt) == everything_in(view)

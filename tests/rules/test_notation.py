@@ -77,14 +77,6 @@ def test_only_a_hand_card_can_be_written_as_a_discard(text):
         Move.parse(text)
 
 
-@pytest.mark.parametrize(
-    "parts", [(105,), (4,), (4, W), (8, 5), (48, 5), (104, 5), (0, 14), (0, 1, 6), (0.0,)], ids=str
-)
-def test_a_move_cannot_contradict_its_action(parts):
-    with pytest.raises(IllegalMoveError):
-        Move(*parts)
-
-
 def spelled(*choices):
     return st.sampled_from(choices)
 
