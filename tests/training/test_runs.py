@@ -179,9 +179,6 @@ def test_an_own_observation_reward_and_policy_plug_in(tmp_path):
     assert tensors["mlp_extractor.policy_net.0.weight"].shape == (5, 4)
     assert "mark" in tensors
     assert skipbo_agents.load(run).act(Game(seed=0).view(0)) in Game(seed=0).legal_actions()
-    (tmp_path / "mine.py").unlink()
-    with pytest.raises(SkipBoError, match=r"there is no file .*mine\.py"):
-        skipbo_agents.load(run)
 
 
 def nothing(before, after):

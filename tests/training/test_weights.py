@@ -16,6 +16,7 @@ from skipbo_env import Game, Rules, SkipBoError
 from skipbo_train import make_vec_env, train
 from skipbo_train.ppo import Settings
 from skipbo_train.ppo.agents import make_agent
+from skipbo_train.run.own_code import OwnCode
 
 SHIPPED = ROOT / "agents" / "skipbo_agents" / "trained" / "ppo.safetensors"
 SAMPLE = SAMPLES / "run_v1" / "best.safetensors"
@@ -24,7 +25,8 @@ VIEW = Game(seed=0).view(0)
 
 def assert_plays_as_torch(path, **table):
     tensors, metadata = read_weights(path)
-    agent, policy = skipbo_agents.load(path), make_agent(Settings(**metadata["recipe"]), tensors)
+    agent = skipbo_agents.load(path)
+    policy = make_agent(Settings(**metadata["recipe"]), tensors, code=OwnCode({}))
     assert not isinstance(agent, torch.nn.Module)
     vec = make_vec_env(32, seed=0, observation=agent.observation, dtype="int8", **table)
     seen = vec.reset()

@@ -26,6 +26,7 @@ from skipbo_train.ppo.plane_policy import PlanePolicy
 from skipbo_train.ppo.policy import ScoringPolicy
 from skipbo_train.ppo.settings import Settings
 from skipbo_train.run.learner import ALGORITHMS, algorithm
+from skipbo_train.run.own_code import OwnCode
 
 _NOT_OURS = (
     f"the model reads none of the observations {', '.join(OBSERVATIONS)}; for your own, write an "
@@ -146,13 +147,18 @@ def from_weights(path: Path, **arguments: Any) -> Agent:
         if not isinstance(recipe, Mapping):
             raise WeightsError("it holds no recipe; use the file as a run wrote it")
         module = algorithm(one_of("algorithm", recipe.get("algorithm", "ppo"), ALGORITHMS))
-        return as_agent(module.make_agent(module.Settings.check(recipe), tensors, **arguments))
+        settings = module.Settings.check(recipe)
+        if isinstance(settings, Settings):
+            arguments["code"] = OwnCode(metadata.get("code", {}), path.parent)
+        return as_agent(module.make_agent(settings, tensors, **arguments))
 
 
-def make_agent(settings: Settings, tensors: Tensors, *, sample: bool = False) -> PolicyAgent:
-    observation = plug_ins.observation(settings.observation)
+def make_agent(
+    settings: Settings, tensors: Tensors, *, code: OwnCode, sample: bool = False
+) -> PolicyAgent:
+    observation = plug_ins.observation(settings.observation, code)
     space = Encoder(observation, settings.all_rules()[0], settings.pad_seats).space
-    kind, arguments = plug_ins.policy(settings, space)
+    kind, arguments = plug_ins.policy(settings, space, code)
     policy = plug_ins.blank_policy(kind, space, arguments)
     put_tensors(policy, tensors)
     return PolicyAgent(policy, observation, settings.pad_seats, sample=sample)

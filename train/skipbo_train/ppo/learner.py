@@ -33,6 +33,7 @@ from skipbo_train.ppo.vec_env import make_vec_env
 from skipbo_train.run.evaluation import check_agent
 from skipbo_train.run.folder import within
 from skipbo_train.run.learner import OWN_KIND, Checkpoint
+from skipbo_train.run.own_code import OwnCode
 from skipbo_train.run.settings import CURRENT, PAST
 
 _DEALS, _NETWORK, _UPDATE = range(3)  # the streams that a run's seed is split into
@@ -47,9 +48,9 @@ class Learner:
                 "a PPO run uses one machine; `skipbo sweep` spreads runs on a cluster"
             )
         self._process = Process(settings.device, settings.threads)
-        self.settings = settings
-        self._observation = plug_ins.observation(settings.observation)
-        self._reward = plug_ins.reward(settings.reward)
+        self.settings, self._code = settings, OwnCode.of(settings)
+        self._observation = plug_ins.observation(settings.observation, self._code)
+        self._reward = plug_ins.reward(settings.reward, self._code)
         self._lessons, self._stage = settings.lessons(), 0
         with self.working():
             self._check_lessons()
@@ -100,7 +101,7 @@ class Learner:
 
     def _make_model(self) -> MaskablePPO:
         settings, space = self.settings, self.vec.observation_space
-        kind, arguments = plug_ins.policy(settings, space)
+        kind, arguments = plug_ins.policy(settings, space, self._code)
         try:
             model = MaskablePPO(
                 kind,
@@ -178,7 +179,7 @@ class Learner:
             return {"kind": "plane_network", **about}
         pair = (settings.policy, settings.observation)
         if settings.policy_kwargs or pair not in (("move", "moves"), ("mlp", "planes")):
-            return {"kind": OWN_KIND, **about}
+            return {"kind": OWN_KIND, "code": self._code.digests, **about}
         actor = ("actor.", "mlp_extractor.policy_net.", "action_net")
         layers = [
             name
@@ -193,7 +194,7 @@ class Learner:
             return Network(tensors, metadata)
         if metadata["kind"] == "plane_network":
             return PlaneNetwork(tensors, metadata)
-        return agents.make_agent(self.settings, tensors)
+        return agents.make_agent(self.settings, tensors, code=self._code)
 
     def state(self) -> Checkpoint:
         moments = {

@@ -9,10 +9,7 @@ from sb3_contrib.common.maskable.policies import (
     MaskableMultiInputActorCriticPolicy,
 )
 
-from skipbo_agents.loading import code, spec
 from skipbo_env import Observation, SkipBoError
-from skipbo_env.base.errors import shorten
-from skipbo_env.files import naming
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_train.ppo.defaults import Annealing
 from skipbo_train.ppo.plane_policy import PlanePolicy
@@ -20,29 +17,22 @@ from skipbo_train.ppo.policy import MovePolicy
 from skipbo_train.ppo.process import as_found
 from skipbo_train.ppo.settings import Settings
 from skipbo_train.ppo.vec_env import Reward
+from skipbo_train.run.own_code import OwnCode
 
 
-def _find(key: str, name: str) -> Any:
-    with naming(key):
-        parsed = spec.parse(name)
-        if parsed.kind not in ("file", "module") or parsed.args or parsed.kwargs:
-            raise SkipBoError(f"write file.py:name or module:name, not {shorten(name)}")
-        return code.find(parsed)
-
-
-def observation(name: str) -> str | Observation:
+def observation(name: str, code: OwnCode) -> str | Observation:
     if ":" not in name:
         return name
-    found = _find("observation", name)
+    found = code.find("observation", name)
     if not isinstance(found, Observation):
         raise SkipBoError(f"{name} is not an observation; name an Observation(function, space)")
     return found
 
 
-def reward(name: str) -> str | Reward:
+def reward(name: str, code: OwnCode) -> str | Reward:
     if ":" not in name:
         return name
-    found: Reward = _find("reward", name)
+    found: Reward = code.find("reward", name)
     try:
         inspect.signature(found).bind("before", "after")
     except (TypeError, ValueError):
@@ -50,14 +40,16 @@ def reward(name: str) -> str | Reward:
     return found
 
 
-def policy(settings: Settings, space: Space[Any]) -> tuple[type[Any], dict[str, Any]]:
+def policy(
+    settings: Settings, space: Space[Any], code: OwnCode
+) -> tuple[type[Any], dict[str, Any]]:
     """The policy's class, and its arguments."""
     found: Any = {"move": MovePolicy, "plane": PlanePolicy}.get(settings.policy)
     if settings.policy == "mlp":
         nested = isinstance(space, Dict)
         found = MaskableMultiInputActorCriticPolicy if nested else MaskableActorCriticPolicy
     elif found is None:
-        found = _find("policy", settings.policy)
+        found = code.find("policy", settings.policy)
     if not (isinstance(found, type) and issubclass(found, MaskableActorCriticPolicy)):
         raise SkipBoError(
             f"{settings.policy} is not a policy; subclass MovePolicy or MaskableActorCriticPolicy"

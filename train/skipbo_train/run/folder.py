@@ -2,6 +2,7 @@
 
 import json
 import platform
+import shutil
 import time
 import warnings
 from collections.abc import Iterator, Mapping
@@ -20,7 +21,7 @@ from skipbo_env import SkipBoError
 from skipbo_env.files import FilePath, read_json, write_atomic
 from skipbo_env.files.text import as_path
 from skipbo_env.rules.lenient import check_version
-from skipbo_train.run import logs
+from skipbo_train.run import logs, own_code
 from skipbo_train.run.learner import Checkpoint
 from skipbo_train.run.settings import Recipe
 
@@ -59,7 +60,7 @@ class Folder:
                 f"{self.path} already holds a run; add --resume to go on with it, "
                 "or choose another folder"
             )
-        for name in (*FILES, *self.kept()):
+        for name in (*FILES, own_code.COPY, *self.kept()):
             if (self.path / name).exists():
                 raise SkipBoError(f"{self.path} already has a {name}; choose another folder")
 
@@ -99,7 +100,7 @@ class Folder:
             isinstance(about.get(key), dict) for key in ("recipe", "changed")
         ):
             raise SkipBoError(f"{path} is not a run's own file; choose another folder")
-        return about
+        return about | {key: own_code.moved(about[key], self.path) for key in ("recipe", "changed")}
 
     def describe(self, recipe: Recipe, changed: Mapping[str, Any]) -> None:
         """`changed` holds the keys that differ from the recipe's file, which a resume remembers."""
@@ -115,14 +116,17 @@ class Folder:
             "rules": [rules.to_dict() for rules in recipe.all_rules()],
             "recipe": recipe.model_dump(mode="json"),
             "changed": changed,
+            "code": own_code.OwnCode.of(recipe).digests,
         }
         write_atomic(self.path / ABOUT, json.dumps(about, indent=2) + "\n")
         text = tomli_w.dumps(recipe.model_dump(mode="json", exclude_none=True))
         write_atomic(self.path / RECIPE, text)
+        own_code.keep_copy(recipe, self.path)
 
     def clear_if_unsaved(self) -> None:
         """A run that failed before its first checkpoint shouldn't stand in the way of the next."""
         if not (self.path / CHECKPOINT).exists():
+            shutil.rmtree(self.path / own_code.COPY, ignore_errors=True)
             for name in (*self.kept(), LAST, RECIPE, ABOUT):
                 (self.path / name).unlink(missing_ok=True)
 

@@ -13,7 +13,9 @@ from skipbo_env.base.errors import shorten, unknown
 from skipbo_env.files import FilePath, naming, read_toml
 from skipbo_env.files.text import as_path
 from skipbo_env.rules.lenient import RULE_KEYS, check_version, tidy_keys, tidy_name
+from skipbo_train.run.folder import ABOUT
 from skipbo_train.run.learner import ALGORITHMS, algorithm
+from skipbo_train.run.own_code import moved
 from skipbo_train.run.settings import VERSION, Evaluation, Recipe, RecipeError
 
 SECTIONS = {"rules": RULE_KEYS, "evaluation": tuple(Evaluation.model_fields)}
@@ -50,6 +52,8 @@ def read_recipe(source: Source, overrides: Mapping[str, Any] | None = None) -> R
     else:
         path = find_recipe(source)
         place, table, folder = str(source), read_toml(path), path.parent
+        if (folder / ABOUT).exists():
+            table = moved(table, folder)
     with naming(place):
         if not table and not isinstance(source, Mapping):
             raise RecipeError("the file sets nothing; start from a copy of a shipped recipe")

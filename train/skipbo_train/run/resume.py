@@ -1,11 +1,14 @@
 """Decides the settings with which a run starts, or goes on."""
 
+import os
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 from skipbo_env.base.errors import shorten
 from skipbo_env.rules.lenient import tidy_name
 from skipbo_train.run.folder import Folder
+from skipbo_train.run.own_code import OwnCode
 from skipbo_train.run.recipe import SECTIONS, Source, read_recipe
 from skipbo_train.run.settings import Recipe, RecipeError
 
@@ -29,6 +32,9 @@ def settle(
     changed = about["changed"] | changed
     recipe, stored = read_recipe(asked | changed), read_recipe(about["recipe"])
     now, then = _flat(recipe), _flat(stored)
+    code = OwnCode(about.get("code", {}), folder.path)
+    for table, key in product((now, then), code.digests):  # which know a file wherever it lies
+        table[key] = os.path.basename(table.get(key, ""))
     for key in now | then:
         if now.get(key) != then.get(key) and key not in MAY_CHANGE:
             raise RecipeError(
@@ -36,7 +42,8 @@ def settle(
                 f"resume it with its own recipe (only {', '.join(MAY_CHANGE)} may change), "
                 "or choose another folder"
             )
-    done = folder.history().steps
+    if done := folder.history().steps:
+        code.check_all(recipe)
     if recipe.steps < min(done, stored.steps):
         raise RecipeError(
             f"that run has already made {done:,} steps, so steps can't be {recipe.steps:,}; "
