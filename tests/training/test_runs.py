@@ -86,7 +86,7 @@ def test_out_never_overwrites_a_run_or_a_users_file(tmp_path):
 
 def test_a_folder_in_use_is_refused(tmp_path):
     def intrude(progress):
-        with pytest.raises(SkipBoError, match="another process is training"):
+        with pytest.raises(SkipBoError, match="another run is using"):
             train("quick", tmp_path, TINY, resume=True)
         return False
 

@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import tomli_w
-from filelock import FileLock, Timeout
 
 from skipbo_agents.weights import Tensors, WeightsError, read_weights, write_weights
 from skipbo_env import SkipBoError
@@ -71,24 +70,11 @@ class Folder:
     def keep(self, agent: Checkpoint, steps: int) -> None:
         write_weights(self.path / KEPT / f"{steps}.safetensors", *agent)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """The system drops the lock when the process ends, however that happens."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock")
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            raise SkipBoError(
-                f"another process is training in {self.path}; stop it, or choose another folder"
-            ) from None
-        try:
-            for draft in (*(f".{name}" for name in FILES), f"{KEPT}/.*.safetensors"):
-                for leftover in self.path.glob(f"{draft}.*.tmp"):  # from a kill during a save
-                    leftover.unlink()
-            yield
-        finally:
-            lock.release()
+    def clear_drafts(self) -> None:
+        """Those that a kill during a save has left."""
+        for draft in (*(f".{name}" for name in FILES), f"{KEPT}/.*.safetensors"):
+            for leftover in self.path.glob(f"{draft}.*.tmp"):
+                leftover.unlink()
 
     def read_about(self) -> dict[str, Any] | None:
         path = self.path / ABOUT

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from skipbo_agents.execution.lock import locked
 from skipbo_agents.weights import write_weights
 from skipbo_env import SkipBoError
 from skipbo_env.files import FilePath, printable
@@ -95,7 +96,8 @@ def train(
     learner = algorithm(settings.algorithm).Learner(settings, scheduler)
     for doubt in settings.doubts():
         warnings.warn(doubt, stacklevel=2)
-    with closing(learner), folder.locked():
+    with closing(learner), locked(folder.path):
+        folder.clear_drafts()
         settle(recipe, overrides or {}, folder, resume)  # again, now that the folder is ours alone
         loop = _Loop(settings, learner, folder, quiet)
         folder.describe(settings, changed)
