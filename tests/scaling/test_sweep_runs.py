@@ -86,7 +86,8 @@ def same_weights(one, other):
 
 def test_a_crashed_run_does_not_stop_the_rest(local):
     runs = local.folder / "recipe"
-    assert local.failures == {runs / "seed-3": "its process ended with status 9"}
+    assert list(local.failures) == [runs / "seed-3"]
+    assert "exit code 9" in local.failures[runs / "seed-3"]
     assert local.groups == {"recipe": [runs / "seed-1", runs / "seed-2"]}
     assert not same_weights(*local.groups["recipe"])
     assert {row["run"] for row in local.benchmark.rows()} == set(map(str, local.groups["recipe"]))

@@ -10,7 +10,7 @@ from training_helpers import ROLLOUT, TINY, weights_in
 
 import skipbo_agents
 from skipbo_agents.weights import read_weights, write_weights
-from skipbo_env import Rules, SkipBoError
+from skipbo_env import Game, SkipBoError
 from skipbo_train import sweep, train
 
 MINE = """
@@ -45,8 +45,11 @@ def edit(project):
 
 
 def games_of(run):
-    games = skipbo_agents.evaluate([run, "greedy"], 2, rules=Rules(stock_size=3), debug=True)
-    return [row["actions"] for row in games.rows()]
+    agent, game, actions = skipbo_agents.load(run), Game(seed=0), []
+    for _ in range(40):
+        actions.append(agent.act(game.view(game.current_player)))
+        game.step(actions[-1])
+    return actions
 
 
 def as_in_a_new_process():
