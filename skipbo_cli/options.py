@@ -56,7 +56,6 @@ Scheduler = Annotated[
         "--scheduler",
         metavar="ADDRESS",
         help="Run on this Dask cluster, such as tcp://127.0.0.1:8786.",
-        show_default=False,
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]

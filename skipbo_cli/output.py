@@ -1,9 +1,12 @@
 """Results go to standard output; progress, notes and errors go to standard error."""
 
+import os
+import shlex
+import subprocess
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, NoReturn
 
 from rich import progress as bars
@@ -42,11 +45,24 @@ def plain_warnings() -> Iterator[None]:
 
 
 def _say(label: str, style: str, message: str) -> None:
+    stderr.print(Text.assemble((f"{label}: ", style), _harmless(message)))
+
+
+def say(message: str, style: str = "") -> None:
+    """Print text that may hold a user's names or paths."""
+    stdout.print(Text(_harmless(message), style))
+
+
+def _harmless(message: str) -> str:
     from skipbo_env.files import printable
 
-    stderr.print(
-        Text.assemble((f"{label}: ", style), "\n".join(map(printable, message.split("\n"))))
-    )
+    return "\n".join(map(printable, message.split("\n")))
+
+
+def command_line(*words: object) -> str:
+    """A command to copy, indented, and quoted for this system's shell."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return _harmless(f"  skipbo {join(map(str, words))}")
 
 
 @contextmanager
@@ -79,8 +95,5 @@ def progress(title: str, total: float | None = None) -> Iterator[Callable[..., N
             count = f"{done:,.0f} of {goal:,.0f}" if goal else f"{done:,.0f}"
             stderr.print(f"{title}: {count}  {note}".rstrip())
 
-    if stderr.is_interactive:
-        with bar:
-            yield update
-    else:
+    with bar if stderr.is_interactive else nullcontext():
         yield update

@@ -2,9 +2,9 @@
 
 import functools
 import inspect
+import runpy
 from collections.abc import Callable
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 
@@ -15,20 +15,10 @@ if TYPE_CHECKING:
     from skipbo_env.rules.options import Option
 
 
-def _read_rule_options() -> Any:
-    """`skipbo_env.rules.options` alone. Its package loads Numba, too slow for help and for Tab."""
-    package = find_spec("skipbo_env")
-    assert package is not None
-    spec = PathFinder.find_spec("options", [str(Path(package.origin or "").with_name("rules"))])
-    assert spec is not None
-    assert spec.loader is not None
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-_described = _read_rule_options()
-_OPTIONS: "dict[str, Option]" = _described.OPTIONS
+# That file alone: importing its package would load Numba, which is too slow for help and for Tab.
+_PACKAGE = Path(str(getattr(find_spec("skipbo_env"), "origin", ""))).parent
+_described = runpy.run_path(str(_PACKAGE / "rules" / "options.py"))
+_OPTIONS: "dict[str, Option]" = _described["OPTIONS"]
 
 
 def with_rules(command: Callable[..., None]) -> Callable[..., None]:
@@ -60,7 +50,7 @@ def with_rules(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _flags(for_matches: bool) -> list[inspect.Parameter]:
-    presets = ", ".join(f"{name} ({each.words})" for name, each in _described.PRESETS.items())
+    presets = ", ".join(f"{name} ({one.words})" for name, one in _described["PRESETS"].items())
     options = {name: o for name, o in _OPTIONS.items() if for_matches or o.part != "match"}
     return [
         *(_option_flag(name, option) for name, option in options.items()),
@@ -73,7 +63,7 @@ def _option_flag(name: str, option: "Option") -> inspect.Parameter:
     flag, help = _flag_of(name), option.help
     if option.choices:
         help += ": " + ", ".join(f"{value} ({words})" for value, words in option.choices.items())
-    elif option.bounds and option.bounds[1] < _described.MAX_COUNT:
+    elif option.bounds and option.bounds[1] < _described["MAX_COUNT"]:
         help += ": {} to {}".format(*option.bounds)
     if option.only or option.part == "match":
         help += f". Only {option.only.words if option.only else 'with --match'}"
@@ -81,8 +71,7 @@ def _option_flag(name: str, option: "Option") -> inspect.Parameter:
         return _parameter(name, flag, str, "N,N", f"{help}, as in 10,0.")
     if option.kind == "flag":
         opposite = flag.replace("--no-", "--") if flag.startswith("--no-") else f"--no-{flag[2:]}"
-        help += "."
-        return _parameter(name, f"{flag}/{opposite}", bool, None, help)
+        return _parameter(name, f"{flag}/{opposite}", bool, None, f"{help}.")
     help += f". Default: {option.usual.words if option.usual else option.default}."
     return _parameter(name, flag, str, "NAME" if option.choices else "N", help)
 
@@ -90,9 +79,7 @@ def _option_flag(name: str, option: "Option") -> inspect.Parameter:
 def _parameter(
     name: str, flag: str, kind: Any, metavar: str | None, help: str
 ) -> inspect.Parameter:
-    option = typer.Option(
-        flag, metavar=metavar, help=help, show_default=False, rich_help_panel="Rules"
-    )
+    option = typer.Option(flag, metavar=metavar, help=help, show_default=False)
     annotation = Annotated[kind | None, option]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation

@@ -1,19 +1,24 @@
 """Where a session is saved, and the commands that take it up again."""
 
 import os
-import shlex
-import subprocess
 from contextlib import closing
 from itertools import count
 from pathlib import Path
 
 from platformdirs import user_data_path
 
-from skipbo_agents.play_session import PlaySession, is_shipped
-from skipbo_env import SkipBoError
+from skipbo_agents.play_session import (
+    PlaySession,
+    default_opponent,
+    is_shipped,
+    opponents_of,
+    seat_of,
+)
+from skipbo_cli.output import command_line
+from skipbo_env import Match, SkipBoError
 from skipbo_env.base.disk import can_write_in
 from skipbo_env.base.errors import RecordError
-from skipbo_env.files import printable
+from skipbo_env.files import read_position
 from skipbo_env.files.records import Record, read_records, write_records
 
 
@@ -33,13 +38,31 @@ class SaveFile:
 
     def farewell(self, *flags: str) -> str:
         """`flags` go into the command that resumes the game."""
-        session, path = self.session, printable(str(self.path))
+        session, path = self.session, str(self.path)
         argument = os.path.join(os.curdir, path) if path.startswith("-") else path
         if session.is_over:
-            return f"Saved to {path}. Step through it with:\n  {_command('replay', argument)}"
+            return f"Saved to {path}. Step through it with:\n{command_line('replay', argument)}"
         named = () if all(map(is_shipped, session.opponents)) else session.opponents
-        resume = _command("play", *named, *flags, "--resume", argument)
-        return f"Saved to {path}. Go on with:\n  {resume}"
+        resume = command_line("play", *named, *flags, "--resume", argument)
+        return f"Saved to {path}. Go on with:\n{resume}"
+
+
+def at_position(path: Path, opponents: list[str] | None, seat: int | None, match: bool) -> SaveFile:
+    game = read_position(path)
+    record = Record(game.rules, (), position=game.to_dict(), match=match or isinstance(game, Match))
+    seat = game.current_player if seat is None else seat
+    return SaveFile(PlaySession(record, seat, opponents or [default_opponent()]))
+
+
+def resumed(path: Path, opponents: list[str] | None, seat: int | None, match: bool) -> SaveFile:
+    record, is_alone = read_game(path)
+    if match and not record.match:
+        raise SkipBoError(f"{path} is one round, not a match; leave out --match")
+    sat = seat_of(record)
+    seat = next(each for each in (seat, sat, record.replay().current_player) if each is not None)
+    session = PlaySession(record, seat, opponents or opponents_of(record))
+    # A file that holds anything but this session is left as it is.
+    return SaveFile(session, path if is_alone and seat == sat else None)
 
 
 def check_free(path: Path) -> None:
@@ -75,7 +98,3 @@ def _free_path() -> Path:
     folder = Path() if can_write_in(Path()) else user_data_path("skipbo")
     paths = (folder / f"skipbo-game-{number}.jsonl" for number in count(1))
     return next(path for path in paths if not os.path.lexists(path))
-
-
-def _command(*words: str) -> str:
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["skipbo", *words])

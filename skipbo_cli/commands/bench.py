@@ -16,9 +16,7 @@ ROW_HELP = (
 
 
 def bench(
-    rows: Annotated[
-        list[str] | None, typer.Argument(metavar="[ROW]...", help=ROW_HELP, show_default=False)
-    ] = None,
+    rows: Annotated[list[str] | None, typer.Argument(metavar="[ROW]...", help=ROW_HELP)] = None,
     seconds: Annotated[
         float, positive_option("--seconds", help="The least time to spend on a timed row.")
     ] = 3,

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skipbo_cli.options import Seed, whole_option, with_rules
+from skipbo_cli.output import say
 
 if TYPE_CHECKING:
-    from skipbo_cli.saving import SaveFile
     from skipbo_env import Rules
 
 
-def _file_option(name: str, help: str) -> Any:
-    return typer.Option(name, metavar="FILE", help=help, show_default=False)
+def _file_option(help: str) -> Any:
+    return typer.Option(metavar="FILE", help=help)
 
 
 @with_rules
@@ -23,7 +23,6 @@ def play(
         typer.Argument(
             metavar="AGENT",
             help="One agent for all other seats, or one for each. By default the newest champion.",
-            show_default=False,
         ),
     ] = None,
     rules: "Rules | None" = None,
@@ -32,9 +31,9 @@ def play(
         int | None, whole_option("--seat", help="Your seat. Seat 0, the default, starts.")
     ] = None,
     seed: Seed = None,
-    position: Annotated[Path | None, _file_option("--position", "Start from a position.")] = None,
-    resume: Annotated[Path | None, _file_option("--resume", "Go on with a saved game.")] = None,
-    save: Annotated[Path | None, _file_option("--save", "Keep the game in this new file.")] = None,
+    position: Annotated[Path | None, _file_option("Start from a position.")] = None,
+    resume: Annotated[Path | None, _file_option("Go on with a saved game.")] = None,
+    save: Annotated[Path | None, _file_option("Keep the game in this new file.")] = None,
     web: Annotated[bool, typer.Option("--web", help="Play in the browser.")] = False,
     port: Annotated[
         int | None,
@@ -44,12 +43,10 @@ def play(
 ) -> None:
     """Play against agents, in the terminal or in the browser."""
     from skipbo_agents.play_session import PlaySession, default_opponent
-    from skipbo_cli.saving import SaveFile, check_free
-    from skipbo_cli.terminal.screen import say
-    from skipbo_env import Rules, SkipBoError
+    from skipbo_cli.saving import SaveFile, at_position, check_free, resumed
+    from skipbo_env import Record, Rules, SkipBoError
     from skipbo_env.base.checks import seed_or_random
     from skipbo_env.base.extras import require
-    from skipbo_env.files.records import Record
 
     stored = position or resume
     if position and resume:
@@ -64,9 +61,9 @@ def play(
         require("web")
 
     if resume:
-        file = _resumed(resume, opponents, seat, match)
+        file = resumed(resume, opponents, seat, match)
     elif position:
-        file = _at_position(position, opponents, seat, match)
+        file = at_position(position, opponents, seat, match)
     else:
         opponents = opponents or [default_opponent()]
         record = Record(rules or Rules(len(opponents) + 1), (), seed_or_random(seed), match=match)
@@ -86,33 +83,3 @@ def play(
         from skipbo_cli.terminal.playing import play_in_terminal
 
         play_in_terminal(file)
-
-
-def _at_position(
-    path: Path, opponents: list[str] | None, seat: int | None, match: bool
-) -> "SaveFile":
-    from skipbo_agents.play_session import PlaySession, default_opponent
-    from skipbo_cli.saving import SaveFile
-    from skipbo_env import Match
-    from skipbo_env.files import read_position
-    from skipbo_env.files.records import Record
-
-    game = read_position(path)
-    record = Record(game.rules, (), position=game.to_dict(), match=match or isinstance(game, Match))
-    seat = game.current_player if seat is None else seat
-    return SaveFile(PlaySession(record, seat, opponents or [default_opponent()]))
-
-
-def _resumed(path: Path, opponents: list[str] | None, seat: int | None, match: bool) -> "SaveFile":
-    from skipbo_agents.play_session import PlaySession, opponents_of, seat_of
-    from skipbo_cli.saving import SaveFile, read_game
-    from skipbo_env import SkipBoError
-
-    record, is_alone = read_game(path)
-    if match and not record.match:
-        raise SkipBoError(f"{path} is one round, not a match; leave out --match")
-    sat = seat_of(record)
-    seat = next(each for each in (seat, sat, record.replay().current_player) if each is not None)
-    session = PlaySession(record, seat, opponents or opponents_of(record))
-    # A file that holds anything but this session is left as it is.
-    return SaveFile(session, path if is_alone and seat == sat else None)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from skipbo_cli.options import GameNumber, whole_option
-from skipbo_cli.output import progress, stderr, stdout
+from skipbo_cli.output import progress, say, stderr
 
 MAX_MOVES = 20_000
 MAX_GIF_MOVES = 1_000  # Pillow holds every frame in memory
@@ -18,15 +18,11 @@ SUFFIXES = (".html", ".htm", ".gif", ".txt")
 def replay(
     file: Annotated[
         Path,
-        typer.Argument(
-            metavar="RECORD", help="A file of games, or a results folder.", show_default=False
-        ),
+        typer.Argument(metavar="RECORD", help="A file of games, or a results folder."),
     ],
     out: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help="Write a new .html, .gif or .txt file.", show_default=False
-        ),
+        typer.Option(metavar="FILE", help="Write a new .html, .gif or .txt file."),
     ] = None,
     game: GameNumber = None,
     seat: Annotated[
@@ -35,7 +31,7 @@ def replay(
     all_seeing: Annotated[bool, typer.Option("--all-seeing", help="Show every hand.")] = False,
     moves: Annotated[
         str | None,
-        typer.Option(metavar="A-B", help="Only from move A to move B.", show_default=False),
+        typer.Option(metavar="A-B", help="Only from move A to move B."),
     ] = None,
     coach: Annotated[bool, typer.Option(help="Mark mistakes, in the terminal or a page.")] = True,
 ) -> None:
@@ -45,7 +41,7 @@ def replay(
     from skipbo_cli.terminal.screen import quoted
     from skipbo_env import SkipBoError
     from skipbo_env.base.checks import whole_number
-    from skipbo_env.files import printable, write_atomic
+    from skipbo_env.files import write_atomic
     from skipbo_env.render.frames import frames_of
     from skipbo_env.render.text import write_scene
 
@@ -88,7 +84,7 @@ def replay(
         with stderr.status("Going through the game"):
             page = replay_page(record, seat, all_seeing=all_seeing, coach=coach, first=first)
         write_atomic(out, page)
-    stdout.print(f"Wrote {printable(str(out))}")
+    say(f"Wrote {out}")
 
 
 def _span(moves: str | None, total: int, is_gif: bool) -> tuple[int, int]:

@@ -1,8 +1,5 @@
 """`skipbo train`."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skipbo_cli.options import Scheduler, Seed
-from skipbo_cli.output import fail, progress, stderr, stdout
+from skipbo_cli.output import command_line, fail, progress, say, stderr
 
 if TYPE_CHECKING:
     from skipbo_env import Rules
@@ -44,7 +41,6 @@ def train(
 ) -> None:
     """Train an agent by a recipe. Ctrl-C saves the run, and --resume goes on with it."""
     import skipbo_train
-    from skipbo_env.files import printable
     from skipbo_train.run.recipe import parse_settings, read_recipe
 
     overrides = parse_settings(settings or ())
@@ -65,13 +61,13 @@ def train(
             )
     except skipbo_train.Interrupted as stop:
         stderr.print(f"Saved at {stop.run.steps:,} steps. To go on, run:")
-        stderr.print(printable(_command("train", recipe, "--out", str(out), "--resume")))
+        stderr.print(command_line("train", recipe, "--out", out, "--resume"))
         raise typer.Exit(128 + stop.signal) from None
-    stdout.print(printable(f"Trained for {run.steps:,} steps into {out}. To score the agent, run:"))
+    say(f"Trained for {run.steps:,} steps into {out}. To score the agent, run:")
     trained = read_recipe(out)
     for rules in dict.fromkeys(trained.all_rules()):
         flags = ("--games", "2000", "--seed", "1", *_flags(rules, trained.plays_matches()))
-        stdout.print(printable(_command("eval", str(out), "greedy", *flags)))
+        say(command_line("eval", out, "greedy", *flags))
 
 
 def _flags(rules: "Rules", match: bool) -> Iterator[str]:
@@ -83,12 +79,7 @@ def _flags(rules: "Rules", match: bool) -> Iterator[str]:
         if has_effect(rules, name, match) and not is_usual(rules, name):
             flag = name.replace("_", "-")
             if isinstance(value, bool):
-                yield f"--{flag}" if value else f"--no-{flag}"
+                yield f"--{flag}"
             else:
                 listed = value if isinstance(value, list | tuple) else [value]
                 yield from (f"--{flag}", ",".join(map(str, listed)))
-
-
-def _command(*words: str) -> str:
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return "  skipbo " + join(words)

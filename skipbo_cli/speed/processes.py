@@ -9,7 +9,6 @@ from pathlib import Path
 
 from skipbo_cli.speed.timing import Reading, Work, rates
 from skipbo_env import SkipBoError
-from skipbo_env.base.extras import require
 
 FIRST_STEP = """
 from skipbo_env import env
@@ -68,7 +67,6 @@ def cold_start(_: float) -> Reading:
 
 def megabytes(workload: str, games: int) -> tuple[float, float]:
     """A new process's memory when idle, and at its peak during one of `memory.py`'s workloads."""
-    require("bench")
     idle, peak = _python("-m", "skipbo_cli.speed.memory", workload, str(games)).split()[-2:]
     return int(idle) / 1e6, int(peak) / 1e6
 

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skipbo_agents.execution import usable_cores
-from skipbo_cli.speed import agents, processes, search, stepping
-from skipbo_cli.speed.timing import Reading
+from skipbo_cli.speed import processes, works
+from skipbo_cli.speed.timing import Reading, Work, rates, timed
 from skipbo_env import SkipBoError
-
-PEER, STEP = "connect_four", "a BatchEnv step"
+from skipbo_env.base.extras import require
 
 
 class Row(NamedTuple):
@@ -26,31 +25,52 @@ class Row(NamedTuple):
     at_most: float | None = None
 
 
-_planes, _cards, _moves = (partial(stepping.batch, name) for name in ("planes", "cards", "moves"))
-_quick, _on_planes = (partial(agents.training, recipe) for recipe in ("quick", "planes"))
-_planner = partial(agents.milliseconds_a_game, "planner", 200)
-_champion = partial(agents.milliseconds_a_game, "champion", 20)
+def _training(recipe: str, seconds: float) -> Reading:
+    require("train")
+    from skipbo_train.speed import quick_and_default
+
+    with quick_and_default(recipe) as learners:
+        ours, default = rates(seconds, *learners, rounds=3)
+    return Reading(ours, default)
+
+
+def _steps(title: str, work: Callable[[], Work], at_least: float | None = None) -> Row:
+    return Row(title, timed(work, works.connect_four), "steps/s", "connect_four", at_least)
+
+
+def _call(title: str, work: Callable[[], Work], at_most: float) -> Row:
+    return Row(title, timed(work, works.batch_step, 1e6), "us", "a BatchEnv step", at_most=at_most)
+
+
+def _games(name: str, games: int, at_most: float) -> Row:
+    measure = timed(partial(works.games_of, name, games), ticks=1000)
+    return Row(f"{name} against greedy", measure, "ms/game", at_most=at_most)
+
+
+_threads = timed(partial(works.batch, 8192, threads=2), partial(works.batch, 8192))
+_turns = timed(works.turns, works.batch)
+_quick, _on_planes = (partial(_training, recipe) for recipe in ("quick", "planes"))
 
 ROWS = {
-    "aec": Row("env(), last() and step()", stepping.aec, "steps/s", PEER, at_least=20),
-    "gymnasium": Row("SkipBo-v0 against greedy", stepping.single, "steps/s", PEER),
-    "batch": Row("BatchEnv, 1,024 games, planes", _planes, "steps/s", PEER, at_least=400),
-    "cards": Row("The same with cards", _cards, "steps/s", PEER),
-    "moves": Row("The same with moves", _moves, "steps/s", PEER),
-    "threads": Row("8,192 games, 2 threads", stepping.threads, "steps/s", "1 thread", at_least=1.7),
-    "copy": Row("GameBatch, 1,024 games by index", search.copy, "us", STEP, at_most=1.5),
-    "sample": Row("GameBatch.sample()", search.sample, "us", STEP, at_most=8),
-    "step": Row("GameBatch.step(), planes, masks", search.step, "us", STEP, at_most=2),
-    "turns": Row("turns(), with planes", search.turns, "options/s", "BatchEnv steps/s"),
+    "aec": _steps("env(), last() and step()", works.aec, at_least=20),
+    "gymnasium": _steps("SkipBo-v0 against greedy", works.single),
+    "batch": _steps("BatchEnv, 1,024 games, planes", works.batch, at_least=400),
+    "cards": _steps("The same with cards", partial(works.batch, observation="cards")),
+    "moves": _steps("The same with moves", partial(works.batch, observation="moves")),
+    "threads": Row("8,192 games, 2 threads", _threads, "steps/s", "1 thread", at_least=1.7),
+    "copy": _call("GameBatch, 1,024 games by index", works.copy, at_most=1.5),
+    "sample": _call("GameBatch.sample()", works.sample, at_most=8),
+    "step": _call("GameBatch.step(), planes, masks", works.step, at_most=2),
+    "turns": Row("turns(), with planes", _turns, "options/s", "BatchEnv steps/s"),
     "memory": Row("100,000 games, above idle", processes.batch_memory, "MB", at_most=300),
     "startup": Row("New process to first step", processes.start_up, "s", "bare imports", at_most=2),
     "compile": Row("The same, empty cache", processes.cold_start, "s", at_most=60),
-    "arena": Row("Arena, greedy on greedy", stepping.arena, "steps/s", PEER, at_least=100),
+    "arena": _steps("Arena, greedy on greedy", works.arena, at_least=100),
     "arena_memory": Row(
         "Arena, 1,000,000 games", processes.arena_memory, "MB", "100,000 games", at_most=1.1
     ),
-    "planner": Row("planner against greedy", _planner, "ms/game", at_most=10),
-    "champion": Row("champion against greedy", _champion, "ms/game", at_most=100),
+    "planner": _games("planner", 200, at_most=10),
+    "champion": _games("champion", 20, at_most=100),
     "training": Row("The quick recipe, moves", _quick, "steps/s", "default PPO", at_least=30),
     "training_planes": Row("The planes recipe", _on_planes, "steps/s", "default PPO"),
 }

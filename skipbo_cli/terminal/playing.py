@@ -7,9 +7,9 @@ from pathlib import Path
 
 from skipbo_agents import analyse
 from skipbo_agents.play_session import PlaySession
-from skipbo_cli.output import stderr, stdout
+from skipbo_cli.output import say, stderr, stdout
 from skipbo_cli.saving import SaveFile
-from skipbo_cli.terminal.screen import ask, describe_mistake, listed, say, show_scene
+from skipbo_cli.terminal.screen import ask, describe_mistake, listed, show_scene
 from skipbo_env import Move, NotationError, SkipBoError
 from skipbo_env.render.words import describe_goal
 from skipbo_env.rules.words import describe_rules

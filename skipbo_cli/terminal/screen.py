@@ -3,18 +3,14 @@
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from skipbo_cli.output import stdout
+from skipbo_agents.coach.turn import TurnAnalysis
+from skipbo_cli.output import say, stdout
 from skipbo_env import Move
-from skipbo_env.files import printable
 from skipbo_env.render.scene import Scene
 from skipbo_env.render.text import write_scene
-
-if TYPE_CHECKING:
-    from skipbo_agents.coach import TurnAnalysis
 
 _STYLES = {
     r"\A.*|(?m:^>)": "bold",
@@ -34,10 +30,6 @@ def show_scene(scene: Scene) -> None:
     stdout.print(text)
 
 
-def say(message: str, style: str = "") -> None:
-    stdout.print(Text("\n".join(map(printable, message.split("\n"))), style))
-
-
 def listed(moves: Iterable[Move]) -> str:
     return ", ".join(map(str, moves))
 
@@ -47,7 +39,7 @@ def quoted(note: str) -> str:
     return "".join(f"  | {line}\n" for line in note.splitlines())
 
 
-def describe_mistake(turn: "TurnAnalysis") -> str:
+def describe_mistake(turn: TurnAnalysis) -> str:
     fork = turn.fork
     return (
         f"after move {fork.action}: {turn.reason}, which cost {turn.loss:.1%} in winning chance\n"

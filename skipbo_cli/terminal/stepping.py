@@ -1,23 +1,18 @@
 """`skipbo replay` in a terminal."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from skipbo_cli.output import stdout
-from skipbo_cli.terminal.screen import ask, describe_mistake, quoted, say, show_scene
+from skipbo_agents.coach.turn import TurnAnalysis
+from skipbo_cli.output import say, stdout
+from skipbo_cli.terminal.screen import ask, describe_mistake, quoted, show_scene
 from skipbo_env.render.frames import Frame
-
-if TYPE_CHECKING:
-    from skipbo_agents.coach import TurnAnalysis
 
 HELP = (
     "Enter: next move   b: back   t: next turn   m: next mistake   e: end   40: move 40   q: quit"
 )
 
 
-def step_through(
-    frames: Sequence[Frame], seat: int | None, turns: Sequence["TurnAnalysis"]
-) -> None:
+def step_through(frames: Sequence[Frame], seat: int | None, turns: Sequence[TurnAnalysis]) -> None:
     """`seat` is None for all-seeing, which also shows every seat's mistakes."""
     mistakes = {turn.fork.action: turn for turn in turns if turn.mistake}
     marked = {

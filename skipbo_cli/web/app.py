@@ -1,12 +1,13 @@
 """The routes of the browser table. They serve its own page, and are not a public interface."""
 
+import mimetypes
 import threading
-from pathlib import PurePath
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field
 
 from skipbo_agents import AgentError, analyse
@@ -14,21 +15,12 @@ from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr
 from skipbo_cli.web.form import describe_form
 from skipbo_cli.web.guards import guard
-from skipbo_cli.web.lobby import Lobby, LobbyFullError, OpenGame, StaleError
-from skipbo_cli.web.page import STATIC, replay_page
+from skipbo_cli.web.lobby import Lobby, OpenGame, StaleError
+from skipbo_cli.web.page import replay_page
 from skipbo_cli.web.payloads import Payload, mistake_payload, move_payload
 from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.files import printable
 from skipbo_env.rules import MAX_PLAYERS
-
-# Stated here, since Windows' registry may call a script plain text, which browsers won't run.
-_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
-_STATUSES: dict[type, int] = {StaleError: 409, LobbyFullError: 429}
 
 _routes = APIRouter()
 _coach = threading.Lock()  # it answers one question at a time
@@ -40,6 +32,10 @@ def make_app(lobby: Lobby) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.lobby = lobby
     app.include_router(_routes)
+    # Stated here, since Windows' registry may call a script plain text, which browsers won't run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    app.mount("/", StaticFiles(packages=[("skipbo_cli.web", "static")], html=True))
     app.middleware("http")(guard)
     app.add_exception_handler(SkipBoError, _explain)
     app.add_exception_handler(RequestValidationError, _explain)
@@ -94,15 +90,6 @@ def _finished_game(game: _Game) -> OpenGame:
 
 
 _FinishedGame = Annotated[OpenGame, Depends(_finished_game)]
-
-
-@_routes.get("/")
-@_routes.get("/{name}")
-def _static_file(name: str = "index.html") -> Response:
-    for file in STATIC.iterdir():
-        if file.name == name and PurePath(name).suffix in _TYPES:
-            return Response(file.read_bytes(), media_type=_TYPES[PurePath(name).suffix])
-    raise HTTPException(404, "There is no such file.")
 
 
 @_routes.get("/api/lobby")
@@ -190,7 +177,7 @@ def _replay(game: _FinishedGame) -> HTMLResponse:
 
 
 def _explain(_: Request, error: Exception) -> Response:
-    status, text = _STATUSES.get(type(error), 400), str(error)
+    status, text = 409 if isinstance(error, StaleError) else 400, str(error)
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
         text = f"{'.'.join(map(str, fault['loc'])):.100}: {fault['msg']}"

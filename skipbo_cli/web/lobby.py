@@ -11,7 +11,6 @@ from skipbo_env import Rules, SkipBoError
 from skipbo_env.base.checks import MAX_SEED, one_of, seed_or_random
 from skipbo_env.files.records import Record
 
-MAX_GAMES = 32
 _STRENGTHS = {  # any other shipped agent is stronger than these
     "random": "very easy",
     "greedy": "easy",
@@ -20,10 +19,6 @@ _STRENGTHS = {  # any other shipped agent is stronger than these
     "ppo": "medium",
     "champion": "hard",
 }
-
-
-class LobbyFullError(SkipBoError):
-    """Every place holds an unfinished game."""
 
 
 class StaleError(SkipBoError):
@@ -99,23 +94,15 @@ class Lobby:
         """Start a game. It `replaces` one that its player abandons."""
         names = [one_of("agent", name, self._agents) for name in opponents]
         with self._lock:
-            abandoned = self._games.get(replaces or "")
-            if len(self.unfinished) >= MAX_GAMES and abandoned not in self.unfinished:
-                raise LobbyFullError(
-                    f"{MAX_GAMES} games are unfinished; finish one, or restart the table"
-                )
             record = Record(rules, (), seed_or_random(self._seed), match=match)
             session = PlaySession(record, seat, names)
             if self._seed is not None:
                 self._seed = (self._seed + 1) % (MAX_SEED + 1)
-            if abandoned is not None and not abandoned.is_over:
+            if (abandoned := self.find(replaces or "")) and not abandoned.is_over:
                 del self._games[abandoned.id]
             return self.add(session)
 
     def add(self, session: PlaySession) -> OpenGame:
-        """The oldest finished game makes room, if need be."""
-        if len(self._games) >= MAX_GAMES:
-            del self._games[next(game.id for game in self._games.values() if game.is_over)]
         game = OpenGame(session)
         self._games[game.id] = game
         return game

@@ -1,17 +1,15 @@
 """What the pages are sent. All that describes a running game is made from the person's view."""
 
-from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import Any
 
+from skipbo_agents.coach.turn import TurnAnalysis
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.web.form import chosen_options
-from skipbo_env import Move, Rules, View
+from skipbo_env import Move, Rules
 from skipbo_env.render.scene import Scene
 from skipbo_env.render.words import describe_goal
 from skipbo_env.rules.words import describe_rules
-
-if TYPE_CHECKING:
-    from skipbo_agents.coach import TurnAnalysis
 
 Payload = dict[str, Any]
 
@@ -51,7 +49,7 @@ def move_payload(move: Move, rules: Rules) -> Payload:
     }
 
 
-def turn_payload(turn: "TurnAnalysis") -> Payload:
+def turn_payload(turn: TurnAnalysis) -> Payload:
     return {
         "seat": turn.seat,
         "round": turn.round + 1,
@@ -61,7 +59,7 @@ def turn_payload(turn: "TurnAnalysis") -> Payload:
     }
 
 
-def mistake_payload(turn: "TurnAnalysis", rules: Rules, match: bool) -> Payload:
+def mistake_payload(turn: TurnAnalysis, rules: Rules, match: bool) -> Payload:
     fork = turn.fork
     when = f"Round {turn.round + 1}, turn" if match else "Turn"
     return {
@@ -72,12 +70,6 @@ def mistake_payload(turn: "TurnAnalysis", rules: Rules, match: bool) -> Payload:
         "played": [move_payload(move, rules) for move in fork.played],
         "best": [move_payload(move, rules) for move in fork.best],
     }
-
-
-def _with_totals(scene: Scene, now: View) -> Scene:
-    """A round that has ended still holds the totals from before it was scored."""
-    seats = zip(scene.seats, now.totals, strict=True)
-    return replace(scene, seats=tuple(replace(seat, total=total) for seat, total in seats))
 
 
 def choices_payload(session: PlaySession) -> Payload:
@@ -98,8 +90,8 @@ def session_payload(session: PlaySession) -> Payload:
         "summary": describe_rules(rules, session.is_match),
         "choices": choices_payload(session),
         "table": scene_payload(session.scene()),
-        "ended": None if ended is None else scene_payload(_with_totals(session.scene(ended), view)),
-        "last": None if last is None else move_payload(last, rules),
+        "ended": ended and scene_payload(session.scene(ended).with_totals(view.totals)),
+        "last": last and move_payload(last, rules),
         "log": [move_payload(move, rules) for move in (ended or view).history],
         "moves": [move_payload(move, rules) for move in view.moves],
         "can_undo": session.can_undo,

@@ -10,9 +10,8 @@ from contextlib import suppress
 
 import uvicorn
 
-from skipbo_cli.output import stderr
+from skipbo_cli.output import say, stderr
 from skipbo_cli.saving import SaveFile
-from skipbo_cli.terminal.screen import say
 from skipbo_cli.web.app import make_app
 from skipbo_cli.web.lobby import Lobby
 from skipbo_env import SkipBoError

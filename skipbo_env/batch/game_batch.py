@@ -261,11 +261,7 @@ class GameBatch:
             raise SkipBoError(
                 "a GameBatch holds Games or Matches, never both; match.game is a match's round"
             )
-        if other.rules is not self.rules and other.rules != self.rules:
-            raise SkipBoError(
-                f"a GameBatch has one set of rules, and that game has other rules: "
-                f"{_differences(other.rules, self.rules)}; keep a batch for each set"
-            )
+        _check_rules(other.rules, self.rules, "keep a batch for each set")
 
 
 View._batch_on = GameBatch._of
@@ -289,11 +285,7 @@ def start_from(
     for game in listed:
         if game.is_over:
             raise SkipBoError("that game is over; start from one that is still being played")
-        if game.rules != batch.rules:
-            raise SkipBoError(
-                f"that game has other rules: {_differences(game.rules, batch.rules)}; "
-                "make the environment with them"
-            )
+        _check_rules(game.rules, batch.rules, "make the environment with them")
     many.scatter(batch._states, rows, _states_of(listed, batch.match))
 
 
@@ -311,9 +303,11 @@ def _states_of(games: Iterable[Game | Match], match: bool) -> States:
     return states
 
 
-def _differences(given: Rules, wanted: Rules) -> str:
-    other = [name for name in OPTIONS if getattr(given, name) != getattr(wanted, name)]
-    return ", ".join(f"{name}={getattr(given, name)!r}" for name in other)
+def _check_rules(given: Rules, wanted: Rules, way_out: str) -> None:
+    if given is not wanted and given != wanted:
+        other = [name for name in OPTIONS if getattr(given, name) != getattr(wanted, name)]
+        told = ", ".join(f"{name}={getattr(given, name)!r}" for name in other)
+        raise SkipBoError(f"that game has other rules: {told}; {way_out}")
 
 
 def _is_one_row(index: object) -> bool:

@@ -90,13 +90,10 @@ class SkipBoAEC(AECEnv):  # type: ignore[misc]
         self._episodes = np.array([-1], np.int64)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
-        return self.observation_spaces[self._known(agent)]
+        return self.observation_spaces[one_of("agent", agent, self._seats)]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
-        return self.action_spaces[self._known(agent)]
-
-    def _known(self, agent: str) -> str:
-        return agent if agent in self._seats else one_of("agent", agent, self._seats)
+        return self.action_spaces[one_of("agent", agent, self._seats)]
 
     @property
     def rules(self) -> Rules:

@@ -31,8 +31,7 @@ class Frame:
         if self.round is not None and scene.mover is not None:
             status = f"Round {self.round}, {status[0].lower()}{status[1:]}"
         if self.totals:
-            seats = zip(scene.seats, self.totals, strict=True)
-            scene = replace(scene, seats=tuple(replace(seat, total=total) for seat, total in seats))
+            scene = scene.with_totals(self.totals)
         return replace(scene, status=self.outcome or status, last_move=self.move)
 
 

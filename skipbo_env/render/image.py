@@ -48,8 +48,9 @@ class _Painter:
     def caption(self, text: str, x: int, y: int) -> None:
         self.write(text, x + CARD_WIDTH // 2, y + CARD_HEIGHT + 12, 13, MUTED, 0.5)
 
-    def empty_place(self, x: int, y: int) -> None:
-        self.put(cards.frame(CARD_WIDTH, CARD_HEIGHT, None, cards.LINE), x, y)
+    def pile(self, size: int, top: Image.Image, x: int, y: int) -> None:
+        """Its top card, or an outline where it is empty."""
+        self.put(top if size else cards.frame(CARD_WIDTH, CARD_HEIGHT, None, cards.LINE), x, y)
 
     def mark_if_last(self, kind: str, pile: int, x: int, y: int) -> None:
         move = self.scene.last_move
@@ -69,30 +70,22 @@ class _Painter:
         left = centre - len(scene.builds) * step // 2 + (step - CARD_WIDTH) // 2
         for i, pile in enumerate(scene.builds):
             x = left + i * step
-            if pile:
-                self.put(cards.card(pile[-1], len(pile) if pile[-1] == WILD else None), x, y)
-            else:
-                self.empty_place(x, y)
+            top = pile[-1] if pile else None
+            self.pile(len(pile), cards.card(top, len(pile) if top == WILD else None), x, y)
             self.mark_if_last("play", i, x, y)
             self.caption(f"B{i + 1}", x, y)
         for name, size, x in (
             ("draw", scene.draw_size, left - 2 * step),
             ("completed", scene.completed_size, left + (len(scene.builds) + 1) * step),
         ):
-            if size:
-                self.put(cards.card(None), x, y)
-            else:
-                self.empty_place(x, y)
+            self.pile(size, cards.card(None), x, y)
             self.caption(f"{name} {size}", x, y)
 
     def seat(self, number: int, left: int, top: int, width: int) -> None:
         seat, wide = self.scene.seats[number], width == _WIDE_PANEL
         self.panel(number, left, top, width)
         x, y = left + _PAD, top + _TITLE
-        if seat.stock_size:
-            self.put(cards.card(seat.stock_top), x, y)
-        else:
-            self.empty_place(x, y)
+        self.pile(seat.stock_size, cards.card(seat.stock_top), x, y)
         self.caption(f"stock {seat.stock_size}", x + 2, y)
         piles = x + _STEP + 20 if wide else left + width - _PAD - 3 * _STEP - CARD_WIDTH
         for i, pile in enumerate(seat.discards):
@@ -122,7 +115,7 @@ class _Painter:
     def fan(self, pile: Cards, x: int, y: int) -> int:
         """Draw a discard pile, and return where its top card lies."""
         if not pile:
-            self.empty_place(x, y)
+            self.pile(0, cards.card(None), x, y)
             return y
         if len(pile) > _FANNED:
             self.put(cards.frame(CARD_WIDTH, CARD_HEIGHT, cards.LINE, None), x, y)

@@ -1,7 +1,7 @@
 """What there is to draw, as plain values. Text, picture and browser all start from here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import TypeAlias
 
@@ -39,6 +39,11 @@ class Scene:
     draw_size: int
     completed_size: int
     last_move: Move | None
+
+    def with_totals(self, totals: Sequence[int]) -> "Scene":
+        """A round that has ended still holds the totals from before it was scored."""
+        seats = zip(self.seats, totals, strict=True)
+        return replace(self, seats=tuple(replace(seat, total=total) for seat, total in seats))
 
 
 def scene_of(shown: Drawable, names: Sequence[str] | None = None) -> Scene:

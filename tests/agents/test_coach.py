@@ -1,5 +1,6 @@
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ from skipbo_env.files import read_position, read_view
 from skipbo_env.files.records import Record, read_records, write_records
 
 SHORT = Rules(stock_size=8)
+loaded = cache(load)
 
 
 def recorded(names, seed=0, rules=SHORT, match=False):
-    game, agents, actions = (Match if match else Game)(rules, seed), list(map(load, names)), []
+    game, agents, actions = (Match if match else Game)(rules, seed), list(map(loaded, names)), []
     while not game.is_over:
         actions.append(agents[game.current_player].act(game.view(game.current_player)))
         game.step(actions[-1])

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from skipbo_cli.commands.bench import ROW_HELP
-from skipbo_cli.speed import processes, rows, search, timing
+from skipbo_cli.speed import processes, rows, timing
 from skipbo_cli.speed.timing import Reading
 from skipbo_env.base import extras
 
@@ -58,10 +58,10 @@ def test_the_table_says_whether_a_target_is_met(skipbo, monkeypatch, name, readi
 
 def test_a_row_whose_extra_is_missing_says_so(skipbo, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda module: None)
-    measured = bench(skipbo, "aec", "memory", "training")
+    measured = bench(skipbo, "aec", "training")
     assert measured["aec"]["value"] > 0
     assert measured["training"]["value"] is None
-    for name, extra in (("aec", "bench"), ("memory", "bench"), ("training", "train")):
+    for name, extra in (("aec", "bench"), ("training", "train")):
         assert measured[name]["met"] is None
         assert f"needs the '{extra}' extra" in measured[name]["note"]
     assert "not measured" in skipbo("bench", "training").stdout
@@ -77,8 +77,7 @@ def test_the_help_lists_every_row():
     assert ROW_HELP.endswith(", ".join(rows.ROWS) + ".")
 
 
-def test_the_search_rows_are_measured_beside_a_step(skipbo, monkeypatch):
-    monkeypatch.setattr(search, "GAMES", 8)
+def test_the_search_rows_are_measured_beside_a_step(skipbo):
     for row in bench(skipbo, "copy", "sample", "step", "turns").values():
         assert "BatchEnv step" in row["peer"]
         assert row["ratio"] == pytest.approx(row["value"] / row["peer_value"])

@@ -8,7 +8,7 @@ from PIL import Image
 from sessions import finished_record
 
 from skipbo_agents import analyse, evaluate
-from skipbo_env.files.records import read_records, write_records
+from skipbo_env.files.records import write_records
 from skipbo_env.render import render_image
 from skipbo_env.render.frames import frames_of
 
@@ -61,14 +61,12 @@ def test_a_moves_note_shows_after_it_as_plain_text(typing, record):
 
 def test_a_results_folder_gives_the_game_that_its_csv_numbers(skipbo):
     evaluate(["greedy", "blocker"], games=4, out="results", records=True)
-    games = list(read_records("results/records.jsonl"))
+    evaluate(["greedy", "blocker"], games=4, out="scores")
     skipbo("replay", "results", "--game", 2, "--out", "a.txt")
     skipbo("replay", "results/records.jsonl", "--game", 3, "--out", "b.txt")
-    Path("results/records.jsonl").unlink()
-    write_records("results/losses.jsonl", games[2:])
-    skipbo("replay", "results", "--game", 2, "--out", "c.txt")
+    skipbo("replay", "scores", "--game", 2, "--out", "c.txt")
     assert Path("a.txt").read_text() == Path("b.txt").read_text() == Path("c.txt").read_text()
-    assert "no record of game 1 (recorded: 2, 3)" in skipbo("replay", "results", "--game", 1).stderr
+    assert "has no game 4" in skipbo("replay", "scores", "--game", 4).stderr
 
 
 @pytest.mark.parametrize("command", ["replay --out mine.html", "analyse --plot mine.png"])

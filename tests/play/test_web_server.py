@@ -15,7 +15,7 @@ from helpers import discard, play
 from sessions import RUN, SEED, new_session, record_at, session_at, with_other_secrets
 
 from skipbo_agents.play_session import PlaySession
-from skipbo_cli.web.lobby import MAX_GAMES, Lobby
+from skipbo_cli.web.lobby import Lobby
 from skipbo_env import Game, Rules
 from skipbo_env.files.records import Record, read_records
 
@@ -170,13 +170,12 @@ def test_only_the_tables_own_files_are_served(client):
         assert client.get(path).status_code == 404
 
 
-def test_open_games_are_limited_and_only_finished_ones_make_room(client, lobby):
-    games = [lobby.add(new_session()) for _ in range(MAX_GAMES)]
-    assert client.post("/api/games", json=NEW).status_code == 429
-    assert client.post("/api/games", json={**NEW, "replaces": games[0].id}).status_code == 200
-    client.post(f"/api/games/{games[5].id}/resign", json={"step": 0})
-    assert client.post("/api/games", json=NEW).status_code == 200
-    assert [game for game in games if lobby.find(game.id) is None] == [games[0], games[5]]
+def test_a_new_game_replaces_only_an_unfinished_one(client, lobby):
+    games = [lobby.add(new_session()) for _ in range(2)]
+    client.post(f"/api/games/{games[1].id}/resign", json={"step": 0})
+    for game in games:
+        assert client.post("/api/games", json={**NEW, "replaces": game.id}).status_code == 200
+    assert [lobby.find(game.id) for game in games] == [None, games[1]]
 
 
 def test_a_port_in_use_gets_one_message(skipbo):

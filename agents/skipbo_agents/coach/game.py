@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 from skipbo_agents.coach.judge import Judge, listed
 from skipbo_agents.coach.position import analyse_view
-from skipbo_agents.coach.turn import Decision, TurnAnalysis, judge_decision
-from skipbo_env import Game, Move
+from skipbo_agents.coach.turn import Decision, TurnAnalysis, judge_decision, told
+from skipbo_env import Game, Move, Record
 from skipbo_env.base.checks import whole_number
 from skipbo_env.files import printable
-from skipbo_env.files.records import Record
 from skipbo_env.game.legality import move_of
 from skipbo_env.kernel_access import states_of
 from skipbo_env.render.frames import round_of
@@ -129,12 +128,7 @@ class GameAnalysis:
             worst = self.mistakes(seat)[: self.shown]
             none = f"{name} made no {'other ' * (seat == self.record.forfeit)}mistake."
             lines += ["", f"The worst mistakes of {name}:" if worst else none]
-            for turn in worst:
-                lines += [
-                    f"  {self._when(turn)}: {turn.reason}, which cost {turn.loss:.1%}",
-                    f"    played {listed(turn.played)}",
-                    f"    better {listed(turn.best)}",
-                ]
+            lines += [told(self._when(turn), turn) for turn in worst]
         return "\n".join(lines)
 
 

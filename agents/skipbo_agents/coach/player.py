@@ -7,17 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skipbo_agents.coach.game import analyse_record
-from skipbo_agents.coach.judge import Judge, listed
+from skipbo_agents.coach.judge import Judge
 from skipbo_agents.coach.mistakes import KINDS, OTHER
-from skipbo_agents.coach.turn import MISTAKE, Decision
-from skipbo_env import Game, Match, SkipBoError
+from skipbo_agents.coach.turn import MISTAKE, Decision, told
+from skipbo_env import Game, Match, Record, SkipBoError
 from skipbo_env.base.checks import whole_number
 from skipbo_env.base.errors import shorten, unknown
 from skipbo_env.files import FilePath, printable, write_atomic
-from skipbo_env.files.records import Record
 from skipbo_env.rules import MAX_PLAYERS
-
-_MOST_NAMES = 20  # that an error offers
 
 
 @dataclass(frozen=True)
@@ -74,13 +71,7 @@ class PlayerAnalysis:
                 f"{label:{width}}  {100 * loss:14.1f}  {share:5.0%}  {self.counts[kind]:16.2f}"
             )
         lines += ["", "The worst:"] if self.worst else []
-        for blunder in self.worst:
-            decision = blunder.decision
-            lines += [
-                f"  {blunder.place}: {decision.reason}, which cost {decision.loss:.1%}",
-                f"    played {listed(decision.played)}",
-                f"    better {listed(decision.best)}",
-            ]
+        lines += [told(blunder.place, blunder.decision) for blunder in self.worst]
         return "\n".join(lines)
 
 
@@ -100,8 +91,7 @@ def analyse_player(
             )
         names = dict(enumerate(record.players))
         seats = {seat for seat in range(record.rules.players) if player in (seat, names.get(seat))}
-        if len(others) < _MOST_NAMES:
-            others |= dict.fromkeys(record.players)
+        others |= dict.fromkeys(record.players)
         if not seats:
             continue
         analysis = analyse_record(record, judge, wanted=seats.__contains__)

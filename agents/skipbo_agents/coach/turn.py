@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from skipbo_agents.coach.judge import Judge
+from skipbo_agents.coach.judge import Judge, listed
 from skipbo_agents.coach.mistakes import FOR_THE_MATCH, OTHER, kind_of, reason_of
 from skipbo_env import Move, View
 
@@ -20,12 +20,12 @@ class Decision:
     played: tuple[Move, ...]
     best: tuple[Move, ...]
     chance: float
-    loss: float
-    kind: str | None
+    match_chance: float | None
+    loss: float = 0.0
+    kind: str | None = None
     """The kind of mistake, if there is any loss."""
     reason: str | None = None
     """The same in words for a player."""
-    match_chance: float | None = None
 
 
 class Fork(NamedTuple):
@@ -98,6 +98,14 @@ class TurnAnalysis:
         return max(self.decisions, key=lambda decision: decision.loss)
 
 
+def told(when: str, mistake: Decision | TurnAnalysis) -> str:
+    return (
+        f"  {when}: {mistake.reason}, which cost {mistake.loss:.1%}\n"
+        f"    played {listed(mistake.played)}\n"
+        f"    better {listed(mistake.best)}"
+    )
+
+
 def judge_decision(view: View, first: int, played: Sequence[Move], judge: Judge) -> Decision:
     """In a match that the judge plays for, a line that is as good for the match has no loss.
 
@@ -109,15 +117,9 @@ def judge_decision(view: View, first: int, played: Sequence[Move], judge: Judge)
     if best.match_chance is not None and made.match_chance is not None:
         match_loss = best.match_chance - made.match_chance
         loss = max(match_loss, round_loss) if match_loss > 0 else 0.0
+    chances = best.chance, best.match_chance
     if loss < _NO_LOSS:  # the same position by another road, or one that the search leaves out
-        return Decision(
-            first, made.moves, made.moves, best.chance, 0.0, None, None, best.match_chance
-        )
-    if round_loss < 0:
-        kind, reason = OTHER, FOR_THE_MATCH
-    else:
-        kind = kind_of(view, played, best.moves)
-        reason = reason_of(kind, played, best.moves)
-    return Decision(
-        first, made.moves, best.moves, best.chance, loss, kind, reason, best.match_chance
-    )
+        return Decision(first, made.moves, made.moves, *chances)
+    kind = OTHER if round_loss < 0 else kind_of(view, played, best.moves)
+    reason = FOR_THE_MATCH if round_loss < 0 else reason_of(kind, played, best.moves)
+    return Decision(first, made.moves, best.moves, *chances, loss, kind, reason)
