@@ -25,7 +25,7 @@ KERNEL_TESTS := tests/rules tests/agents/test_bots.py tests/training/test_moves_
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo setup lint format pins
-.PHONY: test test-bounds test-notebook test-examples test-install test-firefox test-hosts test-lowest test-latest
+.PHONY: test test-bounds test-notebook test-examples test-install test-firefox test-llm test-hosts test-lowest test-latest
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -70,6 +70,9 @@ test-examples: $(VENV)/examples ## Try other libraries: Tianshou, TorchRL, ONNX 
 test-firefox: setup ## Play one game at the browser table in Firefox
 	$(BIN)/pytest --quiet -m firefox tests/play
 
+test-llm: $(VENV)/model-server ## Download a small language model, serve it and let it play
+	PYTHONPATH=$(VENV)/model-server $(BIN)/python tests/text/real_model.py
+
 test-hosts: setup ## Run a cluster in network namespaces, and cut a worker off (Linux)
 	$(BIN)/python tests/scaling/across_hosts.py
 
@@ -96,9 +99,11 @@ pins: setup ## Write the versions in .venv to constraints.txt
 	grep -oE '[a-z0-9-]+>=[0-9.]+' $< | sed 's/>=/==/' | sort -u > $@
 
 # In a folder of their own, so that their versions constrain none of ours.
-$(VENV)/examples: train/examples/requirements.txt | setup
+$(VENV)/examples: train/examples/requirements.txt
+$(VENV)/model-server: tests/text/requirements.txt
+$(VENV)/examples $(VENV)/model-server: | setup
 	rm -rf $@
-	$(BIN)/python -m pip install --quiet --no-compile --no-deps --target $@ --requirement $<
+	$(BIN)/python -m pip install --quiet --no-compile --no-deps --target $@ --requirement $^
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

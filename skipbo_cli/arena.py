@@ -104,15 +104,21 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 def play(function: Callable[..., Result], agents: object, flags: Flags, **own: Any) -> Result:
     """Call one of the arena's functions with a progress bar. Unset flags keep its defaults."""
+    from skipbo_agents.errors import ServerError
+
     options = {name: value for name, value in vars(flags).items() if name != "as_json"} | own
     given = {name: value for name, value in options.items() if value is not None}
+    go_on = "with --out DIR a run can resume"
+    if "out" in given:
+        go_on = "add --resume to the same command to go on"
     try:
         with _prints_to_stderr(), progress("Playing") as update:
             return function(agents, progress=update, **given)
     except KeyboardInterrupt:
-        saved = "add --resume to the same command to go on"
-        stderr.print(f"Stopped; {saved if 'out' in given else 'with --out DIR a run can resume'}.")
+        stderr.print(f"Stopped; {go_on}.")
         raise typer.Exit(130) from None
+    except ServerError as error:
+        raise ServerError(f"{error}\nThat cost no game; {go_on}.") from None
 
 
 def report(result: Result, evaluations: Iterable["Evaluation"], flags: Flags) -> None:

@@ -4,8 +4,7 @@
     driver.sit_down(rows, seated, seeds)    # whenever new episodes begin in these rows
     driver.move(driver.due())               # until no row is due
 
-The environments with opponents, the arena and `rollout` all work so. The table, which shows one
-move at a time, calls `next_move`, as the driver of a plain agent does.
+The environments with opponents, the arena and `rollout` all work so.
 """
 
 from collections.abc import Callable
@@ -18,16 +17,15 @@ from skipbo_agents.answers import awaited, move_and_note
 from skipbo_agents.copies import copy_of
 from skipbo_agents.memory import Memory
 from skipbo_agents.protocols import (
-    Agent,
     BatchCaller,
     check_table,
     is_batched,
     is_compiled,
     name_of,
 )
-from skipbo_env import Game, GameBatch, IllegalMoveError, Match, Move, View
+from skipbo_env import GameBatch, IllegalMoveError, View
 from skipbo_env.batch.rows import action_numbers, masks_of, one_for_each
-from skipbo_env.game.legality import action_number, legal_number, move_of
+from skipbo_env.game.legality import action_number, legal_number
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels import many, plans
 from skipbo_env.kernels.state import Array, States
@@ -289,10 +287,3 @@ def driver_for(
     if is_compiled(agent):
         return CompiledDriver(agent, games, supervisor, log)
     return (BatchDriver if is_batched(agent) else PlainDriver)(agent, games, supervisor, log)
-
-
-def next_move(agent: Agent, game: Game | Match, supervisor: Supervisor | None = None) -> Move:
-    """The agent's move for the seat that is to move, checked but not made."""
-    seat, states = game.current_player, states_of(game)
-    action = (supervisor or Supervisor()).call(_asking, agent.act, game.view(seat))
-    return move_of(states, legal_number(states, action))

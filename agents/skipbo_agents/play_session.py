@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from skipbo_agents import shipped
-from skipbo_agents.drivers import Supervisor, next_move
+from skipbo_agents.answers import awaited, move_and_note
+from skipbo_agents.arena.play.notes import plain
 from skipbo_agents.loading import Agent, AgentError, load
 from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import parse
@@ -23,16 +23,6 @@ from skipbo_env.render.words import describe_outcome
 PERSON = "You"
 CHAMPION = "champion-v2"  # the default opponent
 _NAME_AND_LEVEL = re.compile(r" *([\w-]+) *(\( *((level *= *)?\d *)?\) *)?", re.ASCII)
-
-
-class _Naming(Supervisor):
-    """Reports a failure in an agent's own code under the agent's name, given as its `role`."""
-
-    def call(self, function: Callable[..., Any], *args: Any) -> Any:
-        try:
-            return function(*args)
-        except (Exception, SystemExit) as error:
-            raise AgentError(f"{self.role} failed to move: {describe(error)}") from error
 
 
 class PlaySession:
@@ -55,6 +45,9 @@ class PlaySession:
         self._start = replace(record, players=by_seat, notes={**record.notes, "seat": seat})
         self._game = record.replay()
         self._actions, self._forfeit = list(record.actions), record.forfeit
+        notes = record.notes.get("moves", {})  # the agents', by the number of the action
+        made = map(str, range(len(self._actions))) if isinstance(notes, dict) else ()
+        self._notes = {number: notes[number] for number in made if number in notes}
         self._totals_before = self.view.totals
         self._earlier: list[Game | Match] = []  # before each play that may be taken back
         self._agents = {
@@ -120,9 +113,17 @@ class PlaySession:
             raise IllegalMoveError("no agent is to move now")
         seat = self._game.current_player
         try:
-            return self._make(next_move(self._agents[seat], self._game, _Naming(self.names[seat])))
+            action, note = move_and_note(awaited(self._agents[seat].act(self._game.view(seat))))
+        except (Exception, SystemExit) as error:
+            cause = error if isinstance(error, SkipBoError) else describe(error)
+            raise AgentError(f"{self.names[seat]} failed to move: {cause}") from error
+        try:
+            move = self._make(action)
         except IllegalMoveError as error:
             raise AgentError(f"{self.names[seat]} chose a wrong move: {error}") from error
+        if note is not None:
+            self._notes[str(len(self._actions) - 1)] = plain(note)
+        return move
 
     def resign(self) -> None:
         self._game.forfeit(self.seat)
@@ -132,7 +133,9 @@ class PlaySession:
     @property
     def record(self) -> Record:
         """The whole game so far, from which every hidden card follows."""
-        return replace(self._start, actions=self._actions, forfeit=self._forfeit)
+        notes = {key: note for key, note in self._start.notes.items() if key != "moves"}
+        notes |= {"moves": self._notes} if self._notes else {}
+        return replace(self._start, actions=self._actions, forfeit=self._forfeit, notes=notes)
 
     @property
     def open_record(self) -> Record:

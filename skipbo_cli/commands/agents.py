@@ -10,6 +10,8 @@ Your own agent goes wherever one of these does:
   my.py:Bot              a class with act(view), or a function of the view (runs code)
   "my.py:Bot(risk=0.3)"  with arguments, as in "champion(level=2)"
   package.module:Bot     from a module that Python can import
+  "cmd:node bot.js"      a program in any language (runs code)
+  "llm(model='NAME', base_url='URL')"  a language model
 
 Compare two with: skipbo eval planner greedy"""
 

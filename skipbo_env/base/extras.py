@@ -15,6 +15,7 @@ MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "threadpoolctl"),
     "web": ("fastapi", "uvicorn"),
     "cluster": ("dask", "distributed"),
+    "llm": ("openai",),
     "bench": ("pygame",),
 }
 CPU_TORCH = ("torch", "--index-url", "https://download.pytorch.org/whl/cpu")

@@ -14,3 +14,4 @@ def register() -> None:
         order_enforce=False,
         disable_env_checker=True,
     )
+    gymnasium.register("SkipBoText-v0", entry_point="skipbo_agents.envs.text:SkipBoTextEnv")

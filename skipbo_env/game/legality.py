@@ -39,6 +39,8 @@ def action_number(game: States, action: object) -> int:
         return action
     if isinstance(action, str) and not action.isdigit():
         action = Move.parse(action)
+    if isinstance(action, IllegalMoveError):  # an agent that found no move gives its own reason
+        raise action
     number = as_integer(action)
     if number is None or not 0 <= number <= PASS:
         raise IllegalMoveError(

@@ -39,6 +39,7 @@ def frames_of(record: Record) -> Iterator[Frame]:
     """The move that ends a round of a match gives two: the round's end, and the next deal."""
     whole, names = record.start(), record.players or None
     notes = record.notes.get("moves")
+    notes = notes if isinstance(notes, dict) else {}
 
     def current(played: int, move: Move | None = None, note: str = "") -> Frame:
         number = whole.round + (not whole.is_over) if isinstance(whole, Match) else None
@@ -50,7 +51,7 @@ def frames_of(record: Record) -> Iterator[Frame]:
     for played, action in enumerate(record.actions, 1):
         game = round_of(whole)
         move = move_of(game._states, action)
-        note = _as_text(notes.get(str(played - 1))) if isinstance(notes, dict) else ""
+        note = _as_text(notes.get(str(played - 1)))
         whole.step(action)
         if isinstance(whole, Match) and game.is_over and not whole.is_over:
             yield Frame(game, names, played, frame.round, move, totals=whole.totals, note=note)
@@ -60,7 +61,8 @@ def frames_of(record: Record) -> Iterator[Frame]:
         yield frame
     if record.forfeit is not None:
         whole.forfeit(record.forfeit)
-        yield current(len(record.actions))
+        played = len(record.actions)
+        yield current(played, note=_as_text(notes.get(str(played))))
 
 
 def _as_text(note: object) -> str:

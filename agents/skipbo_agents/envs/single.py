@@ -13,6 +13,7 @@ from skipbo_env.base.errors import IllegalMoveError
 from skipbo_env.envs.display import RENDER_FPS, RENDER_MODES
 from skipbo_env.envs.options import start_position
 from skipbo_env.game import Game, Match
+from skipbo_env.kernels import many
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
 
@@ -53,6 +54,11 @@ class _OneGame(VersusBatch):
             self._ready = True
             reward, outcome = self._step(NO_MOVE, self._paid)
         return reward, outcome
+
+    def give_up(self) -> float:
+        """The learner forfeits, for this reward."""
+        many.forfeit(self._states, self._all)
+        return self._step(NO_MOVE, self._paid)[0]
 
     def _step(self, action: int, paid: Array) -> tuple[float, int]:
         states = self._ready_states()

@@ -68,9 +68,9 @@ def _made_by(make: Callable[..., Any], spec: Spec) -> Agent:
 def _our_maker(spec: Spec) -> Callable[..., Any]:
     if spec.kind == "zip":
         return partial(torch_loader("zip"), Path(spec.source))
-    source = SHIPPED[spec.source].made_from if spec.kind == "shipped" else Path(spec.source)
-    if isinstance(source, Path):
-        return partial(load_weights, source)
+    source = SHIPPED[spec.source].made_from if spec.kind == "shipped" else spec.source
+    if spec.kind == "weights" or isinstance(source, Path):
+        return partial(load_weights, Path(source))
     return cast(Callable[..., Any], resolve_name(f"skipbo_agents.{source}"))
 
 

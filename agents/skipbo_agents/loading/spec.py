@@ -31,7 +31,7 @@ _MODULE = re.compile(rf"(?P<module>{_DOTTED})\s*:\s*(?P<name>{_DOTTED}){_CALL}",
 
 @dataclass(frozen=True)
 class Spec:
-    kind: Literal["shipped", "weights", "zip", "file", "module", "command"]
+    kind: Literal["shipped", "weights", "zip", "file", "module", "command", "llm"]
     source: str  # a key of SHIPPED, an absolute path, a module or a command
     attribute: str = ""
     args: tuple[Any, ...] = ()  # a command's are its words
@@ -89,6 +89,8 @@ def parse(given: str | os.PathLike[str]) -> Spec:
             return _stored(place, call)
     if named and name in shipped.names():
         return Spec("shipped", shipped.names()[name], "", *_arguments(named["call"]), name=name)
+    if named and name == "llm":
+        return Spec("llm", "llm:LanguageModel", "", *_arguments(named["call"]), name=name)
     if text.count("(") != text.count(")"):
         raise AgentError(f"the brackets in {shorten(text)} don't match; write champion(level=2)")
     if named:

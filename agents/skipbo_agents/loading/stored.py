@@ -62,7 +62,7 @@ KINDS = {
 def runs_code(spec: Spec) -> bool:
     """Whether loading the agent runs a user's code."""
     if spec.kind != "weights":
-        return spec.kind != "shipped"
+        return spec.kind not in ("shipped", "llm")
     kind = KINDS.get(str(read_weights(spec.source)[1].get("kind")))
     return kind is not None and kind.runs_code
 

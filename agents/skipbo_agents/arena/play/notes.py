@@ -21,7 +21,9 @@ def plain(note: Any) -> Any:
     if len(text) > MOST or (
         not isinstance(note, str) and max(accumulate(steps), default=0) > _DEPTH
     ):
-        return text[: MOST // 2]
+        usage = dict(zip(USAGE, usage_in(note), strict=True))
+        start = text[: MOST // 3]
+        return {"start": start, "usage": usage} if any(usage.values()) else start
     return json.loads(text)
 
 

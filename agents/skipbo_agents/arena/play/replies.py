@@ -10,7 +10,7 @@ from skipbo_agents.arena.play.notes import plain
 from skipbo_agents.errors import ServerError
 from skipbo_agents.programs.faults import Fault
 from skipbo_agents.programs.program import Message
-from skipbo_env import IllegalMoveError, View
+from skipbo_env import View
 from skipbo_env.game.legality import action_number
 from skipbo_env.kernel_access import states_of
 
@@ -51,8 +51,6 @@ def _reply(answer: Any, view: View) -> Message:
     try:
         if note is not None:
             reply["note"] = plain(note)
-        if isinstance(move, IllegalMoveError):  # an agent may give up, and still leave a note
-            raise move
         reply["action"] = action_number(states_of(view), move)
     except Exception as error:  # also from the action's own `__index__`
         reply |= as_reply(Fault.of_move(error))

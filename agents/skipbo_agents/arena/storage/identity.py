@@ -12,6 +12,9 @@ from skipbo_agents.arena.storage.settings import Settings
 from skipbo_agents.loading.sources import digest, home
 from skipbo_agents.shipped import names, versioned_name
 
+# A model is the same after its server has moved, or has been given more time.
+_CONNECTION = ("base_url", "timeout", "max_retries", "key_variable")
+
 
 class KnownAgent:
     """A shipped agent is known by its name. Any other by its files, wherever they are.
@@ -31,7 +34,7 @@ class KnownAgent:
         elif spec is not None:
             words = [spec.source] * (spec.kind != "command") + [spec.attribute, *spec.args]
             for key, value in spec.options:
-                words += key, value
+                words += [key, value] * (spec.kind != "llm" or key not in _CONNECTION)
             facts = [entry.digests.get(w, w) if isinstance(w, str) else w for w in words]
             self.hash = "sha256:" + hashlib.sha256(ascii(facts).encode()).hexdigest()
 
