@@ -225,6 +225,14 @@ def test_only_a_judge_that_plays_for_the_match_gives_its_chance():
             analyse(match, judge=wrong)
 
 
+@pytest.mark.parametrize("seat", [0, 1])
+def test_a_match_with_a_head_start_is_judged_round_by_round(seat):
+    rules = Rules(head_start=(10, 0))
+    analysis = analyse(Match(rules, seed=0).view(seat))
+    assert analysis.match_chance is None
+    assert analysis == analyse(Game(rules, seed=0).view(seat))
+
+
 def test_the_second_champion_finds_no_fault_in_its_own_match():
     record = recorded(["champion-v2", "greedy"], 1, Rules(stock_size=4, target=5), match=True)
     review = analyse(record)

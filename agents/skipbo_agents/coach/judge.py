@@ -81,11 +81,12 @@ class Judge:
     def best_lines(self, view: View, count: int) -> tuple[Line, ...]:
         """The mover's, the best first: for the match, if the judge plays for it."""
         memory, actions = new_memory(MAX_NODES, self._extended), np.empty(MAX_PLAN, np.int8)
-        choose(states_of(view)[0], memory, self._weights(states_of(view)), MAX_REFINED)
+        start = _as_judged(view)
+        choose(start[0], memory, self._weights(start), MAX_REFINED)
         scores = memory.lines[0]["score"][: memory.lines[0]["count"]]
         lines = []
         for line in np.argsort(-scores, kind="stable")[:count].tolist():
-            ahead, moves = copy_states(states_of(view)), []
+            ahead, moves = copy_states(start), []
             for action in actions[: write_actions(memory, line, actions)].tolist():
                 moves.append(move_of(ahead, action))
                 follow(ahead[0], action)
@@ -95,14 +96,14 @@ class Judge:
 
     def line(self, view: View, moves: Iterable[Move]) -> Line:
         """What `best_lines` would say of a line, which need not be among those it tries."""
-        ahead, moves = copy_states(states_of(view)), tuple(moves)
+        ahead, moves = _as_judged(view), tuple(moves)
         for move in moves:
             follow(ahead[0], move.action)
         return Line(moves, *self._chances(ahead))
 
     def idle_chances(self, view: View) -> tuple[float, float | None]:
         """Of the round and the match, for a seat that waits or once the round is over."""
-        return self._chances(copy_states(states_of(view)), waits=True)
+        return self._chances(_as_judged(view), waits=True)
 
     def _weights(self, view: States) -> Array:
         return self._agent.network(view["players"][0])
@@ -131,6 +132,13 @@ class Judge:
         if waits:
             return waiting_chance(view[0], weights, _WAITING_SAMPLES, self._extended)
         return _chance(judge(view[0], memory, weights))
+
+
+def _as_judged(view: View) -> States:
+    """A copy. The formula for a match takes later rounds to be even, so a head start has none."""
+    states = copy_states(states_of(view))
+    states["is_match"] &= not states["head_lead"].any()
+    return states
 
 
 def _chance(score: float) -> float:
