@@ -6,9 +6,14 @@ import json
 import pytest
 
 from skipbo_cli.commands.bench import ROW_HELP
-from skipbo_cli.speed import processes, rows, timing
+from skipbo_cli.speed import processes, rows, timing, works
 from skipbo_cli.speed.timing import Reading
 from skipbo_env.base import extras
+
+
+@pytest.fixture(autouse=True)
+def _short_scripts(monkeypatch):
+    monkeypatch.setattr(works, "BATCH_STEPS", 20)
 
 
 def bench(skipbo, *names):

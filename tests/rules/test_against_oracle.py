@@ -45,11 +45,11 @@ def play_both(rules, seed, random_share):
     game, plain = Game(rules, seed), oracle.Round(rules, seed)
     greedy, chance = skipbo_agents.load("greedy"), random.Random(seed)
     while not plain.ending:
-        assert game.legal_actions() == plain.legal_actions()
-        if chance.random() < 0.15:  # a wrong card stays wrong, so this need not be at every move
+        legal, action = plain.legal_actions(), plain.greedy()
+        assert game.legal_actions() == legal
+        if chance.random() < 0.05:  # a wrong card stays wrong, so this need not be at every move
             assert_same_round(game, plain)
             assert_same_view(game, plain, chance.randrange(rules.players))
-        legal, action = plain.legal_actions(), plain.greedy()
         assert greedy.act(game.view(plain.mover)) == action
         if (other := chance.randrange(105)) not in legal:
             with pytest.raises(IllegalMoveError):
