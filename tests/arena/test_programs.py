@@ -103,13 +103,14 @@ def test_a_program_plays_as_the_same_function_does_and_is_told_the_protocol(
     assert lengths(result) == lengths(evaluate([first_move, "greedy"], 4, rules=SHORT))
     assert 'mine: starting up\nmine: {"level": "debug"}' in capfd.readouterr().err
     told = [list(map(json.loads, f.read_text().splitlines())) for f in Path().glob("heard-*")]
-    hello, start, act, *_, end = next(one for one in told if one[1]["seat"] == 0)
+    hello, start, act, *rest, end = next(one for one in told if one[1]["seat"] == 0)
     assert (hello, start.keys()) == ({"type": "hello", "protocol": 1}, {*start, "game", "seed"})
     view = Game(SHORT, next(result.rows())["seed"]).view(0)
     assert View.from_dict(act["view"]) == view
     assert act["legal"] == [{"action": move.action, "move": str(move)} for move in view.moves]
-    winner = int(list(result.rows())[2]["score_1"])
-    assert end == {"type": "end", "game": 1, "winners": [winner]}
+    assert result.agents[0].losses == 4
+    seat = [message["seat"] for message in rest if message["type"] == "start"][-1]
+    assert end == {"type": "end", "game": 1, "winners": [1 - seat]}
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,8 @@ def test_the_commands_and_their_flags_exist(page):
     for name, rest in COMMAND.findall(text_of(page).replace("\\\n", " ")):
         assert name in commands
         known = {flag for each in commands[name].params for flag in each.opts + each.secondary_opts}
-        assert set(re.findall(r"(?<![\w-])--[a-z-]+", rest)) <= known | {"--help"}, name + rest
+        own = re.sub(r'"[^"]*"', "", rest)  # a launcher has flags of its own
+        assert set(re.findall(r"(?<![\w-])--[a-z-]+", own)) <= known | {"--help"}, name + rest
 
 
 @each(PAGES)

@@ -50,7 +50,7 @@ def test_the_source_calls_nothing_that_windows_lacks(tmp_path):
     """mypy knows each system's standard library, and which branches a system never takes."""
     (tmp_path / "faulty.py").write_text(FAULTY, encoding="utf-8")
     flags = "--config-file= --platform=win32 --no-site-packages --ignore-missing-imports"
-    command = [sys.executable, "-m", "mypy", *flags.split(), "faulty.py"]
+    command = [sys.executable, "-m", "mypy", *flags.split(), "--always-true=_WINDOWS", "faulty.py"]
     command += [ROOT / folder for folder in FOLDERS]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8").stdout
     (missing,) = [line for line in report.splitlines() if re.search("Module.* has no attr", line)]

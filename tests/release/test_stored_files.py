@@ -121,9 +121,9 @@ def test_half_finished_results_end_as_unbroken_ones_did(work, later, tmp_path, m
 
 
 def test_results_still_refuse_an_agent_that_has_changed():
-    shutil.copy("runs/selfplay/best.safetensors", "runs/multiplayer/best.safetensors")
-    with pytest.raises(SkipBoError, match="runs/multiplayer has changed"):
-        stored.benchmark(out="benchmark", resume=True)
+    shutil.copy("runs/multiplayer/best.safetensors", "runs/selfplay/best.safetensors")
+    with pytest.raises(SkipBoError, match="runs/selfplay has changed"):
+        stored.tournament(out="tournament", resume=True)
 
 
 def test_a_sweep_takes_another_seed_and_keeps_its_finished_run():

@@ -1,6 +1,7 @@
 """Before a run goes on, its agents play some saved games again, and must make the same moves."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -23,17 +24,18 @@ _FACTS = ("actions", "leads", "turns", "winners", "forfeit")
 
 
 def check_replays(books: Sequence[Book], execute: Executor) -> None:
-    proven: set[Entry] = set()
+    proven = Counter[Entry]()  # games
     for book in books:
         repeats = all(traits.repeats for traits in book.task.traits)
-        if book.folder and repeats and not proven.issuperset(book.unproven):
+        if book.folder and repeats and any(proven[entry] < GAMES for entry in book.unproven):
             with closing(book.folder.saved_games()) as games:
                 saved = list(islice(games, GAMES))
-            _replay(book, book.folder, saved, execute)
-            proven.update(book.unproven if saved else ())
+            count = _replay(book, book.folder, saved, execute)
+            proven.update(dict.fromkeys(book.unproven, count))
 
 
-def _replay(book: Book, folder: Folder, saved: list[Any], execute: Executor) -> None:
+def _replay(book: Book, folder: Folder, saved: list[Any], execute: Executor) -> int:
+    """Return how many games were alike. If time runs out, they count as enough."""
     contest, deadline = replace(book.task.contest, luck=False), time.monotonic() + SECONDS
     task, game = replace(book.task, contest=contest, debug=False, stacks=False), 0
     wanted = takewhile(lambda one: one.start < len(saved), contest.chunks(task.together))
@@ -54,7 +56,8 @@ def _replay(book: Book, folder: Folder, saved: list[Any], execute: Executor) -> 
                     )
                 game += 1
             if time.monotonic() > deadline:
-                return
+                return GAMES
+    return game
 
 
 def _difference(

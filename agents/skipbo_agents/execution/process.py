@@ -128,7 +128,7 @@ class Process:
             pipe.close()
 
     def _end_group(self) -> None:
-        if self._keeper is not None:
+        if not _WINDOWS and self._keeper:
             with suppress(OSError):
                 os.killpg(self._keeper.pid, signal.SIGKILL)
             self._keeper.communicate()
