@@ -64,7 +64,8 @@ def _difference(
     task: Task, suspects: list[Entry], game: int, row: Any, before: bytes | None, now: bytes
 ) -> str:
     if before is None:
-        names = " or ".join(entry.name for entry in suspects)
+        own = [one for one in suspects if not one.spec or one.spec.kind != "shipped"]
+        names = " or ".join(entry.name for entry in own or suspects)
         return f"the agent {names} has changed, since game {game} now ends otherwise"
     same = sum(
         1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(before, now, strict=False))
