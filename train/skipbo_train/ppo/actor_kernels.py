@@ -121,26 +121,6 @@ def find(starts: Array, actions: Array, taken: Array, equal: Array, chosen: Arra
 
 
 @kernel
-def score_gradients(
-    starts: Array,
-    chosen: Array,
-    log_chances: Array,
-    chances: Array,
-    entropies: Array,
-    by_log_chance: Array,
-    by_entropy: Array,
-    by_score: Array,
-) -> None:
-    """From the loss's gradients by each game's log-probability and entropy, those by the scores."""
-    for game in range(len(chosen)):
-        for move in range(starts[game], starts[game + 1]):
-            spread = by_entropy[game] * (log_chances[move] + entropies[game])
-            by_score[move] = -chances[move] * (by_log_chance[game] + spread)
-        if chosen[game] >= 0:
-            by_score[chosen[game]] += by_log_chance[game]
-
-
-@kernel
 def weight_gradients(
     flat: Array,
     zeros: Array,

@@ -50,7 +50,8 @@ class LeanBuffer(MaskableRolloutBuffer):
 
     def _make_room(self, first: Array) -> None:
         """For a rollout, in the observations' own type: a wrapper's need not be its space's."""
-        shape = self.obs_shape
+        shape, masks = self.obs_shape, (self.n_envs, self.buffer_size, self.mask_dims)
+        self.action_masks = np.ones(masks, bool).swapaxes(0, 1)
         if first.dtype == np.int8 and shape[1:] == (ROW,):
             self._packed = Rollout(self.n_envs, self.buffer_size, shape[0])
             self.observations, self._packing = np.empty((self.buffer_size, self.n_envs, 0)), True

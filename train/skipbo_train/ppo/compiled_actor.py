@@ -1,6 +1,7 @@
 """Runs a small `MovePolicy` actor in kernels, where torch would mostly be moving memory about."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -61,10 +62,10 @@ class Moves:
         # The last bias is left out, as it moves all of a game's scores alike.
         weights, biases, outputs = (one.detach().numpy() for one in self._parameters[:3])
         layers = (weights * self._scale).T.flatten(), biases.flatten(), outputs.flatten()
-        self._outputs, self._hidden = layers[2], _floats(self.count * len(biases))
-        self._log_chances, self._chances = _floats(self.count), _floats(self.count)
+        self._outputs, self._hidden = layers[2], np.empty(self.count * len(biases), np.float32)
+        self._log_chances, self._chances = np.empty((2, self.count), np.float32)
         kernels.score(*self._rows, *layers, self._hidden, self._log_chances)
-        self.entropies = _floats(games)
+        self.entropies = np.empty(games, np.float32)
         kernels.normalise(self._starts, self._log_chances, self._chances, self.entropies)
         self._chosen = np.empty(games, np.int64)
 
@@ -93,19 +94,13 @@ class Moves:
         result[found] = self._log_chances[self._chosen[found]]
         return torch.from_numpy(result)
 
-    def gradients(self, by_log_chance: Tensor, by_entropy: Tensor) -> list[Array]:
-        """By each of the actor's parameters."""
-        by_score, units = np.zeros_like(self._log_chances), len(self._outputs)
-        kernels.score_gradients(
-            self._starts,
-            self._chosen,
-            self._log_chances,
-            self._chances,
-            self.entropies,
-            by_log_chance.numpy().flatten(),
-            by_entropy.numpy().flatten(),
-            by_score,
-        )
+    def gradients(self, by_log_chance: Array, by_entropy: Array) -> list[Array]:
+        """By each of the actor's parameters, from those by each game's two results."""
+        by_move = partial(np.repeat, repeats=np.diff(self._starts))
+        spread = by_move(by_entropy) * (self._log_chances + by_move(self.entropies))
+        by_score = -self._chances * (by_move(by_log_chance) + spread)
+        found, units = self._chosen >= 0, len(self._outputs)
+        by_score[self._chosen[found]] += by_log_chance[found]
         weights, biases, outputs = (
             np.zeros(n, np.float32) for n in (COLUMNS * units, units, units)
         )
@@ -127,12 +122,9 @@ class _Evaluation(torch.autograd.Function):
     def backward(ctx: Any, *slopes: Tensor) -> Any:
         parameters = ctx.saved_tensors
         if not torch.is_grad_enabled():
-            return None, None, *map(torch.from_numpy, ctx.scored.gradients(*slopes))
+            gradients = ctx.scored.gradients(*(slope.numpy() for slope in slopes))
+            return None, None, *map(torch.from_numpy, gradients)
         # The caller wants gradients of these gradients, which only torch's own graph has.
         wanted = [one for one in parameters if one.requires_grad]
         found = iter(torch.autograd.grad(ctx.in_torch(), wanted, slopes, create_graph=True))
         return None, None, *(next(found) if one.requires_grad else None for one in parameters)
-
-
-def _floats(count: int) -> Array:
-    return np.empty(count, np.float32)

@@ -49,7 +49,8 @@ class Tables(VecEnv):
             table.returns[:], table.batch.lengths[:] = returns, lengths
 
     def env_method(self, method_name: str, *_: Any, **__: Any) -> Any:
-        return _join([getattr(table, method_name)() for table in self.tables])
+        """All the masks as one item, since SB3 would stack a list of them row by row."""
+        return [_join([getattr(table, method_name)() for table in self.tables])]
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         return [*chain(*(table.get_attr(attr_name) for table in self.tables))]
