@@ -85,6 +85,7 @@ def _search() -> None:
     with suppress(IllegalMoveError):
         games.step([PASS, PASS])
     games.step(games.action_mask.argmax(axis=1))
+    list(skipbo_agents.dataset([_played()]))
     turns = skipbo_agents.turns(games)
     _ = turns.observe(), turns.returns(), turns.moves(0)
     turns.play(turns.best(np.zeros(len(turns.row))))

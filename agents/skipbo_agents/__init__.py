@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from skipbo_agents.arena.run import ForfeitError
     from skipbo_agents.arena.tournament import tournament
     from skipbo_agents.coach import analyse
+    from skipbo_agents.datasets import dataset
     from skipbo_agents.search.turns import Turns, turns
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "analyse",
     "as_agent",
     "benchmark",
+    "dataset",
     "evaluate",
     "load",
     "tournament",
@@ -44,6 +46,7 @@ _LAZY = {
     "Turns": "search.turns",
     "analyse": "coach",
     "benchmark": "arena.benchmark",
+    "dataset": "datasets",
     "evaluate": "arena.evaluation",
     "tournament": "arena.tournament",
     "turns": "search.turns",
