@@ -7,12 +7,15 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from skipbo_env.base.checks import MAX_SEED, flag, whole_number
 from skipbo_env.base.errors import CutShortWarning, IllegalMoveError, RecordError, shorten
 from skipbo_env.files import FilePath, naming, open_atomic, printable
 from skipbo_env.files.parse import parse_json
 from skipbo_env.files.text import MAX_TEXT, read_lines
 from skipbo_env.game import Game, Match
+from skipbo_env.kernels import single
 from skipbo_env.kernels.actions import PASS
 from skipbo_env.rules import Rules, resolve_rules
 from skipbo_env.rules.lenient import (
@@ -87,9 +90,10 @@ class Record:
     def replay(self) -> Game | Match:
         """A new game, after the last action and any forfeit."""
         game = self.start()
-        for index, action in enumerate(self.actions):
+        index = single.step_all(game._states, np.array(self.actions, np.int64), self.match)
+        if index < len(self.actions):
             try:
-                game.step(action)
+                game.step(self.actions[index])
             except IllegalMoveError as error:
                 raise RecordError(
                     f"actions[{index}] does not replay ({error}); "

@@ -29,6 +29,19 @@ def step(game: States, action: int) -> int:
 
 
 @kernel
+def step_all(game: States, chosen: Array, in_match: bool) -> int:
+    """Make actions up to the first illegal one, and count them."""
+    state = game[0]
+    for made in range(len(chosen)):
+        if not actions.is_legal(state, chosen[made]):
+            return made
+        act(state, chosen[made])
+        if in_match and state.status != PLAYING:
+            match.finish_round(state)
+    return len(chosen)
+
+
+@kernel
 def finish_round(game: States) -> None:
     match.finish_round(game[0])
 
