@@ -51,7 +51,7 @@ def is_view(given: Any) -> bool:
 
 def read_rules(given: Any, **usual: Any) -> Rules:
     try:
-        return tidy_rules(usual | tidy_options(given))
+        return tidy_rules(usual | tidy_options(given) if usual else given)
     except RulesError as error:
         raise PositionError(str(error)) from None
 
