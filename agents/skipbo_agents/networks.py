@@ -1,6 +1,6 @@
 """Trained policy networks, run with NumPy alone."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ from skipbo_env.observations import encoder_for, move_fields, planes
 from skipbo_env.rules import MAX_PLAYERS
 
 ENCODING_VERSION = 1  # of the named observations
+
+Layer = tuple[Array, Array]  # weights by input and output, and biases
 
 
 class ScoringAgent(Adviser):
@@ -96,6 +98,25 @@ def sampled_actions(scores: Array, seeds: Array) -> Array:
     return actions
 
 
+def read_layer(tensors: Mapping[str, Array], name: str) -> Layer:
+    weight, bias = tensors[f"{name}.weight"].T, tensors[f"{name}.bias"]
+    return np.array(weight, np.float32, order="C"), np.array(bias, np.float32)
+
+
+def rectify(values: Array) -> Array:
+    np.maximum(values, np.float32(0), out=values)
+    return values
+
+
+def run_layers(
+    layers: Sequence[Layer], values: Array, between: Callable[[Array], Array] = rectify
+) -> Array:
+    for depth, (weight, bias) in enumerate(layers):
+        values = (between(values) if depth else values) @ weight
+        values += bias
+    return values
+
+
 class Network(ScoringAgent):
     """A policy from a weights file.
 
@@ -117,11 +138,7 @@ class Network(ScoringAgent):
                 f"encoding, and this release has {ENCODING_VERSION}; upgrade skipbo, or train again"
             )
         try:
-            self._layers = [
-                (np.array(tensors[f"{name}.weight"].T, np.float32, order="C"), bias)
-                for name in metadata["layers"]
-                for bias in [np.array(tensors[f"{name}.bias"], np.float32)]
-            ]
+            self._layers = [read_layer(tensors, name) for name in metadata["layers"]]
             if self.observation == "moves":
                 self._scale = np.array(tensors["scale"], np.float32)
             fitting = self._fits()
@@ -159,21 +176,12 @@ class Network(ScoringAgent):
             # Of equal rows score only the first, or rounding would decide between them.
             first = rows[:, move_fields.SAME_AS] - 1
             scored = (first == actions) | (masks[games, first] == 0)
-            scores[games[scored], actions[scored]] = self._run(rows[scored] * self._scale)[:, 0]
-        else:
-            self._check_seats(observations.shape[1])
-            scores = np.where(masks, self._run(observations.astype(np.float32)), -np.inf)
-        return scores
-
-    def _run(self, values: Array) -> Array:
-        for depth, (weight, bias) in enumerate(self._layers):
-            if depth and self.activation == "ReLU":
-                np.maximum(values, np.float32(0), out=values)
-            elif depth:
-                np.tanh(values, out=values)
-            values = values @ weight
-            values += bias
-        return values
+            values = run_layers(self._layers, rows[scored] * self._scale)
+            scores[games[scored], actions[scored]] = values[:, 0]
+            return scores
+        self._check_seats(observations.shape[1])
+        values = run_layers(self._layers, observations.astype(np.float32), np.tanh)
+        return np.where(masks, values, -np.inf)
 
     def _check_seats(self, inputs: int) -> None:
         trained, here = (

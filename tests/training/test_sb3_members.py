@@ -53,7 +53,7 @@ def test_options_apply_to_the_next_reset_only():
     [
         ([{}], "2 games and 1 sets"),
         ({"stock_size": 5}, "pass it when you make"),
-        ({"opponents": "random"}, "set_attr"),
+        ({"opponents": "random"}, "set_wrapper_attr"),
         ({"positon": None}, "did you mean"),
     ],
 )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from difflib import get_close_matches
-from functools import partial
 from typing import Any
 
 import gymnasium
@@ -22,8 +21,7 @@ _VALUES: dict[str, Callable[[VersusBatch, int], Any]] = {
     "observation_space": lambda batch, game: batch.observation_space,
     "action_space": lambda batch, game: gymnasium.spaces.Discrete(ACTIONS),
 }
-_METHODS = ("action_masks", "render", "get_wrapper_attr", "has_wrapper_attr", "set_wrapper_attr")
-_OF_ALL_ROWS = ("reset", "step", "seed", "close")
+_METHODS = ("action_masks", "render", "get_wrapper_attr", "set_wrapper_attr")
 
 
 class SharedBatch:
@@ -59,7 +57,7 @@ def refuse_if_fixed(name: str) -> None:
         return
     if name == "position":
         raise SkipBoError("a position is an option of reset: pass {'position': ...} there")
-    if name in (*CONSTRUCTOR_OPTIONS, *_VALUES, *_METHODS, *_OF_ALL_ROWS):
+    if name in (*CONSTRUCTOR_OPTIONS, *_VALUES, *_METHODS, "seed"):
         raise SkipBoError(
             f"{name} is fixed once the environment is made, and only opponents can change; "
             "make another and call model.set_env, or give a recipe `stages`"
@@ -76,15 +74,15 @@ class RowAttributes:
         self._added: dict[str, dict[int, Any]] = {}  # the caller's own attributes, by row
         self.all = np.arange(len(self._batch))
 
-    def get(self, name: str, rows: Array) -> list[Any]:
+    def get(self, rows: Array, name: str) -> list[Any]:
         if name in _VALUES:
             return [_VALUES[name](self._batch, row) for row in rows.tolist()]
-        if name in (*_METHODS, *_OF_ALL_ROWS):
-            return [partial(self._call_one, name, row) for row in rows.tolist()]
+        if name in _METHODS:
+            return [lambda *args, row=row: self.call(name, row, *args)[0] for row in rows[:, None]]
         added = self._added.get(name, {})
         return [added[row] if row in added else getattr(self._owner, name) for row in rows.tolist()]
 
-    def set(self, name: str, value: Any, rows: Array) -> None:
+    def set(self, rows: Array, name: str, value: Any) -> None:
         refuse_if_fixed(name)
         if name == "opponents":
             self._batch.set_opponents(value, rows)
@@ -96,35 +94,17 @@ class RowAttributes:
         else:
             self._added.setdefault(name, {}).update(dict.fromkeys(rows.tolist(), value))
 
-    def call(self, name: str, rows: Array, /, *args: Any, **kwargs: Any) -> list[Any]:
-        if name not in _METHODS:
-            raise AttributeError(
-                f"the games share one batch, so {name!r} can't be called on each; "
-                f"call it on the vector environment, or use one of: {', '.join(_METHODS)}"
-            )
-        results: list[Any] = getattr(self, f"_{name}")(rows, *args, **kwargs)
-        return results
-
-    def _call_one(self, name: str, row: int, /, *args: Any, **kwargs: Any) -> Any:
-        return self.call(name, np.array([row]), *args, **kwargs)[0]
-
-    def _action_masks(self, rows: Array) -> list[Array]:
-        return list(self._owner.action_masks()[rows])
-
-    def _render(self, rows: Array) -> list[Any]:
-        return [self._batch.show(row) for row in rows.tolist()]
-
-    def _get_wrapper_attr(self, rows: Array, name: str) -> list[Any]:
-        return self.get(name, rows)
-
-    def _has_wrapper_attr(self, rows: Array, name: str) -> list[bool]:
-        shared = name in (*_VALUES, *_METHODS) or hasattr(self._owner, name)
-        return [shared or row in self._added.get(name, ()) for row in rows.tolist()]
-
-    def _set_wrapper_attr(
-        self, rows: Array, name: str, value: Any, *, force: bool = True
-    ) -> list[bool]:
-        chosen = np.logical_or(force, self._has_wrapper_attr(rows, name))
-        if chosen.any():
-            self.set(name, value, rows[chosen])
-        return list(chosen.tolist())
+    def call(self, name: str, rows: Array, /, *args: Any, **named: Any) -> list[Any]:
+        if name == "action_masks":
+            return list(self._owner.action_masks()[rows])
+        if name == "render":
+            return [self._batch.show(row) for row in rows.tolist()]
+        if name == "get_wrapper_attr":
+            return self.get(rows, *args, **named)
+        if name == "set_wrapper_attr":
+            self.set(rows, *args, **named)
+            return [True] * len(rows)
+        raise AttributeError(
+            f"the games share one batch, so {name!r} can't be called on each; "
+            f"call it on the vector environment, or use one of: {', '.join(_METHODS)}"
+        )

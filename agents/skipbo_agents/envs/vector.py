@@ -147,7 +147,7 @@ class SkipBoVectorEnv(SharedBatch, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """As in `SyncVectorEnv`: each game's result of a method, or its value of an attribute."""
-        values = self._attributes.get(name, self._attributes.all)
+        values = self._attributes.get(self._attributes.all, name)
         if name == "opponents" or not callable(values[0]):  # an agent may be a function
             return tuple(values)
         return tuple(self._attributes.call(name, self._attributes.all, *args, **kwargs))
@@ -158,7 +158,7 @@ class SkipBoVectorEnv(SharedBatch, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def set_attr(self, name: str, values: Any) -> None:
         """As in `SyncVectorEnv`: a list or a tuple holds a value for each game."""
         if not isinstance(values, list | tuple):
-            self._attributes.set(name, values, self._attributes.all)
+            self._attributes.set(self._attributes.all, name, values)
             return
         if len(values) != self.num_envs:
             raise SkipBoError(
@@ -166,7 +166,7 @@ class SkipBoVectorEnv(SharedBatch, gymnasium.vector.VectorEnv[Any, Any, Any]):
                 "game, or one for all that is not a list"
             )
         for value in {id(value): value for value in values}.values():
-            self._attributes.set(name, value, np.flatnonzero([one is value for one in values]))
+            self._attributes.set(np.flatnonzero([one is value for one in values]), name, value)
 
 
 def _marked(infos: dict[str, Any], rows: Array) -> dict[str, Any]:

@@ -1,18 +1,17 @@
 """A trained `PlanePolicy`, played with NumPy alone."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from skipbo_agents.networks import ScoringAgent
+from skipbo_agents.networks import ScoringAgent, read_layer, rectify, run_layers
 from skipbo_agents.plane_network.inputs import TAPS, arrange, split_by_top, taps
 from skipbo_env import SkipBoError
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
 from skipbo_env.observations import planes
-
-Layer = tuple[Array, Array]  # weights by input and output, and biases
 
 
 class PlaneNetwork(ScoringAgent):
@@ -34,9 +33,7 @@ class PlaneNetwork(ScoringAgent):
             ) from None
 
     def _read(self, tensors: Mapping[str, Array]) -> None:
-        def layer(name: str) -> Layer:
-            weight = np.array(tensors[f"{name}.weight"].T, np.float32, order="C")
-            return weight, np.array(tensors[f"{name}.bias"], np.float32)
+        layer = partial(read_layer, tensors)
 
         def numbered(name: str) -> list[str]:
             found = {int(key.split(".")[1]) for key in tensors if key.startswith(f"{name}.")}
@@ -59,18 +56,16 @@ class PlaneNetwork(ScoringAgent):
     def _score(self, observations: Array, masks: Array) -> Array:
         inputs = arrange(observations, masks)
         count, top, _ = inputs.numbers.shape
-        channels = _rectified(_apply(self._first, inputs.numbers.reshape(count * top, -1)))
+        channels = rectify(run_layers([self._first], inputs.numbers.reshape(count * top, -1)))
         for matrix, from_table in zip(self._round[top], self._from_table, strict=True):
             mixed = (channels.reshape(count, -1) @ matrix).reshape(count, top, -1)
-            mixed += _apply(from_table, inputs.table)[:, None]
-            channels += _rectified(mixed).reshape(channels.shape)
+            mixed += run_layers([from_table], inputs.table)[:, None]
+            channels += rectify(mixed).reshape(channels.shape)
         channels = np.concatenate([channels, np.zeros_like(channels[:1])])
         scores = np.full(count * ACTIONS, -np.inf, np.float32)
-        for (first, *later), moves in zip(self._heads, (inputs.plays, inputs.endings), strict=True):
+        for head, moves in zip(self._heads, (inputs.plays, inputs.endings), strict=True):
             moved = channels[moves.numbers].reshape(-1, 2 * channels.shape[1])
-            values = _apply(first, np.concatenate([moved, moves.inputs], axis=1))
-            for layer in later:
-                values = _apply(layer, _rectified(values))
+            values = run_layers(head, np.concatenate([moved, moves.inputs], axis=1))
             scores[moves.places] = values.squeeze(1)
         return scores.reshape(count, ACTIONS)
 
@@ -81,14 +76,3 @@ def _circulant(weight: Array, top: int) -> Array:
         raise ValueError("not a layer round the cycle")
     matrix = weight[taps(top)].transpose(0, 2, 1, 3).astype(np.float32)
     return matrix.reshape(top * weight.shape[1], -1)
-
-
-def _apply(layer: Layer, values: Array) -> Array:
-    result: Array = values @ layer[0]
-    result += layer[1]
-    return result
-
-
-def _rectified(values: Array) -> Array:
-    np.maximum(values, 0, out=values)
-    return values

@@ -1,6 +1,6 @@
 """The keys of a PPO recipe. The defaults are `quick`'s."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple, Self
 
 import tomli_w
@@ -12,7 +12,7 @@ from skipbo_env.base.checks import one_of
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.observations import OBSERVATIONS
 from skipbo_env.rules import is_usual
-from skipbo_env.rules.lenient import RULE_KEYS, tidy_name, tidy_rules
+from skipbo_env.rules.lenient import tidy_name, tidy_rules
 from skipbo_env.rules.options import OPTIONS, PRESETS
 from skipbo_train.run.settings import (
     CURRENT,
@@ -42,19 +42,6 @@ class Stage(Section):
     rules: dict[str, Any] = Field(default={})
     """Changes to the rules of every table."""
     opponents: Opponents | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _in_their_place(cls, given: Any) -> Any:
-        for key in map(tidy_name, map(str, given)) if isinstance(given, Mapping) else ():
-            if key in RULE_KEYS:
-                raise RecipeError(f"stages: {key} is a rule; write rules = {{ {key} = ... }}")
-            if key in Settings.model_fields.keys() - cls.model_fields.keys():
-                raise RecipeError(
-                    f"stages: {key} is for the whole run, as a stage changes only rules and "
-                    "opponents; put it above every [heading]"
-                )
-        return given
 
     @field_validator("rules", mode="before")
     @classmethod

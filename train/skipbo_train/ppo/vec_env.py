@@ -161,14 +161,11 @@ class SkipBoVecEnv(SharedBatch, VecEnv):
     ) -> list[Any]:
         return self._attributes.call(method_name, self._chosen(indices), *args, **kwargs)
 
-    def has_attr(self, attr_name: str) -> bool:
-        return all(self._attributes.call("has_wrapper_attr", self._attributes.all, attr_name))
-
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return self._attributes.get(attr_name, self._chosen(indices))
+        return self._attributes.get(self._chosen(indices), attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        self._attributes.set(attr_name, value, self._chosen(indices))
+        self._attributes.set(self._chosen(indices), attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
         """Only in a Monitor, whose work this class does."""

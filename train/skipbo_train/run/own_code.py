@@ -14,6 +14,7 @@ from skipbo_agents.loading.spec import Spec, parse
 from skipbo_env import SkipBoError
 from skipbo_env.base.errors import shorten
 from skipbo_env.files import naming, write_atomic
+from skipbo_train.run.settings import each_text
 
 KEYS = ("observation", "reward", "policy")
 COPY = "trained_with"  # in a run's folder
@@ -72,16 +73,16 @@ def keep_copy(recipe: object, folder: Path) -> None:
 
 def moved(value: Any, folder: Path) -> Any:
     """What a run has stored, with each `file.py:name` where it is since the project was moved."""
-    if isinstance(value, list):
-        return [moved(item, folder) for item in value]
-    if isinstance(value, dict):
-        return {moved(key, folder): moved(item, folder) for key, item in value.items()}
-    if isinstance(value, str) and ".py:" in value:
-        try:
-            parse(value)
-        except AgentError:
-            return next(_new_places(value, folder), value)
-    return value
+
+    def found(text: str) -> str:
+        if ".py:" in text:
+            try:
+                parse(text)
+            except AgentError:
+                return next(_new_places(text, folder), text)
+        return text
+
+    return each_text(value, found)
 
 
 def _new_places(name: str, folder: Path) -> Iterator[str]:

@@ -4,6 +4,7 @@ import os
 import sys
 import tomllib
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from skipbo_env.rules.lenient import RULE_KEYS, check_version, tidy_keys, tidy_n
 from skipbo_train.run.folder import ABOUT
 from skipbo_train.run.learner import ALGORITHMS, algorithm
 from skipbo_train.run.own_code import moved
-from skipbo_train.run.settings import VERSION, Evaluation, Recipe, RecipeError
+from skipbo_train.run.settings import VERSION, Evaluation, Recipe, RecipeError, each_text
 
 SECTIONS = {"rules": RULE_KEYS, "evaluation": tuple(Evaluation.model_fields)}
 _AGENT_LISTS = ("opponents", "stages", "evaluation.opponents", "evaluation.watch")
@@ -104,7 +105,7 @@ def _by_key(
             raise RecipeError(f"{place}: {name} is set twice; keep one")
         values[name] = _anchored(_reference(value), folder)
         if name in _AGENT_LISTS:
-            values[name] = _found_beside(values[name], folder)
+            values[name] = each_text(values[name], partial(_agent_beside, folder=folder))
     return values
 
 
@@ -154,13 +155,9 @@ def _anchored(value: Any, folder: Path) -> Any:
     return value
 
 
-def _found_beside(value: Any, folder: Path) -> Any:
-    """Likewise within lists and tables. There a name labels scores, so it stays if it works."""
-    if isinstance(value, list):
-        return [_found_beside(item, folder) for item in value]
-    if isinstance(value, dict):
-        return {_found_beside(k, folder): _found_beside(v, folder) for k, v in value.items()}
-    return _anchored(value, folder) if _anchored(value, Path()) == value else value
+def _agent_beside(name: str, folder: Path) -> Any:
+    """An agent's name labels its scores, so it stays as it is if it works from here."""
+    return _anchored(name, folder) if _anchored(name, Path()) == name else name
 
 
 def parse_settings(texts: Iterable[str]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The keys that every recipe has, and how a recipe's values are checked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
@@ -82,6 +82,15 @@ def _tidy(kind: Any, value: Any) -> Any:
     return str(value).strip() if kind is str and isinstance(value, str | Path) else value
 
 
+def each_text(value: Any, change: Callable[[str], Any]) -> Any:
+    """`value`, with `change` applied to every string in it, however deep in lists and tables."""
+    if isinstance(value, list):
+        return [each_text(item, change) for item in value]
+    if isinstance(value, dict):
+        return {each_text(key, change): each_text(item, change) for key, item in value.items()}
+    return change(value) if isinstance(value, str) else value
+
+
 def split_list(text: str) -> list[str]:
     """Split `a,b` or `[a, b]` at the commas that are outside brackets."""
     text = text.strip()
@@ -126,12 +135,8 @@ def _explain(fault: Any) -> str:
     if isinstance(cause, SkipBoError):
         return str(cause)
     key = ".".join(str(part) for part in fault["loc"] if not isinstance(part, int))
-    numbers = [part + 1 for part in fault["loc"] if isinstance(part, int)]
-    if fault["type"] == "missing" and numbers:
-        table, _, inner = key.rpartition(".")
-        return f"{table}: {inner} is missing from number {numbers[0]}; add `{inner} = ...` to it"
     if fault["type"] == "missing":
-        return f"{key} is missing; add a line `{key} = ...`"
+        return f"{key} is missing; add `{fault['loc'][-1]} = ...`"
     if fault["type"] == "model_type":
         return (
             f"{key} takes TOML tables, not {shorten(fault['input'])}; write each as "

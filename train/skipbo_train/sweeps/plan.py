@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
@@ -12,7 +12,7 @@ from skipbo_env.base.checks import MAX_SEED, whole_number
 from skipbo_env.base.errors import SkipBoError, shorten
 from skipbo_env.rules.lenient import tidy_name, tidy_number
 from skipbo_train.run.recipe import MAX_SETTING, Source, parse_value, read_recipe
-from skipbo_train.run.settings import Recipe, RecipeError, split_list
+from skipbo_train.run.settings import Recipe, RecipeError, each_text, split_list
 
 MAX_RUNS = 10_000
 MAX_FOLDER_NAME = 60
@@ -36,17 +36,11 @@ class Trial:
         """The recipe as plain data."""
         return self.recipe.model_dump(mode="json")
 
-    def texts(self) -> Iterator[str]:
+    def texts(self) -> list[str]:
         """Every string in the recipe's values, any of which may name a file."""
-        return _texts_in(list(self.settings.values()))
-
-
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.items() if isinstance(value, dict) else value:
-            yield from _texts_in(item)
+        found: list[str] = []
+        each_text(list(self.settings.values()), found.append)
+        return found
 
 
 def plan(
