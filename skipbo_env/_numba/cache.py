@@ -4,6 +4,7 @@ Numba's own cache misses edits in other files, trusts a damaged file and fails o
 """
 
 import hashlib
+import itertools
 import os
 import pickle
 import sys
@@ -15,14 +16,16 @@ from typing import Any
 
 import platformdirs
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from numba.core.sigutils import normalize_signature
 
 from skipbo_env._numba.cache_key import Unkeyable, cache_key
+from skipbo_env._numba.linking import from_stored, to_stored
 from skipbo_env.base.disk import can_write_in, replacing
 
 _PATIENCE = 60  # seconds to wait for another process that compiles the same kernel
+_KERNELS_A_LINE = 25  # some seconds' worth
+_compilations = itertools.count(1)
 _CHECKSUM = hashlib.sha256().digest_size
 
 save_failures: set[str] = set()  # why this process could not keep a kernel
@@ -42,7 +45,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         found = _read(path, sig, target_context)
         if found := found or _read(self._path(sig, _own_folder()), sig, target_context):
             return found
-        _say_once("Compiling Skip-Bo for this machine, once (up to a minute)...")
+        _show_progress()
         if path and self._wait_for_others(path):
             return _read(path, sig, target_context)
         return None
@@ -51,7 +54,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         path = self._path(sig, cache_folder())
         if path is None or compiled.library.has_dynamic_globals:  # those are addresses
             return
-        content = dumps(compiled._reduce())
+        content = dumps(to_stored(compiled))
         try:
             with replacing(path) as file:
                 file.write(hashlib.sha256(content).digest() + content)
@@ -93,7 +96,7 @@ def _read(path: Path | None, sig: Any, target_context: Any) -> Any:
     with suppress(Exception):
         content = path.read_bytes()
         if hashlib.sha256(content[_CHECKSUM:]).digest() == content[:_CHECKSUM]:
-            found = CompileResult._rebuild(target_context, *pickle.loads(content[_CHECKSUM:]))
+            found = from_stored(target_context, *pickle.loads(content[_CHECKSUM:]))
             if tuple(found.signature.args) == tuple(normalize_signature(sig)[0]):
                 return found
     return None
@@ -122,6 +125,12 @@ def _usable(folder: Path, mode: int) -> bool:
     with suppress(OSError):
         folder.mkdir(mode=mode, parents=True, exist_ok=True)
     return can_write_in(folder)
+
+
+def _show_progress() -> None:
+    _say_once("Compiling Skip-Bo for this machine, once (up to a minute)...")
+    if (count := next(_compilations)) % _KERNELS_A_LINE == 0:
+        _say_once(f"Still compiling: {count} kernels so far")
 
 
 @cache

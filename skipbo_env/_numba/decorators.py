@@ -10,6 +10,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from skipbo_env._numba.cache import KernelCache
+from skipbo_env._numba.linking import KernelCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,7 +26,7 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
             name = function.__module__, function.__qualname__
             _closures[name] += 1
             function.__qualname__ += f"_{_closures[name]}"
-        super().__init__(function, **settings)
+        super().__init__(function, pipeline_class=KernelCompiler, **settings)
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Take every signed integer as int64, or each constant and width would compile anew."""
@@ -76,10 +77,7 @@ def inline_kernel(function: F) -> F:
 
 
 def spliced_kernel(function: F) -> F:
-    """A part of a larger kernel, which is compiled only as that part.
-
-    Numba optimises a kernel anew in each one above it, so a deep chain of large ones is slow.
-    """
+    """A part of a larger kernel, which is compiled only as that part. It may make arrays."""
     return cast(F, _InlineKernel(function, targetoptions={**_OPTIONS, "inline": "always"}))
 
 
@@ -89,4 +87,5 @@ def allocating_kernel(function: F) -> F:
 
 
 def _compile(function: F, **options: Any) -> F:
+    options["forceinline"] = False  # or it would be as in whichever kernel calls this one first
     return cast(F, _CachedKernel(function, targetoptions={**_OPTIONS, **options}))

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter, namedtuple
+from functools import partial, reduce
 from pathlib import Path
 
 import numba
@@ -81,13 +82,46 @@ def test_an_edit_to_what_a_kernel_reaches_in_another_file_takes_effect(run, old,
     assert run(HELPER.replace(old, new)) == (answer, True)
 
 
+LARGE_HELPER = """
+from skipbo_env.kernels.jit import kernel
+
+@kernel
+def stirred(number):
+STEPS
+    return number
+
+@kernel
+def scaled(number):
+    return stirred(number) % 1000
+""".replace("STEPS", "    number = (number * number + 1) % 10007\n" * 120)
+
+
+def test_a_large_kernel_is_compiled_once_and_kept_with_its_callers(tmp_path):
+    (tmp_path / "toy.py").write_text(TOP, "utf-8")
+    (tmp_path / "toy_helper.py").write_text(LARGE_HELPER, "utf-8")
+    script = """import toy
+number, (compiled,) = toy.answer(10), toy.answer.overloads.values()
+print(number, len(toy.toy_helper.stirred.overloads), "10007" in compiled.library.get_llvm_str())"""
+    run = partial(subprocess.check_output, [sys.executable, "-Wignore", "-c", script], text=True)
+    settings = os.environ | {"SKIPBO_CACHE_DIR": str(tmp_path)}
+    answer = reduce(lambda number, _: (number * number + 1) % 10007, range(120), 10) % 1000 + 1
+    assert run(cwd=tmp_path, env=settings) == f"{answer} 1 False\n"
+    assert run(cwd=tmp_path, env=settings) == f"{answer} 0 False\n"
+
+
+def test_a_long_compilation_shows_its_progress(kernels, monkeypatch, capsys):
+    monkeypatch.setattr(cache, "_compilations", itertools.count(10**6))
+    kernel(lambda: 0)()
+    assert "1000000 kernels so far" in capsys.readouterr().err
+
+
 def test_the_order_of_fields_counts_in_a_tuple_within_a_tuple():
     first = kernel(lambda pairs: pairs[0].a)
     kinds = [numba.typeof((namedtuple("Pair", names)(1, 2),)) for names in ("a b", "b a")]
     assert len({cache_key.cache_key(first, (kind,)) for kind in kinds}) == 2
 
 
-@pytest.mark.parametrize("name", ["bits", "columns", "decorators", "floats", "lanes", "memory"])
+@pytest.mark.parametrize("name", ["bits", "columns", "decorators", "floats", "linking", "memory"])
 def test_an_edit_to_our_additions_to_the_compiler_takes_effect(name, tmp_path, monkeypatch):
     folder = shutil.copytree(Path(cache_key.__file__).parent, tmp_path / "copy")
     monkeypatch.setattr(cache_key, "__file__", folder / "cache_key.py")
