@@ -9,7 +9,7 @@ from pathlib import Path
 
 from skipbo_env import Move
 from skipbo_env.kernels import actions
-from skipbo_env.observations import all_seeing, cards, history, moves, planes
+from skipbo_env.observations import all_seeing, cards, features, history, moves, planes
 from skipbo_env.observations.layout import offsets
 from skipbo_train import ppo
 from skipbo_train.run.settings import Evaluation, Recipe
@@ -38,7 +38,8 @@ def fields(listed, heading="Index"):
 
 def shapes():
     named = {"planes": planes, "cards": cards, "history": history, "moves": moves}
-    spaces = {f"`{name}`": module for name, module in (named | {"state()": all_seeing}).items()}
+    named |= {"features": features, "state()": all_seeing}
+    spaces = {f"`{name}`": module for name, module in named.items()}
     rows = [
         (name, module.space(2).dtype, *(module.space(seats).shape for seats in range(2, 7)))
         for name, module in spaces.items()

@@ -87,7 +87,7 @@ def _search() -> None:
     games.step(games.action_mask.argmax(axis=1))
     list(skipbo_agents.dataset([_played()]))
     turns = skipbo_agents.turns(games)
-    _ = turns.observe(), turns.returns(), turns.moves(0)
+    _ = turns.observe(), turns.observe("features"), turns.returns(), turns.moves(0)
     turns.play(turns.best(np.zeros(len(turns.row))))
 
 
@@ -100,9 +100,9 @@ def _agent(name: str) -> None:
     skipbo_agents.evaluate([name, lambda view: view.moves[0]], 2, rules=_RULES)
 
 
-def _coach(judge: str) -> None:
-    skipbo_agents.analyse(_played(), judge=judge)
-    skipbo_agents.analyse(Match(_RULES, 0).view(1), judge=judge)
+def _coach() -> None:
+    skipbo_agents.analyse(_played())
+    skipbo_agents.analyse(Match(_RULES, 0).view(1))
 
 
 def _programs() -> None:
@@ -137,18 +137,16 @@ def _ppo() -> None:
     _training("quick", n_envs=2, n_steps=2)
 
 
-_CHAMPIONS = ("champion", "champion-v2")
-
 # The longest come first, so that no core is left waiting at the end.
 PARTS: dict[str, Callable[[], None]] = {
-    **{f"{name}, level 2": partial(_agent, f"{name}(level=2)") for name in _CHAMPIONS},
+    "champion, level 2": partial(_agent, "champion(level=2)"),
     **{f"the {name} observation": partial(_observation, name) for name in OBSERVATIONS},
     "the game": _game,
     "the environments": _environments,
     "search": _search,
     **{name: partial(_agent, name) for name in reversed(SHIPPED)},
-    **{f"the {name} recipe": partial(_training, name) for name in ("champion", "champion2")},
-    **{f"the coach, with {name}": partial(_coach, name) for name in _CHAMPIONS},
+    "the value learner": partial(_training, "value"),
+    "the coach": _coach,
     "luck": _luck,
     "programs": _programs,
     "PPO": _ppo,

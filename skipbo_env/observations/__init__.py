@@ -22,7 +22,7 @@ from skipbo_env.kernels.state import Array, States
 from skipbo_env.observations.fitting import fitted
 from skipbo_env.rules import MAX_PLAYERS, Rules
 
-OBSERVATIONS = ("planes", "cards", "moves", "history")
+OBSERVATIONS = ("planes", "cards", "moves", "history", "features")
 
 
 @dataclass(frozen=True)

@@ -169,3 +169,36 @@ def test_play_refuses_games_that_have_changed():
     games[1] = games.sample(seed=0)[1]
     with pytest.raises(SkipBoError, match="have changed"):
         found.play(found.best(found.stock_cards))
+
+
+@pytest.mark.parametrize("rules", [*TABLES, Rules(visible_discards="top", forced_ones=True)])
+def test_the_features_of_options_are_those_of_their_views(rules):
+    found = turns(moments(rules), limit=60)
+    afresh = Observation(lambda view: encode(view, "features"), Box(0, 9999, (228,), np.int32))
+    features = found.observe("features")
+    assert np.array_equal(features, found.observe(afresh))
+    picked = np.random.default_rng(0).permutation(len(found))[:200]
+    assert np.array_equal(found.observe("features", options=picked), features[picked])
+
+
+def test_values_try_every_discard_only_after_the_best_plays():
+    found = turns(GameBatch([position(hand=[1, 2, 7, 9], stock=[11, 11])] * 2))
+    names = [" ".join(map(str, found.moves(option))) for option in range(len(found))]
+    asked = []
+
+    def judge(options):
+        asked.append([names[option] for option in options if found.row[option] == 1])
+        return [(names[option].count(">B") == 1) + ("7>D" in names[option]) for option in options]
+
+    values = found.values(judge, refined=1)
+    assert asked == [["9>D1", "1>B1 9>D1", "1>B1 2>B1 9>D1"], ["1>B1 2>D1", "1>B1 7>D1"]]
+    assert np.isfinite(values).sum() == 10
+    assert [names[option] for option in found.best(values)] == ["1>B1 7>D1"] * 2
+
+
+@pytest.mark.parametrize("limit", [2, 512])
+def test_values_that_refine_every_line_leave_out_no_option(limit):
+    found = turns(moments(Rules()), limit)
+    assert np.array_equal(found.values(lambda options: options, 10**6), np.arange(len(found)))
+    with pytest.raises(SkipBoError, match="one for each option"):
+        found.values(lambda options: options[1:])

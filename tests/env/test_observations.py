@@ -1,10 +1,14 @@
+import zlib
+
+import gymnasium
 import numpy as np
 import pytest
 from env_helpers import RULE_SETS, eager, positions
 from gymnasium import spaces
 from helpers import W, position
 
-from skipbo_env import BatchEnv, Game, Observation, Rules, SkipBoError, encode, env
+import skipbo_agents
+from skipbo_env import BatchEnv, Game, GameBatch, Observation, Rules, SkipBoError, encode, env
 from skipbo_env.observations import OBSERVATIONS, all_seeing, cards, planes
 
 each_rule_set = pytest.mark.parametrize("rules", RULE_SETS.values(), ids=RULE_SETS)
@@ -171,7 +175,33 @@ def test_observations_are_relative_to_the_seat(name):
     assert np.array_equal(seen_by(0), seen_by(2))
 
 
-@pytest.mark.parametrize("name", ["planes", "cards"])
+@each_rule_set
+def test_features_stay_in_their_space_and_end_when_a_side_goes_out(rules):
+    space = BatchEnv(1, rules=rules, observation="features").observation_space
+    for view in views(rules):
+        assert encode(view, "features") in space
+    won = position(stock=[1], hand=[5])
+    assert encode(won.view(1), "features").any()
+    won.step(0)
+    assert not encode(won.view(0), "features").any()
+    assert not encode(won.view(1), "features").any()
+
+
+@pytest.mark.parametrize(("dtype", "given"), [(None, "int32"), ("float32", "float32")])
+def test_gymnasium_gives_features_as_an_embedding_takes_them(dtype, given):
+    single = gymnasium.make("SkipBo-v0", observation="features", dtype=dtype)
+    assert single.reset(seed=0)[0].dtype == given
+
+
+def test_features_keep_their_values():
+    games, greedy, digest = GameBatch.deal(4, seed=0), skipbo_agents.load("greedy"), 0
+    while not games.is_over.all():
+        digest = zlib.crc32(games.observe("features", seats=0).astype("<i4").tobytes(), digest)
+        games.step(greedy.advise(games))
+    assert digest == 813659721
+
+
+@pytest.mark.parametrize("name", ["planes", "cards", "features"])
 @pytest.mark.parametrize(("visible", "shows"), [("all", True), ("top", False)])
 def test_buried_discards_show_unless_the_rules_hide_them(name, visible, shows):
     def seen(buried):

@@ -3,10 +3,11 @@
 from skipbo_agents.bots import greedy
 from skipbo_agents.bots.greedy import NONE, NUMBER_SOURCES
 from skipbo_agents.compiled import CompiledAgent
-from skipbo_agents.search.reach import needed_cards, next_opponent, survey, to_stock
+from skipbo_agents.search.endings import best_discard
 from skipbo_env.kernels.actions import PASS, forced_play, play_action
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import kernel
+from skipbo_env.kernels.reach import needed_cards, next_opponent, survey, to_stock
 from skipbo_env.kernels.state import Array, State, build_piles
 from skipbo_env.rules import WILD
 
@@ -47,7 +48,7 @@ def choose(view: State) -> int:
     if view.hand_size[view.mover] == 0:
         return PASS
     action = greedy.wild_play(view)
-    return action if action != NONE else greedy.best_discard(view)
+    return action if action != NONE else best_discard(view)
 
 
 @kernel

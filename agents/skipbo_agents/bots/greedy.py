@@ -1,7 +1,7 @@
 """`greedy`, the baseline. All strength figures are quoted against it, so it never changes."""
 
 from skipbo_agents.compiled import CompiledAgent
-from skipbo_agents.search.reach import nearest_build
+from skipbo_agents.search.endings import best_discard
 from skipbo_env.kernels.actions import (
     DISCARDS,
     HAND,
@@ -10,14 +10,14 @@ from skipbo_env.kernels.actions import (
     PARTNER_STOCK,
     PASS,
     STOCK,
-    discard_action,
     fits,
     offered_card,
     play_action,
 )
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import kernel
-from skipbo_env.kernels.state import NO_CARD, Array, State, build_piles, discard_card
+from skipbo_env.kernels.reach import nearest_build
+from skipbo_env.kernels.state import Array, State, build_piles
 from skipbo_env.rules import MAX_DISCARDS, WILD
 
 NONE = -1
@@ -51,29 +51,6 @@ def wild_play(view: State) -> int:
     if wilds > 0 and (wilds >= smallest or wilds == view.hand_size[view.mover]):
         return play_action(HAND_WILD, nearest)
     return NONE
-
-
-@kernel
-def discard_score(card: int, covered: int) -> int:
-    if covered == NO_CARD:
-        return 12
-    rise = covered - card
-    if rise == 0:
-        return 20
-    if rise == 1:
-        return 18
-    return 8 - rise if rise > 0 else rise
-
-
-@kernel
-def best_discard(view: State) -> int:
-    best, best_score = NONE, -100
-    for card in range(view.top, WILD, -1):
-        for pile in range(MAX_DISCARDS if view.hand[view.mover, card] > 0 else 0):
-            score = discard_score(card, discard_card(view, view.mover, pile, 0))
-            if score > best_score and pile < view.discard_piles:
-                best, best_score = discard_action(card, pile), score
-    return best
 
 
 @kernel

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from skipbo_agents.bots.greedy import best_discard, discard_score
 from skipbo_agents.compiled import CompiledAgent
-from skipbo_agents.search.reach import lacking, next_opponent
+from skipbo_agents.search.endings import discard_score, simple_ending
 from skipbo_agents.search.turn import NONE, TREE, explore, write_line
-from skipbo_env.kernels.actions import PASS, discard_action, house_forbids, split_discard
+from skipbo_env.kernels.actions import PASS, split_discard
 from skipbo_env.kernels.generator import Word
 from skipbo_env.kernels.jit import allocating_kernel, kernel
+from skipbo_env.kernels.reach import lacking, next_opponent
 from skipbo_env.kernels.state import (
     STATE,
     UNKNOWN,
@@ -31,17 +31,6 @@ CARD_DRAWN = 6  # each card that leaves the hand is replaced
 STILL_TO_MOVE = 40
 DISCARD_LEFT = -1
 OPPONENT_LACKS = (-70, -35, -15, -5, 0)  # by how many cards the next opponent lacks
-
-
-@kernel
-def simple_ending(view: State) -> int:
-    """The discard that `greedy` would make; with no number in hand, a wild or a pass.
-
-    It is NONE where a house rule makes the mover play on.
-    """
-    action = PASS if view.hand_size[view.mover] == 0 else best_discard(view)
-    action = action if action != NONE else discard_action(WILD, 0)
-    return NONE if view.restricted and house_forbids(view, action) else action
 
 
 @kernel

@@ -2,14 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skipbo_agents.champion.chances import write_round_chances
 from skipbo_agents.champion.choice import choose, new_memory, write_actions
-from skipbo_agents.champion.extension import Extended, extended_for
 from skipbo_agents.champion.lookahead import look_ahead
 from skipbo_agents.champion.network import (
     CANDIDATES,
@@ -34,25 +32,14 @@ from skipbo_env.kernels.plans import Plan
 from skipbo_env.kernels.state import Array, State
 
 SHIPPED = Path(__file__).parents[1] / "trained" / "champion.safetensors"
-
-
-def _plans(extended: Extended) -> dict[int, Plan]:
-    """By level. A plan's arguments are fixed, so each encoding has its own."""
-
-    @allocating_kernel
-    def plan(view: State, weights: Array, seed: Word, out: Array) -> int:
-        memory, network = new_memory(MAX_NODES, extended), network_at(view, weights)
-        return write_actions(memory, choose(view, memory, network, int(network[REFINED])), out)
-
-    @allocating_kernel
-    def deep_plan(view: State, weights: Array, seed: Word, out: Array) -> int:
-        return look_ahead(view, network_at(view, weights), seed, out, extended)
-
-    return {1: plan, 2: deep_plan}
-
-
-_PLANS = {None: _plans(None), True: _plans(True)}
 _AIMS = ("round", "match")
+
+
+@allocating_kernel
+def plan(view: State, weights: Array, seed: Word, out: Array) -> int:
+    network = network_at(view, weights)
+    memory = new_memory(MAX_NODES, network)
+    return write_actions(memory, choose(view, memory, network, int(network[REFINED])), out)
 
 
 class Champion(CompiledAgent):
@@ -71,7 +58,6 @@ class Champion(CompiledAgent):
         super().__init__()
         self.level = whole_number("level", level, 1, 2)
         self._parameters = read_network(SHIPPED if weights is None else weights)
-        self._plan = _PLANS[extended_for(self._parameters)][self.level]
         foresees = self._parameters[ENCODING] > 0
         for_match = foresees if aim is None else one_of("aim", aim, _AIMS) == "match"
         if for_match and not foresees:
@@ -97,22 +83,17 @@ class Champion(CompiledAgent):
                 "make one with GameBatch([game]), view.sample_games(1) or batch.games()"
             )
         chances, weights = np.empty(len(games)), self.network(games.rules.players)
-        write_round_chances(
-            states_of(games), seats_of(games, seats), weights, extended_for(weights), chances
-        )
+        write_round_chances(states_of(games), seats_of(games, seats), weights, chances)
         return chances
 
     def network(self, players: int) -> Array:
         """The weights for a table, as the kernels take them: for the coach and the learner."""
         return networks(self._parameters)[0 if players == 2 else -1]
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickled kernel would compile anew."""
-        return {key: value for key, value in vars(self).items() if key != "_plan"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._plan = _PLANS[extended_for(self._parameters)][self.level]
+    @property
+    def _plan(self) -> Plan:  # type: ignore[override]
+        """Not kept in the agent, since a pickled kernel would compile anew."""
+        return plan if self.level == 1 else look_ahead
 
 
 def join(two: Champion, more: Champion, path: FilePath) -> None:

@@ -7,41 +7,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skipbo_agents.bots.planner import simple_ending
+from skipbo_agents.champion.aim import CERTAIN, aimed, aimed_at_end, explore_for, plays_for_match
 from skipbo_agents.champion.arithmetic import log
-from skipbo_agents.champion.extension import (
-    CERTAIN,
-    Extended,
-    add_hand,
-    add_past,
-    add_table,
-    aimed,
-    aimed_at_end,
-    explore_for,
-    plays_for_match,
-)
-from skipbo_agents.champion.features import (
-    OWN_AT,
-    WAITING,
-    describe_hand,
-    describe_pile,
-    describe_table,
-    last_lacked,
-    phase,
-)
 from skipbo_agents.champion.network import (
     ACTIVATIONS,
     WINDOW,
+    Activations,
     correction,
     forget,
     head_of,
+    is_extended,
     race,
     sigmoid,
 )
-from skipbo_agents.search.reach import gaps, needed_cards, next_opponent
+from skipbo_agents.search.endings import simple_ending
 from skipbo_agents.search.turn import MAX_NODES, NONE, TREE, Tree, write_line
 from skipbo_env.kernels.actions import FIRST_DISCARD, PASS, discard_action, split_discard
-from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel, spliced_kernel
+from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
 from skipbo_env.kernels.round import act, discard, take_from_hand
 from skipbo_env.kernels.state import (
     PLAYING,
@@ -57,6 +39,8 @@ from skipbo_env.kernels.state import (
     remember,
     seat_after,
 )
+from skipbo_env.observations.features import describe, describe_hand, describe_past, describe_table
+from skipbo_env.observations.features.first import OWN_AT, WAITING, describe_pile, phase
 from skipbo_env.rules import MAX_DISCARDS, MAX_HAND, WILD
 
 MAX_REFINED = 32
@@ -85,50 +69,13 @@ class SearchMemory(NamedTuple):
     views: States
     lines: Array
     activations: Array
-    extended: Extended
 
 
 @allocating_kernel
-def new_memory(nodes: int, extended: Extended) -> SearchMemory:
-    """`extended` must be what `extended_for` says of the weights."""
-    trees, views = np.empty(1, TREE), np.empty(nodes, STATE)
-    return SearchMemory(trees, views, np.empty(1, LINES), np.empty(1, ACTIVATIONS), extended)
-
-
-@spliced_kernel
-def describe(view: State, memory: SearchMemory) -> None:
-    """All the features of a view in which the viewer waits for a hidden card or for others."""
-    now, gap_to = phase(view), gaps(view.top, needed_cards(view))
-    _describe_opponent(view, memory)
-    they_lack = _describe_node(view, now, last_lacked(view), gap_to, memory)
-    _describe_hand(view, now, they_lack, gap_to, memory)
-
-
-@spliced_kernel
-def _describe_opponent(view: State, memory: SearchMemory) -> None:
-    activations = memory.activations[0]
-    for pile in range(MAX_DISCARDS):
-        describe_pile(view, next_opponent(view, view.viewer), pile, activations.features)
-    add_past(memory.extended, view, activations)
-
-
-@spliced_kernel
-def _describe_node(view: State, now: int, missed: int, gap_to: int, memory: SearchMemory) -> int:
-    activations = memory.activations[0]
-    for pile in range(MAX_DISCARDS):
-        describe_pile(view, view.viewer, pile, activations.features)
-    they_lack = describe_table(view, now, missed, gap_to, activations.features)
-    add_table(memory.extended, view, now, they_lack, gap_to, activations)
-    return they_lack
-
-
-@spliced_kernel
-def _describe_hand(
-    view: State, now: int, they_lack: int, gap_to: int, memory: SearchMemory
-) -> None:
-    activations = memory.activations[0]
-    reach = describe_hand(view, now, they_lack, gap_to, activations.features)
-    add_hand(memory.extended, view, now, they_lack, gap_to, reach, activations)
+def new_memory(nodes: int, weights: Array) -> SearchMemory:
+    activations = np.empty(1, ACTIVATIONS)
+    activations[0].description.extended = is_extended(weights)
+    return SearchMemory(np.empty(1, TREE), np.empty(nodes, STATE), np.empty(1, LINES), activations)
 
 
 @kernel
@@ -137,29 +84,28 @@ def result(view: State, seat: int) -> float:
     return float(view.winners >> seat & 1) if view.winners else 1.0 / view.sides
 
 
-@spliced_kernel
-def _score(view: State, now: int, memory: SearchMemory, weights: Array, first: int) -> float:
-    """The score of the view that has just been described. Slots before `first` are as they were."""
-    (odds, card), head = race(view, view.viewer), head_of(view, now, weights)
-    odds += card * correction(memory.activations[0], weights, head, first)
-    return aimed(memory.extended, view, memory.activations[0], weights, head, odds)
+@kernel
+def _score(view: State, activations: Activations, weights: Array, start: int) -> float:
+    """The score of the view that has just been described. Slots before `start` are as they were."""
+    odds, card = race(view, view.viewer)
+    head = head_of(view, activations.description.now, weights)
+    odds += card * correction(activations, weights, head, start)
+    return aimed(view, activations, weights, head, odds)
 
 
 @kernel
 def judge(view: State, memory: SearchMemory, weights: Array) -> float:
-    """The score of a view that `describe` takes."""
-    describe(view, memory)
+    """The score of a view in which the viewer waits for a hidden card or for others."""
+    describe(view, memory.activations[0].description)
     forget(memory.activations[0])
-    return _score(view, phase(view), memory, weights, 0)
+    return _score(view, memory.activations[0], weights, 0)
 
 
 @kernel
 def chance_at_end(state: State, seat: int, memory: SearchMemory, weights: Array) -> float:
     """The chance of what the champion plays for, once the round is over."""
     if plays_for_match(state, weights):
-        return sigmoid(
-            aimed_at_end(memory.extended, state, seat, memory.activations[0], weights, 0.0)
-        )
+        return sigmoid(aimed_at_end(state, seat, memory.activations[0], weights, 0.0))
     return result(state, seat)
 
 
@@ -170,24 +116,18 @@ def _add(lines: Lines, node: int, ending: int, score: float, refined: bool) -> N
     lines.refined[line], lines.count = refined, line + 1
 
 
-@spliced_kernel
+@kernel
 def _after_ending(
-    view: State,
-    ending: int,
-    they_lack: int,
-    gap_to: int,
-    memory: SearchMemory,
-    weights: Array,
-    first: int,
+    view: State, ending: int, activations: Activations, weights: Array, start: int
 ) -> float:
     """The score after a discard or a pass, which is then taken back."""
     seat, (card, pile) = view.viewer, split_discard(ending)
     if ending != PASS:
         push_discard(view, seat, pile, take_from_hand(view, card))
-        describe_pile(view, seat, pile, memory.activations[0].features)
-    _describe_hand(view, WAITING, they_lack, gap_to, memory)
+        describe_pile(view, seat, pile, activations.description.features)
+    describe_hand(view, activations.description)
     view.passes += ending == PASS
-    score = _score(view, WAITING, memory, weights, first)
+    score = _score(view, activations, weights, start)
     view.passes -= ending == PASS
     if ending != PASS:
         view.hand[seat, pop_discard(view, seat, pile)] += 1
@@ -196,41 +136,31 @@ def _after_ending(
     return score
 
 
-@spliced_kernel
+@inline_kernel
 def _score_node(
-    view: State,
-    node: int,
-    final: bool,
-    missed: int,
-    memory: SearchMemory,
-    weights: Array,
+    view: State, node: int, final: bool, lines: Lines, activations: Activations, weights: Array
 ) -> None:
-    lines, activations = memory.lines[0], memory.activations[0]
     if view.status != PLAYING:
         odds = CERTAIN if view.winners else -log(view.sides - 1.0)  # or cut off, as good as a draw
-        score = aimed_at_end(memory.extended, view, view.viewer, activations, weights, odds)
-        _add(lines, node, NONE, score, True)
+        _add(lines, node, NONE, aimed_at_end(view, view.viewer, activations, weights, odds), True)
         return
-    now, gap_to = phase(view) if final else WAITING, gaps(view.top, needed_cards(view))
-    they_lack = _describe_node(view, now, missed, gap_to, memory)
+    describe_table(view, phase(view) if final else WAITING, activations.description)
     if final:
-        _describe_hand(view, now, they_lack, gap_to, memory)
-        ending, score = NONE, _score(view, now, memory, weights, 0)
-    else:
-        ending = simple_ending(view)
-        if ending == NONE:
-            return
-        score = _after_ending(view, ending, they_lack, gap_to, memory, weights, 0)
-    _add(lines, node, ending, score, ending in (NONE, PASS))
+        describe_hand(view, activations.description)
+        _add(lines, node, NONE, _score(view, activations, weights, 0), True)
+        return
+    ending = simple_ending(view)
+    if ending != NONE:
+        score = _after_ending(view, ending, activations, weights, 0)
+        _add(lines, node, ending, score, ending == PASS)
 
 
-@spliced_kernel
+@inline_kernel
 def _try_other_discards(
-    view: State, line: int, missed: int, memory: SearchMemory, weights: Array
+    view: State, line: int, lines: Lines, activations: Activations, weights: Array
 ) -> None:
-    seat, gap_to = view.viewer, gaps(view.top, needed_cards(view))
-    they_lack = _describe_node(view, WAITING, missed, gap_to, memory)
-    lines, first, tried_empty = memory.lines[0], 0, False
+    describe_table(view, WAITING, activations.description)
+    seat, start, tried_empty = view.viewer, 0, False
     for pile in discard_piles(view):
         empty = discard_depth(view, seat, pile) == 0
         if empty and tried_empty:
@@ -239,10 +169,10 @@ def _try_other_discards(
         for card in range(int(view.no_wild_discards), view.top + 1):
             ending = discard_action(card, pile)
             if view.hand[seat, card] > 0 and ending != lines.ending[line]:
-                score = _after_ending(view, ending, they_lack, gap_to, memory, weights, first)
+                score = _after_ending(view, ending, activations, weights, start)
                 _add(lines, lines.node[line], ending, score, True)
-                first = OWN_AT
-        describe_pile(view, seat, pile, memory.activations[0].features)
+                start = OWN_AT
+        describe_pile(view, seat, pile, activations.description.features)
     lines.refined[line] = True
 
 
@@ -273,10 +203,10 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
     out if the hope for it is that many stock cards below the best score.
     """
     tree, views, lines = memory.trees[0], memory.views, memory.lines[0]
-    explore_for(memory.extended, tree, views, view, weights)
-    forget(memory.activations[0])
-    _describe_opponent(view, memory)
-    missed, lines.count = last_lacked(view), 0
+    explore_for(tree, views, view, weights)
+    activations, lines.count = memory.activations[0], 0
+    forget(activations)
+    describe_past(view, activations.description)
     card, window, highest = race(view, view.viewer)[1], weights[WINDOW], -np.inf
     if view.forced_ones or view.no_wild_discards:
         window = np.float32(0)  # a node where the turn can't end has no score to hope by
@@ -288,7 +218,7 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
             lines.hope[node] = _hope(tree, views, lines, node, card) if sweep and node else -np.inf
             if sweep and node and lines.hope[node] + window * card < highest:
                 continue
-            _score_node(views[node], node, final, missed, memory, weights)
+            _score_node(views[node], node, final, lines, activations, weights)
             lines.hope[node] = max(lines.hope[node], lines.score[lines.count - 1])
             highest = max(highest, lines.hope[node])
     if lines.count == 0:  # the tree was too small to reach an end of the turn
@@ -298,7 +228,7 @@ def choose(view: State, memory: SearchMemory, weights: Array, refined: int) -> i
         line = _best(lines, True)
         if line == NONE or lines.score[line] + margin < lines.score[best]:
             break
-        _try_other_discards(views[lines.node[line]], line, missed, memory, weights)
+        _try_other_discards(views[lines.node[line]], line, lines, activations, weights)
         best = _best(lines, False)
     return best
 

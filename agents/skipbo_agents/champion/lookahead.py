@@ -11,17 +11,16 @@ from skipbo_agents.champion.choice import (
     new_memory,
     write_actions,
 )
-from skipbo_agents.champion.extension import Extended
-from skipbo_agents.champion.features import last_lacked
-from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES, race, sigmoid
-from skipbo_agents.search.reach import next_opponent
+from skipbo_agents.champion.network import CANDIDATES, REFINED, SAMPLES, network_at, race, sigmoid
 from skipbo_agents.search.turn import MAX_NODES, NONE
 from skipbo_env.kernels.generator import Word, derive
 from skipbo_env.kernels.jit import allocating_kernel, copy_record, kernel, spliced_kernel
 from skipbo_env.kernels.many import MAX_PLAN
+from skipbo_env.kernels.reach import next_opponent
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import CARDS, PLAYING, SLOTS, STATE, Array, State
 from skipbo_env.kernels.views import redact, sample_v1
+from skipbo_env.observations.features.first import last_lacked
 from skipbo_env.rules import WILD
 
 # In stock cards: how far the network errs between two lines, and which are worth a look.
@@ -72,9 +71,9 @@ def _play_on(
 
 
 @allocating_kernel
-def waiting_chance(view: State, weights: Array, samples: int, extended: Extended) -> float:
+def waiting_chance(view: State, weights: Array, samples: int) -> float:
     """The viewer's chance of winning while another seat is to move."""
-    memory, states, total = new_memory(_REPLY_NODES, extended), np.empty(2, STATE), 0.0
+    memory, states, total = new_memory(_REPLY_NODES, weights), np.empty(2, STATE), 0.0
     for index in range(samples):
         _deal_likely(states[0], view, derive(0, index))
         total += _play_on(states[0], view.viewer, np.empty(0, np.int8), memory, weights, states[1])
@@ -83,20 +82,14 @@ def waiting_chance(view: State, weights: Array, samples: int, extended: Extended
 
 @spliced_kernel
 def _best_by_sampling(
-    view: State,
-    lines: Array,
-    lengths: Array,
-    scores: Array,
-    weights: Array,
-    seed: Word,
-    extended: Extended,
+    view: State, lines: Array, lengths: Array, scores: Array, weights: Array, seed: Word
 ) -> int:
     """Try the lines on the same deals, and drop each once it is clearly worse than another.
 
     Line 0 is the network's choice. Another's gain on it is the network's estimate and the samples'
     mean, each weighted by how sure it is.
     """
-    memory, states = new_memory(_REPLY_NODES, extended), np.empty(3, STATE)
+    memory, states = new_memory(_REPLY_NODES, weights), np.empty(3, STATE)
     count, first = len(scores), sigmoid(scores[0])
     doubt = (_NETWORK_ERROR * race(view, view.viewer)[1] * first * (1 - first)) ** 2 + 1e-18
     sums, squares, gain, spread = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
@@ -144,10 +137,11 @@ def _take_best(memory: SearchMemory, least: float, out: Array) -> tuple[int, flo
     return write_actions(memory, best, out), least
 
 
-@spliced_kernel
-def look_ahead(view: State, weights: Array, seed: Word, out: Array, extended: Extended) -> int:
+@allocating_kernel
+def look_ahead(view: State, networks: Array, seed: Word, out: Array) -> int:
     """Level 2's plan."""
-    memory, most = new_memory(MAX_NODES, extended), int(weights[CANDIDATES])
+    weights = network_at(view, networks)
+    memory, most = new_memory(MAX_NODES, weights), int(weights[CANDIDATES])
     best = choose(view, memory, weights, int(weights[REFINED]))
     least = memory.lines[0].score[best] - _WINDOW * race(view, view.viewer)[1]
     lines, lengths = np.empty((most, MAX_PLAN), np.int8), np.empty(most, np.int64)
@@ -159,7 +153,7 @@ def look_ahead(view: State, weights: Array, seed: Word, out: Array, extended: Ex
         count += 1
     best = 0
     if count > 1:
-        best = _best_by_sampling(view, lines, lengths, scores[:count], weights, seed, extended)
+        best = _best_by_sampling(view, lines, lengths, scores[:count], weights, seed)
     for i in range(lengths[best]):
         out[i] = lines[best, i]
     return lengths[best]

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from skipbo_agents.champion.arithmetic import exp, log, logistic, softplus
-from skipbo_agents.champion.features_v2 import is_crowded
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.match import round_points
 from skipbo_env.kernels.round import side_bits
 from skipbo_env.kernels.state import MATTEL, PENALTY_POINTS, State, seat_after, side_stock
+from skipbo_env.observations.features.second import is_crowded
 from skipbo_env.rules import MAX_PLAYERS
 
 Outlook = Any  # one OUTLOOK record

@@ -13,9 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_agents.champion import features, features_v2
 from skipbo_agents.champion.arithmetic import softplus
-from skipbo_agents.champion.features import WAITING
 from skipbo_agents.champion.match_chance import OUTLOOK
 from skipbo_env.kernels.floats import (
     WIDTH,
@@ -32,13 +30,14 @@ from skipbo_env.kernels.floats import (
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
 from skipbo_env.kernels.state import (
     MAX_CARDS,
-    SLOTS,
     Array,
     State,
     seat_after,
     side_stock,
     unsigned,
 )
+from skipbo_env.observations.features import DESCRIPTION, first, second
+from skipbo_env.observations.features.first import WAITING
 from skipbo_env.rules import MAX_PLAYERS
 
 # The settings. They ride with the weights, since a compiled bot gets one array.
@@ -49,18 +48,17 @@ BLOCK = 2 * WIDTH  # the wide layer's units come in these
 MAX_UNITS = 512
 
 # By encoding. A head is for one kind of table, and for a viewer who waits or who is to move.
-_FEATURES, _HEADS = (features.FEATURES, features_v2.FEATURES), (4, 6)
-MAX_SLOTS = features_v2.FEATURE_SLOTS
+_FEATURES, _HEADS = (first.FEATURES, second.FEATURES), (4, 6)
+MAX_SLOTS = second.FEATURE_SLOTS
 
 Activations = Any  # one ACTIVATIONS record
 ACTIVATIONS = np.dtype(
     [
         ("sums", "f4", (MAX_UNITS,)),  # the wide layer, for `summed`
         ("active", "f4", (MAX_UNITS,)),
-        ("features", "i2", (MAX_SLOTS,)),
+        ("description", DESCRIPTION),
         ("summed", "i2", (MAX_SLOTS,)),
         ("changed", "i2", (MAX_SLOTS + 1,)),
-        ("notes", "i2", (SLOTS,)),  # what `features_v2` works out once for a whole search
         ("outlook", OUTLOOK),
     ],
     align=True,
@@ -115,14 +113,14 @@ def is_extended(weights: Array) -> bool:
 
 @inline_kernel
 def slot_count(weights: Array) -> int:
-    return MAX_SLOTS if is_extended(weights) else features.FEATURE_SLOTS
+    return MAX_SLOTS if is_extended(weights) else first.FEATURE_SLOTS
 
 
 @inline_kernel
 def head_of(view: State, now: int, weights: Array) -> int:
     table = int(view.players > 2)
     if table and is_extended(weights):
-        table += features_v2.is_crowded(view)
+        table += second.is_crowded(view)
     return 2 * table + (now != WAITING)
 
 
@@ -168,17 +166,17 @@ def forget(activations: Activations) -> None:
 
 
 @kernel
-def update_sums(activations: Activations, weights: Array, first: int) -> None:
-    """Bring the wide layer up to date with the features from slot `first` on."""
-    units, count = int(weights[UNITS]), 0
-    for slot in range(first, slot_count(weights)):
+def update_sums(activations: Activations, weights: Array, start: int) -> None:
+    """Bring the wide layer up to date with the features from slot `start` on."""
+    units, features, count = int(weights[UNITS]), activations.description.features, 0
+    for slot in range(start, slot_count(weights)):
         activations.changed[unsigned(count)] = slot
-        count += activations.features[unsigned(slot)] != activations.summed[unsigned(slot)]
+        count += features[unsigned(slot)] != activations.summed[unsigned(slot)]
     for unit in range(0, units, BLOCK):
         low, high = load(activations.sums, unit), load(activations.sums, unit + WIDTH)
         for i in range(count):
             changed = unsigned(activations.changed[unsigned(i)])
-            new = SETTINGS + activations.features[changed] * units + unit
+            new = SETTINGS + features[changed] * units + unit
             old = SETTINGS + activations.summed[changed] * units + unit
             low = plus(low, minus(load(weights, new), load(weights, old)))
             high = plus(high, minus(load(weights, new + WIDTH), load(weights, old + WIDTH)))
@@ -187,7 +185,7 @@ def update_sums(activations: Activations, weights: Array, first: int) -> None:
         store(activations.active, unit, gate(low, low))
         store(activations.active, unit + WIDTH, gate(high, high))
     for slot in range(MAX_SLOTS):
-        activations.summed[slot] = activations.features[slot]
+        activations.summed[slot] = features[slot]
 
 
 @inline_kernel
@@ -203,9 +201,9 @@ def narrow_layer(active: Array, weights: Array, units: int, at: int) -> Floats:
 
 
 @kernel
-def correction(activations: Activations, weights: Array, head: int, first: int) -> float:
-    """The network's output, in stock cards. Slots before `first` must not have changed."""
-    update_sums(activations, weights, first)
+def correction(activations: Activations, weights: Array, head: int, start: int) -> float:
+    """The network's output, in stock cards. Slots before `start` must not have changed."""
+    update_sums(activations, weights, start)
     units = int(weights[UNITS])
     at = head_place(weights, head)
     narrow = narrow_layer(activations.active, weights, units, at)

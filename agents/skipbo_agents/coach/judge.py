@@ -18,7 +18,6 @@ from skipbo_agents.champion.choice import (
     new_memory,
     write_actions,
 )
-from skipbo_agents.champion.extension import extended_for
 from skipbo_agents.champion.lookahead import waiting_chance
 from skipbo_agents.champion.network import FOR_MATCH
 from skipbo_agents.coach.ganging_up import after_ganging_up
@@ -76,12 +75,12 @@ class Judge:
                 f"{shorten(given)} can't be the judge; give champion-v1, champion-v2 or a run of "
                 "a champion recipe, at level 1"
             )
-        self._agent, self._extended = agent, extended_for(agent.network(players=2))
+        self._agent = agent
 
     def best_lines(self, view: View, count: int) -> tuple[Line, ...]:
         """The mover's, the best first: for the match, if the judge plays for it."""
-        memory, actions = new_memory(MAX_NODES, self._extended), np.empty(MAX_PLAN, np.int8)
-        start = _as_judged(view)
+        start, actions = _as_judged(view), np.empty(MAX_PLAN, np.int8)
+        memory = new_memory(MAX_NODES, self._weights(start))
         choose(start[0], memory, self._weights(start), MAX_REFINED)
         scores = memory.lines[0]["score"][: memory.lines[0]["count"]]
         lines = []
@@ -125,12 +124,13 @@ class Judge:
         return self._chance(view, waits), of_match
 
     def _chance(self, view: States, waits: bool) -> float:
-        memory, weights = new_memory(1, self._extended), self._weights(view)
+        weights = self._weights(view)
+        memory = new_memory(1, weights)
         if view["status"][0] != PLAYING:
             seat = int(view["viewer"][0])
             return round(chance_at_end(view[0], seat, memory, weights), 9)
         if waits:
-            return waiting_chance(view[0], weights, _WAITING_SAMPLES, self._extended)
+            return waiting_chance(view[0], weights, _WAITING_SAMPLES)
         return _chance(judge(view[0], memory, weights))
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from skipbo_agents.search.reach import lacking
 from skipbo_env import WILD, Move, View
 from skipbo_env.kernel_access import states_of
+from skipbo_env.kernels.reach import lacking
 
 KINDS = (
     "a missed stock play",

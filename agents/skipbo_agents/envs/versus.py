@@ -275,8 +275,11 @@ def typed_space(encoder: Encoder, dtype: Any) -> Space[Any]:
             raise SkipBoError("your own observation has the type of its space; leave out dtype")
         return space
     assert isinstance(space, Box)
-    name = "float32" if dtype is None else getattr(dtype, "__name__", str(dtype))
-    kind = np.promote_types(one_of("dtype", name, DTYPES), space.low.dtype)  # int8 may be too small
+    usual = "int8" if encoder.observation == "features" else "float32"  # an embedding takes ints
+    name = usual if dtype is None else getattr(dtype, "__name__", str(dtype))
+    kind = np.dtype(one_of("dtype", name, DTYPES))
+    if name != "float32":
+        kind = np.promote_types(kind, space.low.dtype)  # int8 may be too small
     return Box(space.low.astype(kind), space.high.astype(kind), dtype=kind.type)
 
 

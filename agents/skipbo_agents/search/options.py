@@ -4,13 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from skipbo_agents.search.endings import list_endings, simple_ending
 from skipbo_agents.search.turn import MAX_NODES, NONE, Tree, explore_widely, write_line
-from skipbo_env.kernels.actions import (
-    FIRST_DISCARD,
-    PASS,
-    discard_action,
-    forced_play,
-)
+from skipbo_env.kernels.actions import FIRST_DISCARD, split_discard
 from skipbo_env.kernels.jit import copy_record, inline_kernel, kernel
 from skipbo_env.kernels.match import advance, finish_round
 from skipbo_env.kernels.rewards import earned
@@ -21,13 +17,12 @@ from skipbo_env.kernels.state import (
     Array,
     State,
     States,
-    discard_depth,
-    discard_piles,
     seat_after,
     side_stock,
-    unsigned,
 )
 from skipbo_env.kernels.views import redact
+from skipbo_env.observations import features
+from skipbo_env.observations.features.first import describe_pile
 from skipbo_env.rules import MAX_DISCARDS, MAX_HAND
 
 Option = Any  # one OPTION record
@@ -39,6 +34,7 @@ OPTION = np.dtype(
         ("ending", "i1"),  # a discard, a pass or NONE
         ("stock_cards", "i1"),
         ("ends_round", "?"),
+        ("to_simple", "i1"),  # from here to the option with the same plays and the simple ending
     ],
     align=True,
 )
@@ -53,23 +49,6 @@ def _act_without_drawing(view: State, action: int) -> None:
     view.hand_size[seat] += MAX_HAND
     act(view, action)
     view.hand_size[seat] -= MAX_HAND
-
-
-@inline_kernel
-def _list_endings(view: State, out: Array) -> int:
-    seat, count, tried_empty = view.mover, 0, False
-    if view.forced_ones and forced_play(view) != NONE:
-        return 0
-    if view.hand_size[seat] == 0:
-        out[0] = PASS
-        return 1
-    for pile in discard_piles(view):
-        empty = discard_depth(view, seat, pile) == 0
-        for card in range(int(view.no_wild_discards), 0 if empty and tried_empty else view.top + 1):
-            out[unsigned(count)] = discard_action(card, pile)
-            count += view.hand[unsigned(seat), unsigned(card)] > 0
-        tried_empty |= empty
-    return count
 
 
 @inline_kernel
@@ -118,18 +97,21 @@ def list_options(
                 view, length = views[node], write_line(tree, node, NONE, plays[used:])
                 stock_cards = side_stock(views[0], seat) - side_stock(view, seat)
                 endings, ways = plays[used + length :], 1  # room that is not used yet
-                endings[0] = NONE
+                endings[0], simple = NONE, 0
                 if not tree.final[node]:
-                    ways = _list_endings(view, endings)
+                    ways = list_endings(view, endings)
                     if ways == 0:
                         continue
+                    ending = simple_ending(view)
+                    for way in range(min(ways, end - count)):
+                        simple = way if endings[way] == ending else simple
                     _act_without_drawing(view, endings[0])  # if one ends the round, all do
                 complete[row] &= ways <= end - count
                 for way in range(min(ways, end - count)):
                     option, count = options[count], count + 1
                     option.start, option.row, option.plays = used, row, length
                     option.ending, option.stock_cards = endings[way], stock_cards
-                    option.ends_round = view.status != PLAYING
+                    option.ends_round, option.to_simple = view.status != PLAYING, simple - way
                 used += length
     return len(states), count, used
 
@@ -160,6 +142,24 @@ def write_views(states: States, options: Array, plays: Array, out: States, viewe
         if view.tops_only:  # its history now starts anew
             redact(view, view, view.viewer)
         viewers[i] = view.viewer
+
+
+@kernel
+def write_features(views: States, options: Array, descriptions: Array, out: Array) -> None:
+    """After `write_views`. Where only the discard differs, most features stay as they are."""
+    description = descriptions[0]
+    for i in range(len(options)):
+        view = views[i]
+        shares_piles = view.sides != view.players  # then a discard also changes the partner's reach
+        if i == 0 or shares_piles or not _same_plays(options[i], options[i - 1]):
+            features.write_view(view, description, out[i])
+            continue
+        before, pile = split_discard(options[i - 1].ending)[1], split_discard(options[i].ending)[1]
+        describe_pile(view, view.viewer, pile, description.features)
+        if before != pile:
+            describe_pile(view, view.viewer, before, description.features)
+        features.describe_hand(view, description)
+        features.copy_out(description, out[i])
 
 
 @kernel

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_agents.search.reach import nearest_build, needed_cards
 from skipbo_env.kernels.actions import (
     DISCARDS,
     HAND,
@@ -25,6 +24,7 @@ from skipbo_env.kernels.actions import (
     split_play,
 )
 from skipbo_env.kernels.jit import copy_record, inline_kernel, kernel, spliced_kernel
+from skipbo_env.kernels.reach import nearest_build, needed_cards
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import NO_CARD, PLAYING, SLOTS, Array, State, States, unsigned
 from skipbo_env.kernels.views import hidden_card_shows

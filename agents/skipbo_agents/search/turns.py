@@ -1,5 +1,6 @@
 """The turn search, for a user's own value function."""
 
+from collections.abc import Callable
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -20,6 +21,7 @@ from skipbo_env.kernels.piles import copy_states
 from skipbo_env.kernels.rewards import REWARDS
 from skipbo_env.kernels.state import STATE, Array, States
 from skipbo_env.observations import Encoder, encoder_for
+from skipbo_env.observations.features import DESCRIPTION
 
 _VIEWS_AT_ONCE = 128  # they stay in the processor's cache until they are encoded
 _OPTIONS_AT_ONCE = 2**16
@@ -109,6 +111,30 @@ class Turns:
             make_action(game, action)
         return tuple(moves)
 
+    def values(self, judge: Callable[[Array], ArrayLike], refined: int = 2) -> Array:
+        """Each option's value, or -inf for the many that need no look.
+
+        `judge` takes options' numbers, and returns their values. It first gets each line of plays
+        with one simple discard, and then the other discards of each row's best `refined` lines.
+        """
+        refined = whole_number("refined", refined, 0, 2**63 - 1)
+        values = np.full(len(self), -np.inf)
+
+        def look_at(picked: Array) -> None:
+            if len(picked):
+                values[picked] = _array_of("values", judge(picked), "biuf", len(picked), "option")
+
+        is_simple = self._options["to_simple"] == 0
+        look_at(np.flatnonzero(is_simple))
+        others = np.flatnonzero(~is_simple)
+        their_lines = others + self._options["to_simple"][others]
+        lines = np.unique(their_lines)
+        rows = self.row[lines]
+        places = np.arange(len(lines)) - rows.searchsorted(rows)  # within the row
+        best = lines[np.lexsort((-values[lines], rows))][places < refined]
+        look_at(others[np.isin(their_lines, best)])
+        return values
+
     def best(self, values: ArrayLike) -> Array:
         """Each row's option with the highest value, the first among equals; -1 if it is over."""
         numbers = _array_of("values", values, "biuf", len(self), "option").astype(np.float64)
@@ -176,7 +202,9 @@ def _observe(encoder: Encoder, states: States, options: Array, plays: Array) -> 
         part = options[start : start + _VIEWS_AT_ONCE]
         count = len(part)
         kernels.write_views(states, part, plays, views, viewers)
-        if named:
+        if encoder.observation == "features":
+            kernels.write_features(views, part, np.empty(1, DESCRIPTION), out[start:])
+        elif named:
             encoder.write(views, places[:count], viewers[:count], out[start : start + count])
         else:
             out += [encoder.one(views[i : i + 1], int(viewers[i])) for i in range(count)]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from skipbo_agents.champion.choice import result
-from skipbo_agents.champion.features import phase
 from skipbo_agents.champion.network import (
     MAX_SLOTS,
     Activations,
@@ -17,6 +16,7 @@ from skipbo_agents.champion.network import (
 )
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.state import Array, State, seat_after, side_stock
+from skipbo_env.observations.features.first import phase
 from skipbo_env.rules import MAX_PLAYERS
 
 _BY_SIDE = (MAX_PLAYERS,)  # from the viewer's side on
@@ -46,8 +46,9 @@ def note(
     example: State, view: State, activations: Activations, weights: Array, score: float
 ) -> None:
     """Write an example from a view that has just been described."""
+    features = activations.description.features
     for slot in range(MAX_SLOTS):
-        example.features[slot] = activations.features[slot] * (slot < slot_count(weights))
+        example.features[slot] = features[slot] * (slot < slot_count(weights))
     example.head, example.seat = head_of(view, phase(view), weights), view.viewer
     example.sides, example.chance = view.sides, sigmoid(score)
     example.explored, example.best = False, example.chance

@@ -9,8 +9,8 @@ for the seat that gets the card and once for the others, who don't see a drawn o
 import numpy as np
 
 from skipbo_agents.champion.choice import result
-from skipbo_agents.champion.features import Numbering, on_the_way, step_below
-from skipbo_agents.search.reach import (
+from skipbo_env.kernels.jit import allocating_kernel, kernel
+from skipbo_env.kernels.reach import (
     entry,
     gaps,
     needed_cards,
@@ -19,7 +19,6 @@ from skipbo_agents.search.reach import (
     survey,
     to_stock,
 )
-from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.state import (
     CARDS,
     UNKNOWN,
@@ -29,6 +28,7 @@ from skipbo_env.kernels.state import (
     side_stock,
     stock_place,
 )
+from skipbo_env.observations.features.first import Numbering, on_the_way, step_below
 from skipbo_env.rules import MAX_PLAYERS, WILD
 
 _group = Numbering(0)

@@ -10,7 +10,6 @@ from skipbo_agents.arena.play.global_generators import LOAD_SEED
 from skipbo_agents.arena.play.hired import Hired
 from skipbo_agents.arena.play.host import Setup
 from skipbo_agents.arena.play.program_batch import ProgramBatch
-from skipbo_agents.champion.extension import extended_for
 from skipbo_agents.drivers import CallError, Driver, PlainDriver, Supervisor, driver_for
 from skipbo_agents.errors import AgentError
 from skipbo_agents.execution import this_site
@@ -55,8 +54,7 @@ class _Notes:
 
     def play(self, state: State) -> None:
         play, notes = self._play, (self._examples, self._surprises)
-        search = play.weights, extended_for(play.weights), play.nodes, play.exploration
-        play_turns(state, self._round[0], *search, *notes)
+        play_turns(state, self._round[0], play.weights, play.nodes, play.exploration, *notes)
 
     def finish(self, state: State) -> tuple[bytes, Array]:
         examples, sums = self._examples[: self._round["count"][0]], np.zeros(luck.SUMS)

@@ -4,14 +4,12 @@ import numpy as np
 
 from skipbo_agents.champion.choice import (
     choose,
-    describe,
     follow,
     hide_draw,
     judge,
     new_memory,
     write_actions,
 )
-from skipbo_agents.champion.extension import Extended
 from skipbo_agents.champion.network import REFINED, sigmoid
 from skipbo_env.kernels.generator import derive
 from skipbo_env.kernels.jit import allocating_kernel, copy_record, inline_kernel
@@ -19,6 +17,7 @@ from skipbo_env.kernels.many import MAX_PLAN
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import CUT_OFF, PLAYING, SLOTS, STATE, UNKNOWN, Array, State
 from skipbo_env.kernels.views import redact
+from skipbo_env.observations.features import describe
 from skipbo_env.rules import MAX_PLAYERS
 from skipbo_train.value.examples import note
 from skipbo_train.value.luck import write_surprise
@@ -53,18 +52,14 @@ def play_turns(
     state: State,
     round_: State,
     weights: Array,
-    extended: Extended,
     nodes: int,
     exploration: float,
     examples: Array,
     surprises: Array,
 ) -> None:
     """Play until the round ends, or a seat that doesn't learn is to move."""
-    memory, own, planned = (
-        new_memory(nodes, extended),
-        np.empty(2, STATE),
-        np.empty(MAX_PLAN, np.int8),
-    )
+    memory, own = new_memory(nodes, weights), np.empty(2, STATE)
+    planned = np.empty(MAX_PLAN, np.int8)
     view, count, turn, could_draw = own[0], round_.count, -1, -1
     while state.status == PLAYING and round_.learns[state.mover]:
         if count + 2 > len(examples):
@@ -90,7 +85,7 @@ def play_turns(
         for card in range(SLOTS):
             round_.kept[seat, card] = state.hand[seat, card]
         if state.status == PLAYING:
-            describe(view, memory)
+            describe(view, activations.description)
             note(examples[count], view, activations, weights, lines.score[line])
             examples[count].explored = line != best
             examples[count].best = sigmoid(lines.score[best])

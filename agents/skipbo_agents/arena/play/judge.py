@@ -24,7 +24,7 @@ _SLOPE = 1.7  # of the log-odds of coming first, for a lead of one standard devi
 
 @allocating_kernel
 def _write_movers_odds(states: States, weights: Array, nodes: int, out: Array) -> None:
-    memory, views = new_memory(nodes, None), np.empty(1, STATE)
+    memory, views = new_memory(nodes, weights), np.empty(1, STATE)
     for row in range(len(states)):
         redact(views[0], states[row], states[row].mover)
         out[row] = memory.lines[0].score[choose(views[0], memory, weights, 0)]

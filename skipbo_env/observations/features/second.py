@@ -6,9 +6,9 @@ seat's stock card opens for the other, and of the approach of a blocked round.
 
 import numpy as np
 
-from skipbo_agents.champion import features
-from skipbo_agents.champion.features import WAITING, Numbering, on_the_way, rival_stock, step_below
-from skipbo_agents.search.reach import (
+from skipbo_env.kernels.actions import FIRST_DISCARD, HAND, HAND_WILD, PASS, STOCK, split_play
+from skipbo_env.kernels.jit import inline_kernel, kernel
+from skipbo_env.kernels.reach import (
     distance,
     entry,
     next_opponent,
@@ -16,8 +16,6 @@ from skipbo_agents.search.reach import (
     survey,
     to_stock,
 )
-from skipbo_env.kernels.actions import FIRST_DISCARD, HAND, HAND_WILD, PASS, STOCK, split_play
-from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import (
     CARDS,
     MAX_CARDS,
@@ -31,9 +29,18 @@ from skipbo_env.kernels.state import (
     seat_after,
     side_stock,
 )
+from skipbo_env.observations.features.first import FEATURE_SLOTS as FIRST_SLOTS
+from skipbo_env.observations.features.first import FEATURES as FIRST_FEATURES
+from skipbo_env.observations.features.first import (
+    WAITING,
+    Numbering,
+    on_the_way,
+    rival_stock,
+    step_below,
+)
 from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, WILD
 
-_group = Numbering(features.FEATURES)
+_group = Numbering(FIRST_FEATURES)
 SINCE_WILD, LAST_TURN, LAST_DISCARD = _group(12, 6), _group(3, 3, 4), _group(16, 2)
 WILDS_TO_DRAW, WILDS_TO_COME = _group(16), _group(5, 8)
 THEIR_WAIT, THEIR_CHANCE, THEIR_WAY = _group(7, 4), _group(3, 6, 8), _group(7, 16)
@@ -46,7 +53,7 @@ OUR_CHANCE, SUPPLY_SHORT = _group(2, 3, 5, 8), _group(8, 4, 3)
 FINISH, PILE_SOON = _group(2, 3, 4, 3, 4), _group(7, 8, 2, 3)
 FEATURES = _group.count
 
-_PAST_AT = features.FEATURE_SLOTS
+_PAST_AT = FIRST_SLOTS
 _TABLE_AT = _PAST_AT + 5
 _SUPPLY_AT = _TABLE_AT + 7
 _HAND_AT = _SUPPLY_AT + 4

@@ -1,18 +1,20 @@
-"""The value network's inputs: a view as a list of one-hot features.
+"""The first champion's inputs: a view as a list of one-hot features.
 
 Each feature has a fixed slot, so the network adds up only what differs from the last position.
 Slots come in the order of how seldom they change in a search: the opponent's piles, the table,
 then the viewer's cards. Feature 0 is "nothing". The game is cyclic in the top number, so cards are
 given by their distance to a stock card or to each other.
 
-These are the first encoding, which is frozen. The second adds those of `features_v2`.
+These are the first encoding, which is frozen.
 """
 
 import math
 
 import numpy as np
 
-from skipbo_agents.search.reach import (
+from skipbo_env.kernels.actions import FIRST_DISCARD
+from skipbo_env.kernels.jit import inline_kernel, kernel
+from skipbo_env.kernels.reach import (
     distance,
     entry,
     gaps,
@@ -22,8 +24,6 @@ from skipbo_agents.search.reach import (
     survey,
     to_stock,
 )
-from skipbo_env.kernels.actions import FIRST_DISCARD
-from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import (
     CARDS,
     MAX_CARDS,
@@ -117,7 +117,7 @@ def step_below(view: State, anchor: int, card: int) -> int:
 
 @inline_kernel
 def phase(view: State) -> int:
-    """Only for a view in which the viewer has nothing to decide until a hidden card shows."""
+    """A mover who waits for no card counts as one whose new stock card has just shown."""
     if view.mover != view.viewer:
         return WAITING
     return DRAWING if view.hand[view.viewer, UNKNOWN] > 0 else NEW_STOCK_CARD

@@ -92,10 +92,14 @@ def survey(view: State, seat: int, needed: int) -> tuple[int, int]:
     lacking cards. Wilds in the hand are not spent.
     """
     mate = partner(view, seat)
-    all_own, all_shared = _packed_piles(view, seat), 0
-    if mate != seat:
-        all_shared = _packed_piles(view, mate)
-    card = 1
+    if mate == seat:  # a copy of the loop that is compiled without the partner's piles
+        return _climb(view, seat, needed, 0)
+    return _climb(view, seat, needed, _packed_piles(view, mate))
+
+
+@inline_kernel
+def _climb(view: State, seat: int, needed: int, all_shared: int) -> tuple[int, int]:
+    all_own, card = _packed_piles(view, seat), 1
     while not needed >> card & 1:
         card += 1
     own = shared = count = table = missing = 0
