@@ -79,11 +79,12 @@ def replay(
         )
         write_atomic(out, "\n".join(tables))
     else:
-        from skipbo_cli.web.page import replay_page
+        from skipbo_agents.pages.replay import replay_page
+        from skipbo_cli.web.payloads import coach_payload
 
         with stderr.status("Going through the game"):
-            page = replay_page(record, seat, all_seeing=all_seeing, coach=coach, first=first)
-        write_atomic(out, page)
+            marks = coach_payload(record, first) if coach else {}
+        write_atomic(out, replay_page(record, seat, all_seeing=all_seeing, first=first, **marks))
     say(f"Wrote {out}")
 
 

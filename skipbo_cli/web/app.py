@@ -11,13 +11,14 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field
 
 from skipbo_agents import AgentError, analyse
+from skipbo_agents.pages.payloads import Payload, move_payload
+from skipbo_agents.pages.replay import replay_page
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.output import stderr
 from skipbo_cli.web.form import describe_form
 from skipbo_cli.web.guards import guard
 from skipbo_cli.web.lobby import Lobby, OpenGame, StaleError
-from skipbo_cli.web.page import replay_page
-from skipbo_cli.web.payloads import Payload, mistake_payload, move_payload
+from skipbo_cli.web.payloads import mistake_payload
 from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.files import printable
 from skipbo_env.rules import MAX_PLAYERS
@@ -35,7 +36,7 @@ def make_app(lobby: Lobby) -> FastAPI:
     # Stated here, since Windows' registry may call a script plain text, which browsers won't run.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
-    app.mount("/", StaticFiles(packages=[("skipbo_cli.web", "static")], html=True))
+    app.mount("/", StaticFiles(packages=[("skipbo_agents.pages", "static")], html=True))
     app.middleware("http")(guard)
     app.add_exception_handler(SkipBoError, _explain)
     app.add_exception_handler(RequestValidationError, _explain)
@@ -173,7 +174,8 @@ def _review(game: _FinishedGame) -> Payload:
 @_routes.get("/api/games/{game_id}/replay")
 def _replay(game: _FinishedGame) -> HTMLResponse:
     with _coach:
-        return HTMLResponse(replay_page(game.session.record, game.session.seat))
+        record = game.session.record
+        return HTMLResponse(replay_page(record, game.session.seat, **coach_payload(record)))
 
 
 def _explain(_: Request, error: Exception) -> Response:

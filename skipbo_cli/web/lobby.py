@@ -4,9 +4,10 @@ import secrets
 import threading
 from collections.abc import Callable, Sequence
 
+from skipbo_agents.pages.payloads import Payload
 from skipbo_agents.play_session import PlaySession, is_shipped
 from skipbo_agents.shipped import SHIPPED
-from skipbo_cli.web.payloads import Payload, choices_payload, session_payload
+from skipbo_cli.web.payloads import choices_payload, session_payload
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.base.checks import MAX_SEED, one_of, seed_or_random
 from skipbo_env.files.records import Record

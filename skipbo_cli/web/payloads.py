@@ -1,55 +1,23 @@
 """What the pages are sent. All that describes a running game is made from the person's view."""
 
-from dataclasses import asdict
-from typing import Any
-
+from skipbo_agents import analyse
 from skipbo_agents.coach.turn import TurnAnalysis
+from skipbo_agents.pages.payloads import Payload, move_payload, scene_payload
 from skipbo_agents.play_session import PlaySession
 from skipbo_cli.web.form import chosen_options
-from skipbo_env import Move, Rules
-from skipbo_env.render.scene import Scene
+from skipbo_env import Record, Rules
 from skipbo_env.render.words import describe_goal
 from skipbo_env.rules.words import describe_rules
 
-Payload = dict[str, Any]
+
+def coach_payload(record: Record, first: int = 0) -> Payload:
+    """For a replay that leaves out the moves before `first`."""
+    turns = [turn for turn in analyse(record).turns if turn.first_action >= first]
+    mistakes = [mistake_payload(turn, record.rules, record.match) for turn in turns if turn.mistake]
+    return {"turns": list(map(_turn_payload, turns)), "mistakes": mistakes}
 
 
-def scene_payload(scene: Scene) -> Payload:
-    return {
-        "status": scene.status,
-        "mover": scene.mover,
-        "winners": scene.winners,
-        "seats": [asdict(seat) for seat in scene.seats],
-        "builds": scene.builds,
-        "draw_size": scene.draw_size,
-        "completed_size": scene.completed_size,
-        "full_stocks": scene.rules.stock_sizes,
-        "hand_size": scene.rules.hand_size,
-        "top": scene.rules.top,
-    }
-
-
-def move_payload(move: Move, rules: Rules) -> Payload:
-    """A move between two of the page's places."""
-    seat = move.seat
-    assert seat is not None
-    source = target = None
-    if move.source is not None:
-        kind = move.source.removeprefix("partner_")
-        owner = seat if kind == move.source else rules.partner(seat)
-        source = f"{kind}-{owner}" + ("" if move.source_pile is None else f"-{move.source_pile}")
-        target = f"build-{move.pile}" if move.kind == "play" else f"discard-{seat}-{move.pile}"
-    return {
-        "action": move.action,
-        "text": str(move),
-        "seat": seat,
-        "card": move.card,
-        "source": source,
-        "target": target,
-    }
-
-
-def turn_payload(turn: TurnAnalysis) -> Payload:
+def _turn_payload(turn: TurnAnalysis) -> Payload:
     return {
         "seat": turn.seat,
         "round": turn.round + 1,

@@ -10,7 +10,7 @@ import typer
 from skipbo_cli.main import app
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # In a block, after any variables, or between backticks. A comment or a pipe ends the command.
 COMMAND = re.compile(r"(?:^(?:\$ |\w+=\S+ )*|`)skipbo ([a-z]+)([^`#|\n]*)", re.MULTILINE)

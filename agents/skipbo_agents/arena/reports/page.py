@@ -7,13 +7,13 @@ from dataclasses import replace
 from html import escape
 from itertools import islice, zip_longest
 from pathlib import Path
-from pkgutil import resolve_name
 from urllib.parse import quote
 
 from skipbo_agents.arena.reports.evaluation import Evaluation, forfeiter
 from skipbo_agents.arena.reports.text import Section, Table
 from skipbo_agents.arena.storage.logs import log_of
 from skipbo_agents.arena.storage.saved_games import saved_game
+from skipbo_agents.pages.replay import replay_page
 from skipbo_env import RecordError
 from skipbo_env.files import printable, write_atomic
 
@@ -86,8 +86,7 @@ def _replay(folder: Path, name: str, place: str, game: int) -> str:
         seat, first = list(record.players).index(name), max(len(record.actions) - _LONGEST, 0)
         record = replace(record, notes={"moves": record.notes.get("moves", {})})
         file = f"{REPLAYS}/{'-'.join([*Path(place).parts[1:], f'game-{game}-seat-{seat}'])}.html"
-        replay_page = resolve_name("skipbo_cli.web.page:replay_page")
-        write_atomic(folder / file, replay_page(record, seat, coach=False, first=first))
+        write_atomic(folder / file, replay_page(record, seat, first=first))
         return f' <a href="{file}">Replay</a>'
     return ""
 

@@ -11,30 +11,22 @@ from string import Template
 from typing import Any
 from urllib.parse import quote
 
-from skipbo_agents import analyse
-from skipbo_cli.web.payloads import (
-    Payload,
-    mistake_payload,
-    move_payload,
-    scene_payload,
-    turn_payload,
-)
+from skipbo_agents.pages.payloads import Payload, move_payload, scene_payload
 from skipbo_env import Record
 from skipbo_env.render.frames import Frame, frames_of
 from skipbo_env.rules.words import describe_rules
 
-STATIC = files("skipbo_cli.web") / "static"
+_FOLDER = files("skipbo_agents.pages")
 _STYLES = ("page.css", "cards.css", "table.css", "marks.css", "phones.css", "replay.css")
 _SCRIPTS = ("dom.js", "cards.js", "motion.js", "table.js", "replay.js")  # each after its imports
 
 
 def replay_page(
-    record: Record, seat: int = 0, *, all_seeing: bool = False, coach: bool = True, first: int = 0
+    record: Record, seat: int = 0, *, all_seeing: bool = False, first: int = 0, **coach: Any
 ) -> str:
-    """The page opens at `seat`, and leaves out the moves before `first`."""
+    """It opens at `seat`, without the moves before `first`. `coach` has turns and mistakes."""
     rules, match = record.rules, record.match
     frames = (frame for frame in frames_of(record) if frame.played >= first)
-    turns = [turn for turn in analyse(record).turns if turn.first_action >= first] if coach else []
     payloads = [_frame_payload(frame) for frame in frames]
     data = {
         "summary": describe_rules(rules, match),
@@ -42,12 +34,12 @@ def replay_page(
         "all_seeing": all_seeing,
         "tops_only": rules.visible_discards == "top",
         "frames": [payloads[0], *(_changes(old, new) for old, new in pairwise(payloads))],
-        "turns": [turn_payload(turn) for turn in turns],
-        "mistakes": [mistake_payload(turn, rules, match) for turn in turns if turn.mistake],
+        "turns": coach.get("turns", []),
+        "mistakes": coach.get("mistakes", []),
     }
     style = _joined(_STYLES)
     script = re.sub(r"(?m)^import .*;\n", "", _joined(_SCRIPTS))
-    template = (files("skipbo_cli.web") / "replay.html").read_text("utf-8")
+    template = (_FOLDER / "replay.html").read_text("utf-8")
     return Template(template).substitute(
         policy=(
             "default-src 'none'; img-src data:; "
@@ -78,7 +70,7 @@ def _changes(old: Any, new: Any) -> Any:
 
 
 def _joined(names: Sequence[str]) -> str:
-    return "\n".join((STATIC / name).read_text("utf-8") for name in names)
+    return "\n".join((_FOLDER / "static" / name).read_text("utf-8") for name in names)
 
 
 def _fingerprint(text: str) -> str:
