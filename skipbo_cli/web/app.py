@@ -18,7 +18,7 @@ from skipbo_cli.output import stderr
 from skipbo_cli.web.form import describe_form
 from skipbo_cli.web.guards import guard
 from skipbo_cli.web.lobby import Lobby, OpenGame, StaleError
-from skipbo_cli.web.payloads import mistake_payload
+from skipbo_cli.web.payloads import coach_payload, mistake_payload
 from skipbo_env import Game, Rules, SkipBoError
 from skipbo_env.files import printable
 from skipbo_env.rules import MAX_PLAYERS

@@ -16,7 +16,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^(?:\$ |\w+=\S+ )*|`)skipbo ([a-z]+)([^`#|\n]*)", re.MULTILINE)
 DOTTED = re.compile(r"(?<![\w/])skipbo_(?:env|agents|train|cli)(?:\.\w+)+")
 IMPORT = re.compile(r"from (skipbo_[\w.]+) import (\([^)]*|[\w, ]+)")
-OF_OTHER_TOOLS = {"--dashboard-address"}
+OF_OTHER_TOOLS = {"--dashboard-address", "--unsetenv"}
 SCRIPTS = ("benchmarks", "train/examples")
 
 
