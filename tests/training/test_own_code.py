@@ -85,6 +85,17 @@ def test_after_an_edit_a_run_plays_as_it_did_and_does_not_resume(project):
         skipbo_agents.load(run)
 
 
+def test_an_edit_to_a_module_that_the_plug_in_imports_is_named(tmp_path):
+    project = write_project(tmp_path)
+    (project / "code/mine.py").write_text(MINE.replace("SIGN = 1", "from signs import SIGN"))
+    (project / "code/signs.py").write_text("SIGN = 1")
+    run = train(project / "mine.toml", project / "run", SHORT, lambda progress: False)
+    (project / "code/signs.py").write_text("SIGN = -1")
+    as_in_a_new_process()
+    with pytest.raises(SkipBoError, match=r"signs\.py has changed"):
+        skipbo_agents.load(run)
+
+
 def test_a_sweep_does_not_resume_after_an_edit(project):
     shutil.copytree(project / "runs/a", project / "sweep/recipe/seed-0")
     edit(project)

@@ -34,7 +34,7 @@ class OwnCode:
         """As it is now."""
         return cls({key: _digests(spec) for key, spec in _specs(recipe)})
 
-    def check(self, key: str, spec: Spec) -> None:
+    def checked(self, key: str, spec: Spec) -> Spec:
         then, now = self.digests.get(key, {}), _digests(spec)
         for file in (file for file in then if now.get(file) != then[file]):
             copy = f" from {self.folder / COPY}" if self.folder and file.endswith(".py") else ""
@@ -42,27 +42,26 @@ class OwnCode:
                 f"{file} has changed since that run trained with it as its {key}; "
                 f"put it back{copy}, or train in another folder"
             )
+        return spec
 
     def check_all(self, recipe: object) -> None:
         for key, spec in _specs(recipe):
-            self.check(key, spec)
+            self.checked(key, spec)
 
     def find(self, key: str, name: str) -> Any:
         """From where the run found it, or where it has moved to, or else from the run's copy."""
         mark = repr((name, self.digests.get(key)))
         if mark not in _found or not self.digests.get(key):
             with naming(key):
-                _found[mark] = code.find(self._place(key, name))
+                _found[mark] = self._load(key, name)
         return _found[mark]
 
-    def _place(self, key: str, name: str) -> Spec:
+    def _load(self, key: str, name: str) -> Any:
         if self.folder and ".py:" in name:
             for place in (name, *_new_places(name, self.folder)):
-                with suppress(SkipBoError):
-                    self.check(key, spec := _parse(place))
-                    return spec
-        self.check(key, spec := _parse(name))
-        return spec
+                with suppress(SkipBoError):  # also if an edited module hides the copy's own
+                    return code.find(self.checked(key, _parse(place)))
+        return code.find(self.checked(key, _parse(name)))
 
 
 def keep_copy(recipe: object, folder: Path) -> None:
