@@ -39,7 +39,8 @@ class Chunk(NamedTuple):
 
 
 class _Played(NamedTuple):
-    start: GameBatch  # of one row
+    rules: Rules
+    start: States  # one, which may be overwritten
     actions: Array  # all legal
     totals: Array  # of each seat's rewards
 
@@ -82,9 +83,10 @@ def _read(records: Iterable[Any], reward: str) -> Iterator[_Played]:
             raise SkipBoError(
                 f"{shorten(record)} is no record, and no file of them; for an agent, give games"
             )
-        end = GameBatch([record.replay()])
-        totals = np.where(end.is_over[0], end.returns(reward)[0], np.float32("nan"))
-        yield _Played(GameBatch([record.start()]), np.array(record.actions, np.int8), totals)
+        both = GameBatch([record.start(), record.replay()])
+        totals = np.where(both.is_over[1], both.returns(reward)[1], np.float32("nan"))
+        actions = np.frombuffer(bytes(record.actions), np.int8)
+        yield _Played(record.rules, states_of(both)[:1], actions, totals)
 
 
 def _seated(source: Any, rules: Rules) -> list[Any]:
@@ -102,7 +104,7 @@ def _play(
         generator = np.random.default_rng([seed, first])
         deals = int(generator.integers(2**63))
         games = GameBatch.deal(len(rows), deals, rules=rules, match=match)
-        starts, log = games.copy(), MoveLog(len(rows))
+        starts, log = states_of(games.copy()), MoveLog(len(rows))
         seeds = generator.integers(2**32, size=(len(rows), rules.players))
         holders = np.indices(seeds.shape)[1] % len(agents)
         drivers = [driver_for(agent, games, log=log) for agent in agents]
@@ -113,7 +115,8 @@ def _play(
             for driver in drivers:
                 driver.move(driver.due())
         for row, totals in enumerate(games.returns(reward)):
-            yield _Played(starts[row : row + 1], log.actions[row, : log.lengths[row]], totals)
+            actions = log.actions[row, : log.lengths[row]]
+            yield _Played(rules, starts[row : row + 1], actions, totals)
 
 
 def _chunks(
@@ -129,15 +132,15 @@ def _chunks(
         return Chunk(seen, masks, actions[rows], seats, returns[rows], games[rows])
 
     rules, filled = Rules(), 0
-    for number, (game, left, totals) in enumerate(played):
+    for number, (its_rules, game, left, totals) in enumerate(played):
         while len(left):
-            if filled == size or (filled and game.rules != rules):
+            if filled == size or (filled and its_rules != rules):
                 yield chunk(rules, filled)
                 filled = 0
             part = slice(filled, min(filled + len(left), size))
-            actions[part], left = np.split(left, [size - filled])
-            games[part], rules, filled = number, game.rules, part.stop
-            _unroll(states_of(game), actions[part], reward, totals, before[part], returns[part])
+            actions[part], left = left[: size - filled], left[size - filled :]
+            games[part], rules, filled = number, its_rules, part.stop
+            _unroll(game, actions[part], reward, totals, before[part], returns[part])
     if filled:
         yield chunk(rules, filled)
 
