@@ -31,6 +31,7 @@ from skipbo_agents.arena.storage.settings import (
 )
 from skipbo_agents.arena.trained_against import training_of
 from skipbo_agents.errors import AgentError
+from skipbo_agents.execution import usable_cores
 from skipbo_env.files import printable, write_atomic
 from skipbo_env.files.records import Record
 from skipbo_env.render import render_text
@@ -112,6 +113,8 @@ class Book:
     def tasks(self) -> Iterator[Task]:
         options, first, contest = self._options, self.tally.games, self.task.contest
         task = replace(self.task, concurrency=options.concurrency, records=options.records)
+        if options.is_local and any(entry.is_program for entry in task.entries):
+            task = replace(task, cores=usable_cores())
         chunks, finished = contest.chunks(task.together), {}
         if any(traits.games > 1 for traits in task.traits):
             if options.concurrency > 1:  # a task's last games leave the other tables empty

@@ -187,6 +187,8 @@ def _parsed(line: bytes) -> Message | None:
 def fault_in(reply: Message | Fault) -> Fault | None:
     if isinstance(reply, Fault):
         return reply
+    if len(reply) == 2 and "action" in reply and "game" in reply:  # nearly all are so
+        return None
     for key, cause in (("error", "error"), ("illegal", "illegal"), ("stop", "error")):
         if isinstance(detail := reply.get(key), str) and detail:
             trace = reply.get("traceback")

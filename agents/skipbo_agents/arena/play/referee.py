@@ -136,6 +136,8 @@ class Referee(ExitStack):
             hired = Hired(entry, site, setup, task.launcher, (contest.stream, contest.seed), deals)
             self._hired[agent] = self.enter_context(hired)
         self._seeding = any(entry.live is not None for entry in task.entries)
+        if not (self.waits or self._seeding):  # a deal's games have their own programs anyway
+            self._width = min(task.cores, contest.per_deal)
         if self._seeding:
             self.enter_context(global_generators_kept())
 
@@ -212,14 +214,19 @@ class Referee(ExitStack):
                 else:
                     spool.add(task.spool, game, done.setdefault(game, end.value))
 
+        def next_game() -> int | None:
+            """Each lane plays its games in order, so that a program's past follows no clock."""
+            busy = () if self.waits else {game % task.contest.per_deal for game in running}
+            return next((one for one in to_play if one % task.contest.per_deal not in busy), None)
+
         for due in task.games:
             while due not in done:
                 if alone and not running:
                     lone, table = alone.popleft(), tables.pop()
                     go_on(lone, self._game(lone, table, again=True), table)
-                elif tables and to_play and not alone and lone not in running:
-                    game, table = to_play.popleft(), tables.pop()
-                    go_on(game, self._game(game, table), table)
+                elif tables and not (alone or lone in running or (new := next_game()) is None):
+                    to_play.remove(new)
+                    go_on(new, self._game(new, table := tables.pop()), table)
                 else:
                     self._wait([question for *_, question in running.values()])
                     for game, (playing, table, question) in list(running.items()):

@@ -55,6 +55,7 @@ class Task:
     move_time: float | None = None
     launcher: tuple[str, ...] = ()
     concurrency: int = 1
+    cores: int = 1  # that its programs may keep busy
     debug: bool = False  # stop at the first fault
     stacks: bool = False  # a program prints where it hangs
     records: bool = False
