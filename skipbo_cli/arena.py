@@ -4,10 +4,8 @@ import functools
 import inspect
 import json
 import os
-import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -112,7 +110,7 @@ def play(function: Callable[..., Result], agents: object, flags: Flags, **own: A
     if "out" in given:
         go_on = "add --resume to the same command to go on"
     try:
-        with _prints_to_stderr(), progress("Playing") as update:
+        with progress("Playing") as update:
             return function(agents, progress=update, **given)
     except KeyboardInterrupt:
         stderr.print(f"Stopped; {go_on}.")
@@ -135,17 +133,3 @@ def report(result: Result, evaluations: Iterable["Evaluation"], flags: Flags) ->
         write_records(path, forfeits)
         stderr.print(printable(f"The first forfeit of each kind is recorded in {path}"))
         stderr.print("`skipbo replay FILE` shows such a game, and --debug stops at the first.")
-
-
-@contextmanager
-def _prints_to_stderr() -> Iterator[None]:
-    """Whatever is printed meanwhile, also by compiled code, stays out of the results."""
-    sys.stdout.flush()
-    kept = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        os.dup2(kept, 1)
-        os.close(kept)

@@ -7,11 +7,11 @@ from skipbo_agents.loading import Agent, AgentError, as_agent, load
 
 if TYPE_CHECKING:
     from skipbo_agents.arena.benchmark import benchmark
+    from skipbo_agents.arena.book import ForfeitError
     from skipbo_agents.arena.evaluation import evaluate
     from skipbo_agents.arena.reports.benchmark import Benchmark
     from skipbo_agents.arena.reports.evaluation import AgentResult, Evaluation
     from skipbo_agents.arena.reports.tournament import Tournament
-    from skipbo_agents.arena.run import ForfeitError
     from skipbo_agents.arena.tournament import tournament
     from skipbo_agents.coach import analyse
     from skipbo_agents.datasets import dataset
@@ -41,7 +41,7 @@ _LAZY = {
     "AgentResult": "arena.reports.evaluation",
     "Benchmark": "arena.reports.benchmark",
     "Evaluation": "arena.reports.evaluation",
-    "ForfeitError": "arena.run",
+    "ForfeitError": "arena.book",
     "Tournament": "arena.reports.tournament",
     "Turns": "search.turns",
     "analyse": "coach",

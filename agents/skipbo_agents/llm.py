@@ -139,7 +139,9 @@ class LanguageModel:
         usage["reply_tokens"] += getattr(answer.usage, "completion_tokens", None) or 0
         thinking = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", "")
         is_cut = ending in ("length", "content_filter")
-        return without_key(message.content), without_key(thinking), is_cut
+        if isinstance(text := message.content, list):  # in parts, of which thinking has no "text"
+            text = "".join(part.get("text", "") for part in text if isinstance(part, dict))
+        return without_key(text), without_key(thinking), is_cut
 
     def _cause(self, error: Exception) -> str:
         if isinstance(error, openai.APITimeoutError):

@@ -30,13 +30,7 @@ def benchmark(
     """Score agents on the standard rule sets, opponents and deals."""
     import skipbo_agents
 
-    result = arena.play(
-        skipbo_agents.benchmark,
-        _groups(agents),
-        flags,
-        tuning=tuning,
-        games=games,
-    )
+    result = arena.play(skipbo_agents.benchmark, _groups(agents), flags, tuning=tuning, games=games)
     played = (one for group in result.groups for run in group.runs for one in run.evaluations)
     arena.report(result, played, flags)
 
@@ -47,7 +41,7 @@ def _groups(arguments: list[str]) -> dict[str, list[str]]:
 
     groups: dict[str, list[str]] = {}
     for name, pattern in map(split_name, arguments):
-        for agent in expand(pattern):
+        for agent in expand(pattern).values():
             group = groups.setdefault(name or agent, [])
             if agent in group:
                 fail(f"{agent} is given twice; give each run once")

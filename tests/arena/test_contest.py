@@ -71,6 +71,23 @@ def test_a_seed_repeats_a_contest_and_paired_gives_the_deals_of_any_tournament()
     assert play([ENTRANTS], paired=True) == play(["random", "blocker"])
 
 
+def test_a_program_that_joins_a_tournament_with_a_known_seed_brings_a_warning(caplog):
+    tournament([ENTRANTS], 2, rules=SHORT)
+    tournament(["random"], 2, rules=SHORT, out="out")
+    assert "guess" not in caplog.text
+    late = tournament(["random", ENTRANTS], 2, rules=SHORT, out="out", resume=True)
+    assert ("short enough to guess" in caplog.text, "secret" in str(late)) == (True, False)
+
+
+def test_an_edit_to_a_module_of_a_commands_script_is_refused():
+    Path("class/bo/tricks.py").write_text("")
+    Path("class/bo/bot.py").write_text("import tricks\n" + Path("class/bo/bot.py").read_text())
+    tournament([ENTRANTS], 2, rules=SHORT, out="out")
+    Path("class/bo/tricks.py").write_text("NEW = 1")
+    with pytest.raises(SkipBoError, match=r"bo has changed \(tricks.py\)"):
+        tournament([ENTRANTS], 2, rules=SHORT, out="out", resume=True)
+
+
 def test_no_report_holds_a_seed(skipbo):
     agents = (ENTRANTS, f"bad={ENTRANTS} error")
     outcome = skipbo("tournament", *agents, "--games", 2, "--seed", 918273645, "--out", "out")
@@ -84,6 +101,7 @@ def test_no_report_holds_a_seed(skipbo):
     public = [*Path("out").glob("*.*"), *Path("out/replays").iterdir(), *Path("out/logs").iterdir()]
     texts = [outcome.stdout, outcome.stderr, *(file.read_text("latin-1") for file in public)]
     assert len(secrets) > 20
+    assert outcome.stdout.count("bad/ada raised an error") == 1
     assert not secrets & {number for text in texts for number in re.findall(r"\d{7,}", text)}
 
 

@@ -1,12 +1,14 @@
 import json
 import pickle
 import random
+import time
 import tracemalloc
 from collections import Counter
 
 import numpy as np
 import pytest
 from arena_bots import Batched, Seated, first_move, spec
+from numba.core.compiler_lock import global_compiler_lock
 
 from skipbo_agents import evaluate, load
 from skipbo_agents.arena.suite import SUITE
@@ -284,6 +286,29 @@ def test_a_match_that_max_rounds_cuts_off_is_reported(skipbo):
     assert "Matches cut off: 4." in said
     assert "max_rounds=2 cut off 4 matches" in said
     assert "max_rounds=2 cut off 4 matches" in skipbo("tournament", "blocker", *flags).stdout
+
+
+def test_a_cut_off_game_is_blamed_on_the_limit_that_it_reached():
+    def wilds_only(view):
+        wilds = [move for move in view.moves if str(move).startswith("W>B")]
+        return wilds[0] if wilds else view.moves[-1]
+
+    said = str(evaluate([wilds_only, wilds_only], 4))
+    assert ("An endless turn cut off 2 games" in said, "max_turns" in said) == (True, False)
+    assert "max_turns=3 cut off 2 games" in str(evaluate(["greedy"] * 2, 2, 0, Rules(max_turns=3)))
+
+
+def test_compiling_is_not_timed_as_a_move():
+    class Compiling(Batched):
+        def act_batch(self, observations, masks):
+            if not self.sizes:
+                with global_compiler_lock:
+                    time.sleep(0.3)
+            return super().act_batch(observations, masks)
+
+    for rival in ("greedy", first_move):
+        own = evaluate([Compiling(), rival], 2, rules=Rules(max_turns=2)).agents[0]
+        assert 0 < own.seconds_per_move * own.actions < 0.3
 
 
 def test_the_sequential_test_says_at_most():

@@ -1,6 +1,5 @@
 """Two bots whose folders hold modules of the same names."""
 
-import subprocess
 import sys
 
 import pytest
@@ -19,6 +18,7 @@ WAYS = {
     "data": "import importlib.resources as r; return int((r.files('kit') / 'pick').read_text())",
     "pkgutil": "import pkgutil; return int(pkgutil.get_data('kit', 'pick'))",
     "pickle": "import pickle; return pickle.loads(b'ctricks\\nPICK\\n.')",
+    "scripts_pickle": "import pickle; return pickle.loads(b'c__main__\\nby_from\\n.')()",
     "own_path": "sys.path.insert(0, HERE + '/lib'); import within; return within.PICK",
     "programs_namesake": "import helpers; return helpers.PICK",
 }
@@ -70,15 +70,3 @@ def test_in_one_process_a_clash_is_refused(tmp_path):
     load("one/lazy.py:act")
     with pytest.raises(AgentError, match=r"has a module picks, and this process has another.*one"):
         load("two/lazy.py:act")
-
-
-def test_what_a_bot_pickled_as_a_script_loads(tmp_path):
-    (tmp_path / "learner.py").write_text(
-        "import pickle\n"
-        "class Policy: pick = 0\n"
-        "if __name__ == '__main__': pickle.dump(Policy(), open('policy.pkl', 'wb'))\n"
-        "else: POLICY = pickle.load(open('policy.pkl', 'rb'))\n"
-        "def act(view): return view.moves[POLICY.pick]"
-    )
-    subprocess.run([sys.executable, "learner.py"], check=True)
-    assert evaluate(["learner.py:act", "greedy"], 2).agents[0].forfeits == 0

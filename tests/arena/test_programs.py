@@ -153,7 +153,7 @@ def test_a_crash_among_many_games_costs_only_the_game_that_caused_it():
     ("command", "message"),
     [
         ("cmd:no-such-program", "can't start no-such-program"),
-        ("cmd:sh -c 'echo oops >&2; exit 2'", r"exit code 2\), and printed: oops"),
+        ("cmd:sh -c 'echo a; echo b >&2; exit 2'", r"code 2\), and printed:\n  [ab]\n  [ab]$"),
         ("""cmd:echo '{"protocol": 2}'""", '"protocol" must be 1'),
         ("cmd:node 'bot.js", "quotes"),
     ],

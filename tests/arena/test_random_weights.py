@@ -4,16 +4,17 @@ import json
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import skipbo_train
-from skipbo_agents import evaluate, tournament
+from skipbo_agents import tournament
 from skipbo_env import Rules
 
 RULES = Rules(stock_size=2)
 BOT = """
-import threading
-import {module}
+import random, threading
+{imports}
 
 SHARED = {draw}
 
@@ -36,8 +37,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def write_bot(module="random", draw="random.random()"):
-    Path("bot.py").write_text(BOT.format(module=module, draw=draw))
+def write_bot(imports="", draw="random.random()"):
+    Path("bot.py").write_text(BOT.format(imports=imports, draw=draw))
     return "bot.py:Bot"
 
 
@@ -48,37 +49,33 @@ def weights_drawn():
     return {float(word) for line in lines for word in line.split()}
 
 
-@pytest.mark.parametrize(
-    ("module", "draw"), [("numpy", "numpy.random.rand()"), ("torch", "torch.rand(1).item()")]
-)
-def test_in_every_worker_and_seat(module, draw):
-    evaluate(["greedy", write_bot(module, draw)], 9, 5, Rules(3, stock_size=2), workers=2)
-    assert len(weights_drawn()) == 1
+def test_numpy_and_torch_start_from_0_even_as_the_bot_imports_them():
+    import torch
+
+    bot = write_bot("import numpy, torch", "numpy.random.rand() + torch.rand(1).item()")
+    tournament([bot], 2, rules=RULES)
+    drawn = torch.rand(1, generator=torch.Generator().manual_seed(0)).item()
+    assert weights_drawn() == {np.random.RandomState(0).rand() + drawn}
 
 
-def test_in_training_and_under_any_seed():
+def test_in_training():
     bot = write_bot()
     recipe = {"algorithm": "value", "steps": 4, "games_per_update": 4, "opponents": [bot]}
     recipe |= {"rules": RULES, "evaluation": {"games": 2, "opponents": [bot]}}
     skipbo_train.train(recipe, "run", quiet=True)
-    evaluate([bot, "greedy"], 2, 5, RULES)
     assert weights_drawn() == {random.Random(0).random()}
 
 
-@pytest.mark.parametrize("play", [evaluate, tournament])
-@pytest.mark.parametrize("first_release", [False, True])
-def test_after_a_resume_also_from_the_first_release(play, first_release):
-    def stop(done, total):
-        raise KeyboardInterrupt
+def test_under_any_seed_and_after_a_resume_but_in_a_folder_of_the_first_release():
+    def play(*late):
+        tournament([bot, *late], 2, 5, RULES, out="out", resume=True, replay=False)
+        return weights_drawn()
 
-    agents = [write_bot(), "greedy"]
-    with pytest.raises(KeyboardInterrupt):
-        play(agents, 2, 5, RULES, out="out", progress=stop)
-    Path("bot.py.log").unlink()
-    for file in Path("out").rglob("settings.json") if first_release else ():
+    bot = write_bot()
+    assert play() == play("random") == {random.Random(0).random()}
+    for file in Path("out").rglob("settings.json"):
         settings = json.loads(file.read_text())
         del settings["hides_seed"]
         file.write_text(json.dumps(settings))
-    for late in (["random"], ["random", "blocker"]) if play is tournament else ([],):
-        play(agents + late, 2, 5, RULES, out="out", resume=True)
-        assert weights_drawn() == {random.Random(5 if first_release else 0).random()}
+    assert play("random", "blocker") == {random.Random(5).random()}
+    assert play("random", "blocker", "planner") == {random.Random(5).random()}

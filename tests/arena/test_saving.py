@@ -197,6 +197,8 @@ def test_every_game_can_be_replayed_by_its_number(tmp_path, skipbo):
         assert skipbo("replay", tmp_path / "out", "--game", game, "--out", text).status == 0
         assert re.findall(r"Move (\d+)", text.read_text())[-1] == str(rows[game]["actions"])
     assert "has no game 30" in skipbo("replay", tmp_path / "out", "--game", 30).stderr
+    (tmp_path / "out/moves.bin").unlink()
+    assert skipbo("replay", tmp_path / "out", "--game", 29).stderr.startswith("error: the files in")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")

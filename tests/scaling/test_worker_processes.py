@@ -54,10 +54,6 @@ class Forking:
 
 def double(number):
     return 2 * number
-
-def by_set(view):
-    names = {str(move): move for move in view.moves[:3]}
-    return names[next(iter(set(names)))]
 """
 # It has no guard for __main__, and its folder has a module named as one of Python's.
 SCRIPT = """
@@ -133,15 +129,6 @@ def test_a_bot_may_use_a_pool_even_under_a_daemon(bots, capfd, monkeypatch):
     assert [row["actions"] for row in forking.rows()] == [row["actions"] for row in plain.rows()]
     assert (forking.agents[0].forfeits, capfd.readouterr().err) == (0, "")
     assert multiprocessing.current_process().daemon
-
-
-def test_the_order_of_a_set_is_the_same_here_and_on_a_cluster(bots, cluster, monkeypatch):
-    monkeypatch.setenv("PYTHONHASHSEED", "123")
-    here, there = (
-        evaluate([f"{bots}:by_set", "greedy"], 6, rules=RULES, scheduler=address)
-        for address in (None, cluster.address)
-    )
-    assert list(here.rows()) == list(there.rows())
 
 
 def test_a_live_agent_takes_the_callers_hash_seed_along(monkeypatch):

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
-from mock_model import Server, completion, planning
+from mock_model import Server, completion, plan_for, planning
 
 import skipbo_agents
 from skipbo_agents import AgentError
@@ -75,6 +75,17 @@ def test_a_mistake_in_the_arguments_is_refused(arguments, message):
     with pytest.raises(AgentError, match=message) as refusal:
         skipbo_agents.load(f"llm({arguments})")
     assert KEY not in str(refusal.value)
+
+
+def test_a_reply_in_parts_is_read_and_every_report_counts_the_calls(server):
+    def in_parts(asked):
+        plan = {"type": "text", "text": plan_for(asked["messages"][0]["content"])}
+        return completion([plan, {"type": "thinking", "thinking": "MOVES: pass"}])
+
+    server.answer = in_parts
+    result = skipbo_agents.tournament({"it": server.agent()}, 2, rules=MINI, out="out")
+    assert result.pairings[0].agents[0].usage["bad_replies"] == 0
+    assert all("Calls to models" in Path(f"out/report.{end}").read_text() for end in ("md", "html"))
 
 
 def test_a_bad_reply_gets_its_reason_and_one_more_try(server):

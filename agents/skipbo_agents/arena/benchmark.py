@@ -1,23 +1,23 @@
 """`benchmark`: the same tests, opponents and deals for everyone."""
 
 from collections.abc import Mapping
-from pathlib import Path
+from typing import Any
 
 from skipbo_agents.arena.book import Pairing
-from skipbo_agents.arena.options import Options, Progress
+from skipbo_agents.arena.options import Options
 from skipbo_agents.arena.play.contest import MAX_GAMES
 from skipbo_agents.arena.play.entry import Entry, enter, require_distinct
 from skipbo_agents.arena.reports import page
 from skipbo_agents.arena.reports.benchmark import Benchmark, summarise
 from skipbo_agents.arena.run import Arena
-from skipbo_agents.arena.storage.formats import csv_text, json_text
+from skipbo_agents.arena.storage.formats import json_text, table_text
 from skipbo_agents.arena.storage.settings import cannot_resume, read_settings, saved_settings
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_env import SkipBoError
 from skipbo_env.base.checks import flag, whole_number
-from skipbo_env.files import FilePath, csv_cell, write_atomic
+from skipbo_env.files import write_atomic
 
-FILES = ("result.json", "scores.csv")
+RESULT, SCORES = FILES = "result.json", "scores.csv"
 
 
 def benchmark(
@@ -26,17 +26,7 @@ def benchmark(
     tuning: bool = False,
     games: int | None = None,
     luck: bool = False,
-    workers: int = 1,
-    scheduler: str | None = None,
-    concurrency: int = 1,
-    launcher: str | None = None,
-    move_time: float | None = None,
-    debug: bool = False,
-    out: FilePath | None = None,
-    resume: bool = False,
-    replay: bool = True,
-    records: bool = False,
-    progress: Progress | None = None,
+    **how: Any,
 ) -> Benchmark:
     """Play the standard benchmark.
 
@@ -46,10 +36,9 @@ def benchmark(
         tuning: Use the second set of deals, and keep the standard set for the final figure.
         games: Shorten each test to at most this many games, for a quick look.
         luck: Also give each score with the luck of the cards taken out.
-
-    The rest is as in `evaluate`.
+        how: The options of `evaluate`, from `workers` on.
     """
-    options = Options.among(locals())
+    options = Options(**how)
     most = MAX_GAMES if games is None else whole_number("games", games, 1, MAX_GAMES)
     contests = [test.contest(flag("tuning", tuning), most, luck) for test in SUITE]
     groups = _groups(agents)
@@ -63,7 +52,7 @@ def benchmark(
     with Arena(entries, options, page.FILES) as arena:
         settings = {"kind": "benchmark", "benchmark": VERSION, "tuning": tuning}
         if (folder := options.folder) is not None:
-            read_settings(folder, settings, resume, FILES)
+            read_settings(folder, settings, options.resume, FILES)
             before = saved_settings(folder).get("agents")
             if before is not None and len(before) != len(entries):
                 raise cannot_resume(folder, "it was played by other agents")
@@ -75,17 +64,11 @@ def benchmark(
             tuning,
         )
         if folder is not None:
-            _write_files(result, folder)
+            write_atomic(folder / RESULT, json_text(result.to_dict()))
+            write_atomic(folder / SCORES, table_text(result.rows()))
             places = [pairing.place for pairing in pairings]
             page.write(folder, result.sections(), dict(zip(places, played, strict=True)))
     return result
-
-
-def _write_files(result: Benchmark, folder: Path) -> None:
-    rows = [row | {key: csv_cell(row[key]) for key in ("group", "run")} for row in result.rows()]
-    table = csv_text([rows[0], *(row.values() for row in rows)])
-    for name, content in zip(FILES, (json_text(result.to_dict()), table), strict=True):
-        write_atomic(folder / name, content)
 
 
 def _groups(agents: object) -> dict[str, list[Entry]]:

@@ -29,7 +29,6 @@ from skipbo_agents.arena.storage.settings import (
     read_settings,
     write_settings,
 )
-from skipbo_agents.arena.trained_against import training_of
 from skipbo_agents.errors import AgentError
 from skipbo_agents.execution import usable_cores
 from skipbo_env.files import printable, write_atomic
@@ -161,7 +160,7 @@ class Book:
             _log.warning("%s; it forfeits, and the run goes on", _in_words(record))
 
     def close(self) -> Evaluation:
-        forfeits, past = [*self._forfeits.values()], training_of(self.task.entries)
+        forfeits, past = [*self._forfeits.values()], [one.training for one in self._known]
         result = conclude(self.tally, self._names, self._spent, forfeits, self._game_rows, past)
         if self.folder is not None:
             write_atomic(self.folder.path / RESULT, json_text(result.to_dict()))

@@ -4,13 +4,11 @@ import glob
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
-from skipbo_agents.arena.play.entry import require_distinct
+from skipbo_agents.arena.play.entry import listed
 from skipbo_agents.errors import AgentError
 from skipbo_agents.loading.spec import COMMAND, words_of
-from skipbo_env.base.errors import shorten
 
 _NAMED = re.compile(r"([^=():/\\]+)=(.+)", re.DOTALL)
 _CODE = re.compile(r"(.+?\.py)(\s*:.+)", re.DOTALL | re.I)
@@ -26,33 +24,32 @@ def split_name(text: str) -> tuple[str | None, str]:
     return (named[1].strip(), named[2].strip()) if named else (None, text)
 
 
-def expand(pattern: str) -> list[str]:
-    """The agents that a pattern matches, or the text itself if it is none.
+def expand(pattern: str) -> dict[str, str]:
+    """The agents that a pattern matches, by name. Any other text is one agent with no name.
 
     No shell expands `class/*/bot.py:act`, or a pattern after `name=`.
     """
     if pattern.startswith(COMMAND):
-        return list(_commands(pattern).values())
+        return _commands(pattern)
     code = _CODE.fullmatch(pattern)
     parts = code or _STORED.fullmatch(pattern)
     place, rest = (parts[1], parts[2] or "") if parts else (pattern, "")
     if os.path.exists(place) or not set(place) & set("*?[") or place.endswith(")"):
-        return [pattern]
-    found = [
-        path + rest
+        return {"": pattern}
+    found = {  # a run is named by its path, as a shell would
+        _what_differs(place, path) if code else path + rest: path + rest
         for path in sorted(glob.glob(os.path.expanduser(place), recursive=True))
         if code or os.path.isdir(path) or path.lower().endswith((".safetensors", ".zip"))
-    ]
+    }
     if not found and set(place) & set("*?"):
         if not code and place.lower().endswith(".py"):
             raise AgentError(f"say which class or function of each file is the agent: {place}:act")
         wanted = "file" if code else "run's folder or weights file"
         raise AgentError(f"{place} matches no {wanted}; check the pattern")
-    return found or [pattern]
+    return found or {"": pattern}
 
 
 def _commands(pattern: str) -> dict[str, str]:
-    """By name, the commands that one with a pattern among its words stands for."""
     words = words_of(pattern.removeprefix(COMMAND))
     for at, word in enumerate(words):
         if set(word) & set("*?[") and (paths := sorted(glob.glob(word, recursive=True))):
@@ -66,29 +63,15 @@ def _commands(pattern: str) -> dict[str, str]:
 
 def entrants(agents: object) -> list[tuple[str | None, object]]:
     """Each agent, with its name if it has been given one."""
-    if isinstance(agents, Mapping):
-        return [(str(name), agent) for name, agent in agents.items()]
-    if isinstance(agents, str) or not isinstance(agents, Sequence):
-        raise AgentError(f"give a list of agents, such as [agent, 'greedy'], not {shorten(agents)}")
     found: list[tuple[str | None, object]] = []
-    for given in agents:
-        found += _from_text(given.strip()) if isinstance(given, str) else [(None, given)]
-    require_distinct([name for name, _ in found if name])
+    for name, given in listed(agents):
+        if name is None and isinstance(given, str):
+            prefix, pattern = split_name(given.strip())
+            for own, agent in expand(pattern).items():
+                found.append(("/".join(filter(None, (prefix, own))) or None, agent))
+        else:
+            found.append((name, given))
     return found
-
-
-def _from_text(text: str) -> list[tuple[str | None, str]]:
-    name, pattern = split_name(text)
-    matched = expand(pattern)
-    if matched == [pattern]:
-        return [(name, pattern)]
-    prefix = f"{name}/" if name else ""
-    if pattern.startswith(COMMAND):
-        return [(prefix + own, agent) for own, agent in _commands(pattern).items()]
-    if not (code := _CODE.fullmatch(pattern)):  # a run is named by its path, as a shell would
-        return [(prefix + agent, agent) for agent in matched]
-    paths = (agent.removesuffix(code[2]) for agent in matched)
-    return [(prefix + _what_differs(code[1], path), path + code[2]) for path in paths]
 
 
 def _what_differs(pattern: str, path: str) -> str:

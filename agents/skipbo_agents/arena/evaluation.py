@@ -74,7 +74,7 @@ def evaluate(
         records: Also save a record of every game in `out`.
         progress: Called with the games done and the games in all.
     """
-    options = Options.among(locals())
+    options = Options(**{k: v for k, v in locals().items() if k in Options.__annotations__})
     entries = enter_all(agents)
     if rules is None:
         rules = Rules(players=min(max(len(entries), 2), MAX_PLAYERS))

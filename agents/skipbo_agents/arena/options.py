@@ -1,11 +1,10 @@
 """The options that `evaluate`, `tournament` and `benchmark` share."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
-from typing import Any
 
 from skipbo_agents.arena.play.task import MOST_AT_ONCE
 from skipbo_agents.execution import check_workers
@@ -33,10 +32,6 @@ class Options:
     replay: bool = True
     records: bool = False
     progress: Progress | None = None
-
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "Options":
-        return cls(**{option.name: arguments[option.name] for option in fields(cls)})
 
     def __post_init__(self) -> None:
         check_workers(self.workers, self.scheduler)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
 
-from skipbo_agents.arena.book import Book, ForfeitError, Pairing
+from skipbo_agents.arena.book import Book, Pairing
 from skipbo_agents.arena.options import Options
 from skipbo_agents.arena.play import referee
 from skipbo_agents.arena.play.contest import Contest
@@ -30,8 +30,6 @@ from skipbo_agents.loading.spec import words_of
 from skipbo_agents.protocols import is_async, is_batched, is_ours
 from skipbo_env import Rules, SkipBoError
 
-__all__ = ["Arena", "ForfeitError"]
-
 
 class Arena(ExitStack):
     """Within its block, it holds the results folder and the processes.
@@ -54,6 +52,7 @@ class Arena(ExitStack):
         self._task |= {"debug": options.debug, "stacks": options.debug, **task}
         self._traits: dict[tuple[Entry, Rules], Traits] = {}
         self._unlogged: list[tuple[Entry, News]] = []  # until the folder is known to be ours
+        self._hides_seed = True
         with ExitStack() as opening:
             if (folder := options.folder) is not None:
                 opening.enter_context(locked(folder))
@@ -65,14 +64,10 @@ class Arena(ExitStack):
             self._execute = opening.enter_context(executor)
             self.push(opening.pop_all())
 
-    def _as_begun(self, contest: Contest) -> Contest:
-        """Without "hides_seed", a folder's agents were loaded under its own seed."""
-        if self.options.folder is None or self._hides_seed:
-            return contest
-        return replace(contest, load_seed=contest.seed % 2**32)
-
     def _new_task(self, contest: Contest, *entries: Entry) -> Task:
-        return Task(self._as_begun(contest), entries, **self._task)
+        if not self._hides_seed:  # such a folder's agents were loaded under its own seed
+            contest = replace(contest, load_seed=contest.seed % 2**32)
+        return Task(contest, entries, **self._task)
 
     def load(self, wanted: Iterable[tuple[Entry, Contest]]) -> dict[Entry, SkipBoError]:
         """Try each agent at its table before anything is played. Return what went wrong."""
@@ -113,7 +108,7 @@ class Arena(ExitStack):
         if series is not None and options.folder is not None:
             write_settings(options.folder, series | {"hides_seed": self._hides_seed})
         for book in books:
-            book.open_folder(options.folder is None or self._hides_seed)
+            book.open_folder(self._hides_seed)
         while self._unlogged:
             self._log(*self._unlogged.pop(0))
         self._play(books)

@@ -1,17 +1,21 @@
 """`tournament`: many agents meet in pairs, and get ratings."""
 
 import json
+import logging
 import os
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from skipbo_agents.arena.book import Pairing, settings_of
 from skipbo_agents.arena.entrants import entrants
-from skipbo_agents.arena.options import Options, Progress
+from skipbo_agents.arena.options import Options
 from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.play.entry import Entry, enter, require_distinct
 from skipbo_agents.arena.reports import page
@@ -33,13 +37,15 @@ from skipbo_agents.bots.greedy import Greedy
 from skipbo_agents.protocols import name_of
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.base.checks import flag
-from skipbo_env.files import FilePath
 from skipbo_env.kernels.state import Array
 from skipbo_env.rules import resolve_rules
 
 MAX_AGENTS = 50
+_GUESSABLE = 2**32  # seeds
 _LOPSIDED = 0.4  # from an even score
 _WITHDRAWN = "Its earlier games are kept, and left out of the ratings until it is as it was"
+
+_log = logging.getLogger("skipbo")
 
 
 def tournament(
@@ -53,17 +59,7 @@ def tournament(
     luck: bool = False,
     paired: bool = False,
     skip_broken: bool = False,
-    workers: int = 1,
-    scheduler: str | None = None,
-    concurrency: int = 1,
-    launcher: str | None = None,
-    move_time: float | None = None,
-    debug: bool = False,
-    out: FilePath | None = None,
-    resume: bool = False,
-    replay: bool = True,
-    records: bool = False,
-    progress: Progress | None = None,
+    **how: Any,
 ) -> Tournament:
     """A round robin or, with `gauntlet`, the first agent against each of the others.
 
@@ -77,21 +73,19 @@ def tournament(
         paired: All pairings play the same deals, each from every seat, even if a program enters.
         luck: Also give each rating with the luck of the cards taken out.
         skip_broken: List an agent that can't be loaded in `skipped`, and let the others play.
-        out: It also gets JSON, CSV and reports.
-        resume: A late entrant plays only its own pairings.
-
-    The rest is as in `evaluate`.
+        how: The options of `evaluate`, from `workers` on. With `resume`, a late entrant plays only
+            its own pairings.
     """
-    options = Options.among(locals())
+    options = Options(**how)
     rules, gauntlet = resolve_rules(rules, {}), flag("gauntlet", gauntlet)
     given = entrants(agents)
-    _check_count(len(given), least=0)
     entered = [_enter(name, agent, flag("skip_broken", skip_broken)) for name, agent in given]
     if not any(isinstance(one, Entry) and _is_greedy(one) for one in entered):
         taken = any(one.name == "greedy" for one in entered)
         entered.append(enter("greedy", "greedy (shipped)" if taken else None))
     require_distinct([one.name for one in entered])
-    _check_count(len(entered), least=2)
+    if len(entered) < 2 or len(given) > MAX_AGENTS:
+        raise SkipBoError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {len(given)}")
     entries = [one for one in entered if isinstance(one, Entry)]
     with Arena(entries, options, page.FILES) as arena:
         contest = Contest(rules, 2, games, seed or 0, "evaluation", match, luck=luck)
@@ -101,6 +95,11 @@ def tournament(
         if options.folder and (saved := saved_settings(options.folder / "pairings" / "1")):
             kept = saved.get("seed", 0) if seed is None else seed
             contest = replace(contest, seed=kept, paired=paired or saved.get("paired", True))
+        if contest.secret and contest.seed < _GUESSABLE:
+            _log.warning(
+                "this contest's seed is short enough to guess, so a program could work out the "
+                "deals; for a secret one, leave out --seed and begin a new folder"
+            )
         if skip_broken:
             errors = arena.load((entry, contest) for entry in entries)
             entered = [Skipped(e.name, str(errors[e])) if e in errors else e for e in entered]
@@ -111,11 +110,6 @@ def tournament(
         if len(entries) < 2:
             raise SkipBoError(f"no entrant can be loaded; {skipped[0].name}: {skipped[0].error}")
         return _play(arena, entries, skipped, contest, gauntlet)
-
-
-def _check_count(agents: int, least: int) -> None:
-    if not least <= agents <= MAX_AGENTS + bool(least):  # `greedy` may have joined them
-        raise SkipBoError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {agents}")
 
 
 def _enter(name: str | None, agent: object, skip_broken: bool) -> Entry | Skipped:
@@ -139,11 +133,8 @@ def _play(
         if saved is not None:  # this run may have none of the earlier pairings
             shared = {k: v for k, v in settings_of(contest, options).items() if k != "deals"}
             read_settings(path / "pairings" / "1", shared, True, ())
-        roster, known = (
-            Roster(path, saved, contest.has_field),
-            map(arena.known.__getitem__, entries),
-        )
-        places = roster.admit([*known], [one.name for one in skipped], options.replay)
+        roster, known = Roster(path, saved, contest.has_field), [arena.known[e] for e in entries]
+        places = roster.admit(known, [one.name for one in skipped], options.replay)
         skipped = [
             replace(one, error=f"{one.error}. {_WITHDRAWN}")
             if one.name in roster.withdrawn
@@ -163,9 +154,8 @@ def _play(
     result = Tournament(tuple(ratings), tuple(played), gauntlet, tuple(skipped), tuple(folders))
     if path is not None:
         write_files(result, path)
-        page.write(
-            path, result.sections(), {p.place: e for p, e in zip(pairings, played, strict=True)}
-        )
+        by_place = {one.place: games for one, games in zip(pairings, played, strict=True)}
+        page.write(path, result.sections(), by_place)
     return result
 
 
@@ -180,7 +170,7 @@ def _pairing(contest: Contest, pair: tuple[Entry, Entry], place: str, out: Path 
 
 def _ratings(
     entries: list[Entry], meetings: list[Meeting], played: list[Evaluation]
-) -> list[Rating]:
+) -> Iterator[Rating]:
     pairs = list(dict.fromkeys((min(meeting), max(meeting)) for meeting in meetings))
     anchor = list(map(_is_greedy, entries)).index(True)
 
@@ -198,37 +188,24 @@ def _ratings(
         elos, ends = rate(len(entries), anchor, pairs, scores, games)
         return list(zip(elos.tolist(), map(tuple, ends.tolist()), strict=True))
 
-    plain = by_pair(False)
-    both = zip(entries, rated(plain), strict=True)
-    ratings = [_rating(entry.name, *estimate, played) for entry, estimate in both]
-    if played[0].luck_judge is None:
-        return ratings
-    # The judge expects an even game. In a one-sided pairing its luck is only noise.
-    adjusted = rated(np.where(abs(plain.mean(axis=0) - 0.5) > _LOPSIDED, plain, by_pair(True)))
-    return [
-        replace(rating, luck_adjusted=AdjustedRating(*estimate, _adjusted_score(rating, played)))
-        for rating, estimate in zip(ratings, adjusted, strict=True)
-    ]
-
-
-def _adjusted_score(rating: Rating, played: list[Evaluation]) -> float:
-    own = [one.luck_adjusted for p in played for one in p.agents if one.name == rating.name]
-    return sum(one.score for one in own if one) / len(own)
+    plain, adjusted = by_pair(False), []
+    if played[0].luck_judge:  # it expects an even game, so a one-sided pairing's luck is only noise
+        adjusted = rated(np.where(abs(plain.mean(axis=0) - 0.5) > _LOPSIDED, plain, by_pair(True)))
+    for entry, (elo, ci95), luckless in zip_longest(entries, rated(plain), adjusted):
+        own = [agent for pairing in played for agent in pairing.agents if agent.name == entry.name]
+        scores = [agent.luck_adjusted.score for agent in own if agent.luck_adjusted]
+        yield Rating(
+            entry.name,
+            elo,
+            ci95,
+            fmean(agent.score for agent in own),
+            len(own) * played[0].games,
+            sum(agent.forfeits for agent in own),
+            AdjustedRating(luckless[0], luckless[1], fmean(scores)) if luckless else None,
+        )
 
 
 def _is_greedy(entry: Entry) -> bool:
     if entry.spec is None:
         return type(entry.live) is Greedy
     return (entry.spec.kind, entry.spec.source) == ("shipped", "greedy")
-
-
-def _rating(name: str, elo: float, interval: Interval, played: list[Evaluation]) -> Rating:
-    own = [agent for pairing in played for agent in pairing.agents if agent.name == name]
-    return Rating(
-        name,
-        elo,
-        interval,
-        score=sum(agent.score for agent in own) / len(own),
-        games=len(own) * played[0].games,
-        forfeits=sum(agent.forfeits for agent in own),
-    )

@@ -3,49 +3,36 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any
 
 from skipbo_agents.arena.play.entry import Entry
 from skipbo_agents.loading.spec import GivenName, Spec, agent_key, parse
-from skipbo_agents.shipped import SHIPPED, names
+from skipbo_agents.protocols import name_of
+from skipbo_agents.shipped import SHIPPED
 from skipbo_agents.weights import read_weights
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.rules.lenient import tidy_rules
 from skipbo_env.rules.words import rules_in_words
 
 _ITSELF = ("current", "past")
-_read: WeakKeyDictionary[Entry, tuple[set[str], list[Rules]]] = WeakKeyDictionary()
 
 
-class Training(NamedTuple):
-    opponents: tuple[str, ...]  # those of the other entries that it met there
-    tables: list[Rules]
+class Training:
+    def __init__(self, entry: Entry) -> None:
+        spec = entry.spec or _spec_of(entry.live)
+        recipe = _recipe(entry.live, spec)
+        self._name, self._key = entry.name, spec and agent_key(spec)
+        self._met = set(map(agent_key, _opponents(recipe)))
+        self._tables = [] if spec and spec.kind == "shipped" else _tables(recipe)
+
+    def met_among(self, entrants: Sequence["Training"]) -> tuple[str, ...]:
+        """The names of those others that were its opponents."""
+        met = (one._name for one in entrants if one is not self and one._key in self._met)
+        return tuple(dict.fromkeys(met))
 
     def rules_other_than(self, rules: Rules) -> str | None:
-        own = dict.fromkeys(rules_in_words(table, False) for table in self.tables)
+        own = dict.fromkeys(rules_in_words(table, False) for table in self._tables)
         return None if rules_in_words(rules, False) in own else "; ".join(own) or None
-
-
-def training_of(entries: Sequence[Entry]) -> list[Training]:
-    def training(entry: Entry) -> Training:
-        if entry not in _read:
-            recipe, spec = _recipe(entry), _spec(entry)
-            shipped = (
-                spec.kind == "shipped"
-                if isinstance(spec, Spec)
-                else spec.partition("(")[0] in names()
-            )
-            _read[entry] = (
-                set(map(agent_key, _opponents(recipe))),
-                [] if shipped else _tables(recipe),
-            )
-        met, tables = _read[entry]
-        others = (one for one in entries if met and one is not entry)
-        found = (one.name for one in others if agent_key(_spec(one)) in met)
-        return Training(tuple(dict.fromkeys(found)), tables)
-
-    return list(map(training, entries))
 
 
 def _tables(recipe: Any) -> list[Rules]:
@@ -56,21 +43,22 @@ def _tables(recipe: Any) -> list[Rules]:
     return []
 
 
-def _spec(entry: Entry) -> Spec | str:
-    """A live agent that `load` made, and a shipped bot, are named as they can be loaded."""
-    name = getattr(entry.live, "name", "")
-    ours = isinstance(name, GivenName) or type(entry.live).__module__.startswith("skipbo_agents.")
-    return entry.spec or (name if ours and isinstance(name, str) else "")
+def _spec_of(live: object) -> Spec | None:
+    """An agent that `load` made, and a shipped bot, are named as they can be loaded."""
+    name = name_of(live)
+    with suppress(SkipBoError):
+        if isinstance(name, GivenName) or type(live).__module__.startswith("skipbo_agents."):
+            return parse(name)
+    return None
 
 
-def _recipe(entry: Entry) -> Any:
-    if isinstance(metadata := getattr(entry.live, "metadata", None), Mapping):
+def _recipe(live: object, spec: Spec | None) -> Any:
+    if isinstance(metadata := getattr(live, "metadata", None), Mapping):
         return metadata.get("recipe")
     with suppress(SkipBoError):
-        spec = parse(given) if isinstance(given := _spec(entry), str) else given
-        file = SHIPPED[spec.source].made_from if spec.kind == "shipped" else Path(spec.source)
-        if spec.kind in ("shipped", "weights") and isinstance(file, Path):
-            return read_weights(file)[1].get("recipe")
+        if spec is not None and spec.kind in ("shipped", "weights"):
+            file = SHIPPED[spec.source].made_from if spec.kind == "shipped" else Path(spec.source)
+            return read_weights(file)[1].get("recipe") if isinstance(file, Path) else None
     return None
 
 

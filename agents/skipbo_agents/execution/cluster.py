@@ -53,7 +53,7 @@ def connect(address: str, shared: object = None, timeout: float = 15) -> Iterato
                 _check_versions(client)
                 name = _share(client, shared)
             submit = partial(_submit, client, name, version("skipbo"))
-            yield Pool(submit, _sizer(client), _ClusterNotes(lambda: client, name))
+            yield Pool(submit, _sizer(client), Notes(lambda: client, name))
 
 
 def _wait_for_workers(client: Any, address: str, timeout: float) -> None:
@@ -135,8 +135,8 @@ def _share(client: Any, shared: object) -> str:
     return name
 
 
-class _ClusterNotes:
-    """The scheduler keeps them."""
+class Notes:
+    """Plain values that tasks leave with the scheduler. They outlive the worker that left them."""
 
     def __init__(self, client: Callable[[], Any], pool: str) -> None:
         self._client, self._pool = client, pool
@@ -216,7 +216,5 @@ class _Task:
         with _opening:
             if holder.site is None:
                 _check_version("a worker that joined later", version("skipbo"), self.wanted)
-                notes = _ClusterNotes(get_client, self.pool)
-                shared = pickle.loads(holder.pickled)
-                holder.site = Site(shared, notes)
+                holder.site = Site(pickle.loads(holder.pickled), Notes(get_client, self.pool))
         return holder.site.run(*pickle.loads(self.call))

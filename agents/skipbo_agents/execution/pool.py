@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from skipbo_agents.execution.process import Process, close_all
 
@@ -20,20 +20,12 @@ AHEAD = 4  # tasks for each worker that are sent before the first of them is bac
 TICK = 0.1  # seconds of one wait, since Windows takes no Ctrl-C during an endless one
 
 
-class Notes(Protocol):
-    """Plain values that tasks leave while they run. They outlive the worker that left them."""
-
-    def put(self, topic: str, key: str, value: Any) -> None: ...
-
-    def get(self, topic: str) -> dict[str, Any]: ...
-
-
 class Site(ExitStack):
     """What the tasks of one pool have in common on one worker. It closes with the pool."""
 
-    def __init__(self, shared: Any, notes: Notes | None = None) -> None:
+    def __init__(self, shared: Any, notes: Any = None) -> None:
         super().__init__()
-        self.shared, self.notes = shared, notes or _LocalNotes()
+        self.shared, self.notes = shared, notes
         self.closed = False
         """Nobody waits for the tasks any more. A long one should look at this, and end."""
         self._idle: list[Process] = []
@@ -79,7 +71,8 @@ class Pool:
     """Takes a function and its arguments. On a cluster, a dead worker's task runs again."""
     size: Callable[[], int]
     """How many tasks can run at once. Workers may join a cluster at any time."""
-    notes: Notes
+    notes: Any = None
+    """A cluster's `Notes`, which its sites have too."""
 
     def in_order(self, function: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
         """Each item's result. It takes only a few items ahead, so there may be any number."""
@@ -105,22 +98,11 @@ def as_they_end(
         tick()
 
 
-class _LocalNotes:
-    def __init__(self) -> None:
-        self._topics: dict[str, dict[str, Any]] = {}
-
-    def put(self, topic: str, key: str, value: Any) -> None:
-        self._topics.setdefault(topic, {})[key] = value
-
-    def get(self, topic: str) -> dict[str, Any]:
-        return self._topics.get(topic, {}).copy()
-
-
 @contextmanager
 def local_pool(workers: int, shared: object) -> Iterator[Pool]:
     site, threads = Site(shared), ThreadPoolExecutor(workers)
     try:
-        yield Pool(lambda *call: threads.submit(site.run, *call), lambda: workers, site.notes)
+        yield Pool(lambda *call: threads.submit(site.run, *call), lambda: workers)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         site.close()

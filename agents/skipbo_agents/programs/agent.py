@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from skipbo_agents.errors import AgentError
 from skipbo_agents.execution.process import close_all
-from skipbo_agents.programs.faults import Fault
+from skipbo_agents.programs.faults import Fault, cannot_load
 from skipbo_agents.programs.program import Message, Program, Question, Troupe, fault_in, reply_to
 from skipbo_env import View
 from skipbo_env.files import printable
@@ -83,6 +83,6 @@ def command_agent(name: str, command: Sequence[str]) -> ProgramAgent:
     weakref.finalize(troupe, close_all, started)
     greeting = reply_to(troupe.free(0).greeting)
     if isinstance(greeting, Fault):
-        raise AgentError(printable(f"can't load {name}: {greeting.detail}"))
+        raise cannot_load(name, greeting.detail)
     troupe.games = greeting["games"]
     return ProgramAgent(name, troupe, math.inf)

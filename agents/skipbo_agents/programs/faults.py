@@ -3,8 +3,9 @@
 import traceback
 from typing import NamedTuple
 
-from skipbo_agents.errors import describe
+from skipbo_agents.errors import AgentError, describe
 from skipbo_env import IllegalMoveError
+from skipbo_env.files import printable
 
 CAUSES = ("error", "illegal", "timeout", "crash")
 
@@ -30,3 +31,8 @@ class Fault(NamedTuple):
     @classmethod
     def timeout(cls, limit: float) -> "Fault":
         return cls("timeout", f"no move within {limit:g} s")
+
+
+def cannot_load(name: str, why: str) -> AgentError:
+    """`why` may hold lines that the program printed, such as a compiler's."""
+    return AgentError("\n  ".join(map(printable, f"can't load {name}: {why}".splitlines())))

@@ -169,7 +169,7 @@ class Program(Process):
         self.close(patience=0)
         if _HELLO in self._asked:
             said = self._last_words.decode(errors="replace").strip()
-            ended = f"it ended its process ({fault.detail})" + f", and printed: {said}" * bool(said)
+            ended = f"it ended its process ({fault.detail})" + (said and f", and printed:\n{said}")
             fault = fault._replace(detail=ended) if fault.cause == "crash" else fault
         self._fault, self.takes_games = fault._replace(shared=len(self.games) > 1), False
         while self._asked:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from skipbo_agents.execution import this_site
-from skipbo_agents.execution.pool import Notes
+from skipbo_agents.execution.cluster import Notes
 from skipbo_agents.loading import AgentError
 from skipbo_agents.loading.sources import Bundle
 from skipbo_agents.loading.spec import parse

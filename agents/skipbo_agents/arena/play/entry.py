@@ -91,12 +91,16 @@ def enter(given: object, name: str | None = None) -> Entry:
 
 
 def enter_all(agents: object) -> list[Entry]:
-    """Entries from a list of agents, or from a mapping of names to agents."""
+    return [enter(agent, name) for name, agent in listed(agents)]
+
+
+def listed(agents: object) -> list[tuple[str | None, object]]:
+    """The agents of a list, or those of a mapping with their names."""
     if isinstance(agents, Mapping):
-        return [enter(agent, str(name)) for name, agent in agents.items()]
+        return [(str(name), agent) for name, agent in agents.items()]
     if isinstance(agents, str) or not isinstance(agents, Sequence):
         raise AgentError(f"give a list of agents, such as [agent, 'greedy'], not {shorten(agents)}")
-    return [enter(agent) for agent in agents]
+    return [(None, agent) for agent in agents]
 
 
 def require_distinct(names: Sequence[str]) -> None:

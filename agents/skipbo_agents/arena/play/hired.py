@@ -12,14 +12,12 @@ from skipbo_agents.arena.play.entry import Entry
 from skipbo_agents.arena.play.host import Setup
 from skipbo_agents.arena.play.scoring import News
 from skipbo_agents.arena.play.task import MOST_AT_ONCE, Traits
-from skipbo_agents.errors import AgentError
 from skipbo_agents.execution.pool import Site
 from skipbo_agents.execution.process import python
 from skipbo_agents.loading.sources import home
-from skipbo_agents.programs.faults import Fault
+from skipbo_agents.programs.faults import Fault, cannot_load
 from skipbo_agents.programs.program import Message, Program, Question, Troupe, reply_to
 from skipbo_env import View
-from skipbo_env.files import printable
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.state import STATE, Array
 
@@ -132,7 +130,7 @@ class Hired(Troupe):
         for program in [self.free(lane) for lane in range(lanes)]:
             reply = reply_to(program.greeting, self.check)
             if isinstance(reply, Fault):
-                raise AgentError(printable(f"can't load {self.name}: {self._why(reply)}"))
+                raise cannot_load(self.name, self._why(reply))
             said = reply
         asked = said.get("move_time")
         return Traits(

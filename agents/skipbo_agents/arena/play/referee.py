@@ -4,7 +4,6 @@ The referee holds the deals. Of users' code it runs only live agents, in their o
 """
 
 import json
-import time
 from collections import deque
 from collections.abc import Generator, Hashable, Iterator
 from contextlib import ExitStack, closing, suppress
@@ -13,6 +12,7 @@ from typing import Any, cast
 import numpy as np
 
 from skipbo_agents.arena.play import notes, spool
+from skipbo_agents.arena.play.clock import clock
 from skipbo_agents.arena.play.forfeits import Forfeits
 from skipbo_agents.arena.play.global_generators import (
     global_generators_kept,
@@ -98,12 +98,12 @@ class Table:
 
     def move(self, agent: int, rows: Array) -> None:
         """Only the time for moves that were made counts, since it is divided by their number."""
-        forfeits, start = self.forfeits, time.perf_counter()
+        forfeits, start = self.forfeits, clock()
         faults, failed_calls = len(forfeits.faults), forfeits.failed_calls
         self.drivers[agent].move(rows)
         if forfeits.failed_calls == failed_calls:
             made = 1 - (len(forfeits.faults) - faults) / len(rows)
-            self.spent[agent, 0] += (time.perf_counter() - start) * made
+            self.spent[agent, 0] += (clock() - start) * made
 
     def played(self) -> Played:
         faults = {self._first + row: fault for row, fault in self.forfeits.faults.items()}
@@ -185,7 +185,6 @@ class Referee(ExitStack):
         table = Table(self._task, count)
         for number, agent in driven.items():
             table.drivers[number] = driver_for(agent, table.games, table.forfeits, table.log)
-            table.drivers[number].move(_ONLY_ROW[:0])  # so that compiling is not timed as a move
         return table
 
     def _each_by_itself(self) -> Iterator[Played]:

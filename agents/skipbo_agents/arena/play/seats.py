@@ -1,12 +1,12 @@
 """A seat in one game, whoever holds it. It is asked without waiting for the reply."""
 
 import socket
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from skipbo_agents.arena.play import replies
+from skipbo_agents.arena.play.clock import clock
 from skipbo_agents.programs.program import Message, Program, Question
 from skipbo_env import View
 
@@ -57,7 +57,7 @@ class LocalSeat:
         return Question(None, self._limit, replies.reset(self._agent, seed))
 
     def act(self, view: View) -> Question:
-        question, start = Question(None, self._limit), time.perf_counter()
+        question, start = Question(None, self._limit), clock()
 
         def take(reply: Message) -> None:
             question.reply = question.reply or reply
@@ -65,7 +65,7 @@ class LocalSeat:
         self._coming = replies.act(self._agent, view, take)
         if self._coming and self._bell:
             self._coming.add_done_callback(self._bell.ring)
-        question.seconds = time.perf_counter() - start
+        question.seconds = clock() - start
         return question
 
     def end(self, winners: Sequence[int] | None) -> None:

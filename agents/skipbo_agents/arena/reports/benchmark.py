@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from statistics import fmean
 from typing import Any
-
-import numpy as np
 
 from skipbo_agents.arena.reports import text
 from skipbo_agents.arena.reports.evaluation import Estimate, Evaluation, as_json, with_luck_if_any
@@ -77,12 +76,10 @@ class Benchmark:
                         "test": test.name,
                         "opponent": test.opponent,
                         "games": played.games,
-                        "score": agent.score,
-                        "score_low": agent.ci95[0],
-                        "score_high": agent.ci95[1],
+                        **text.columns("score", agent, "score"),
                         "forfeits": agent.forfeits,
                         "trained_against": bool(agent.trained_against),
-                        **text.luck_columns(agent.luck_adjusted, "score"),
+                        **text.columns("luck_adjusted_score", agent.luck_adjusted, "score"),
                     }
 
     def to_dict(self) -> dict[str, Any]:
@@ -130,21 +127,19 @@ class Benchmark:
         table = [["Test", "Opponent", "Games", "Even", *numbers, *ending]]
         familiar = {test for run in group.runs for test in _familiar(run)}
         for line, places in LINES.items():
-            estimate = group.scores[line]
-            table.append(
-                [
-                    line,
-                    "" if line == OVERALL else SUITE[places[0]].opponent,
-                    f"{sum(self._played[place].games for place in places):,}",
-                    text.percent(
-                        np.mean([1 / SUITE[place].rules.sides for place in places]).item()
-                    ),
-                    *(text.marked(run.scores[line].score, line in _familiar(run)) for run in seeds),
-                    text.marked(estimate.score, line in familiar),
-                    text.span(estimate.ci95),
-                    *_adjusted_cells(group, line),
-                ]
-            )
+            even = fmean(1 / SUITE[place].rules.sides for place in places)
+            row = [
+                line,
+                "" if line == OVERALL else SUITE[places[0]].opponent,
+                f"{sum(self._played[place].games for place in places):,}",
+                text.percent(even),
+                *(text.marked(run.scores[line].score, line in _familiar(run)) for run in seeds),
+                text.marked(group.scores[line].score, line in familiar),
+                text.span(group.scores[line].ci95),
+            ]
+            if adjusted := group.luck_adjusted:
+                row += [text.percent(adjusted[line].score), text.span(adjusted[line].ci95)]
+            table.append(row)
         legend = [f"{number} {run.name}" for number, run in zip(numbers, seeds, strict=True)]
         remarks = [
             f"{test.name}: {line}"
@@ -155,15 +150,6 @@ class Benchmark:
         if familiar:
             remarks.append(f"* It trained against this opponent, {text.MAY_FLATTER}.")
         return text.Section(group.name, table, [*legend, *remarks])
-
-
-def _adjusted_cells(group: Group, line: str) -> list[str]:
-    if group.luck_adjusted is None:
-        return []
-    return [
-        text.percent(group.luck_adjusted[line].score),
-        text.span(group.luck_adjusted[line].ci95),
-    ]
 
 
 def _difference_in_words(difference: Difference) -> text.Section:

@@ -1,6 +1,7 @@
 """What an evaluation found."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
@@ -20,7 +21,7 @@ from skipbo_agents.programs.faults import CAUSES
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.files import printable
 from skipbo_env.files.records import Record
-from skipbo_env.kernels.state import Array
+from skipbo_env.kernels.state import CUT_OFF, Array
 from skipbo_env.rules.words import rules_in_words
 
 if TYPE_CHECKING:
@@ -174,7 +175,7 @@ class Evaluation:
 
     @property
     def seed_in_words(self) -> str:
-        return "a secret seed" if self.seed is None else f"seed {self.seed}"
+        return "seed not shown" if self.seed is None else f"seed {self.seed}"
 
     def __repr__(self) -> str:
         return text.plain(self.sections())
@@ -283,14 +284,15 @@ class Evaluation:
                 yield f"{agent.name} was trained under other rules: {agent.trained_at}."
 
     def cut_off_in_words(self) -> Iterator[str]:
-        """A line if a limit of the rules stopped any game, which then counts as a draw."""
-        count = self.cut_off_matches if self.match else self.cut_off_rounds
-        noun, limit = ("match", "max_rounds") if self.match else ("game", "max_turns")
-        if count:
-            yield (
-                f"{limit}={getattr(self.rules, limit)} cut off {text.counted(count, noun)} with no "
-                "winner; each counts as a draw."
-            )
+        """A line for each limit of the rules that stopped a game."""
+        unit, stopped = "rounds" if self.match else "turns", Counter[str]()
+        limit = getattr(self.rules, f"max_{unit}")
+        for _, rows in self._game_rows if self.cut_off_rounds or self.cut_off_matches else ():
+            for length in rows[unit][rows["ending"] == CUT_OFF]:
+                stopped[f"max_{unit}={limit}" if length >= limit else "An endless turn"] += 1
+        for cause, count in stopped.items():
+            games = text.counted(count, "match" if self.match else "game")
+            yield f"{cause} cut off {games} with no winner; each counts as a draw."
 
     def forfeits_in_words(self) -> Iterator[str]:
         """A line for each agent and cause."""
@@ -349,7 +351,7 @@ def conclude(
                 {cause: count for cause, count in causes.items() if count},
                 int(tally.actions[index]),
                 float(spent[index, 0] / max(tally.actions[index], 1)),
-                training[index].opponents,
+                training[index].met_among(training),
                 Estimate.of(tally.adjusted(index)) if contest.luck else None,
                 training[index].rules_other_than(contest.rules),
                 dict(zip(USAGE, map(int, used), strict=True)) if used.any() else None,

@@ -25,7 +25,15 @@ class Section(NamedTuple):
 def plain(sections: Sequence[Section]) -> str:
     parts = []
     for _, table, lines in sections:
-        parts += [plain_table(table) if table else "", "\n".join(map(printable, lines))]
+        parts += [_plain_table(table) if table else "", "\n".join(map(printable, lines))]
+    return "\n\n".join(filter(None, parts))
+
+
+def markdown(sections: Sequence[Section]) -> str:
+    parts = []
+    for title, table, lines in sections:
+        parts += [title and f"## {_escaped(title)}", _markdown_table(table) if table else ""]
+        parts += map(_escaped, lines)
     return "\n\n".join(filter(None, parts))
 
 
@@ -71,7 +79,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
-def plain_table(table: Table) -> str:
+def _plain_table(table: Table) -> str:
     """Names are set to the left, and figures to the right."""
     rows = [[printable(cell) for cell in row] for row in table]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
@@ -83,21 +91,21 @@ def plain_table(table: Table) -> str:
     return "\n".join("  ".join(padded(*pair) for pair in enumerate(row)).rstrip() for row in rows)
 
 
-def markdown(text: str) -> str:
+def _escaped(text: str) -> str:
     # As character references, which no renderer takes for markup, a link or a formula.
     risky = r"[\\`*_\[\]<>|&#!~$@]|:(?=\S*[/:])|(?<=www)\."
     return re.sub(risky, lambda sign: f"&#{ord(sign[0])};", printable(text))
 
 
-def markdown_table(table: Table) -> str:
+def _markdown_table(table: Table) -> str:
     rule = ["--:" if place else ":--" for place in range(len(table[0]))]
-    header, *rows = ([markdown(cell) for cell in row] for row in table)
+    header, *rows = ([_escaped(cell) for cell in row] for row in table)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
-def luck_columns(adjusted: Any, figure: str) -> dict[str, float]:
-    """A row's further columns, if luck was measured."""
-    if adjusted is None:
+def columns(name: str, result: Any, figure: str) -> dict[str, float]:
+    """A figure and its interval, for a row. There are none of a result that wasn't measured."""
+    if result is None:
         return {}
-    name, (low, high) = f"luck_adjusted_{figure}", adjusted.ci95
-    return {name: getattr(adjusted, figure), f"{name}_low": low, f"{name}_high": high}
+    low, high = result.ci95
+    return {name: getattr(result, figure), f"{name}_low": low, f"{name}_high": high}

@@ -2,28 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skipbo_agents.arena.reports import text
 from skipbo_agents.arena.reports.evaluation import Evaluation, as_json, with_luck_if_any
 from skipbo_agents.arena.stats.intervals import Interval
-from skipbo_agents.arena.storage.formats import csv_text, json_text
-from skipbo_env.files import csv_cell, printable, write_atomic
+from skipbo_agents.arena.storage.formats import json_text, table_text
+from skipbo_env.files import write_atomic
 from skipbo_env.rules.words import rules_in_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FILES = (
-    "result.json",
-    "ratings.csv",
-    "pairings.csv",
-    "report.md",
-    "ratings.png",
-    "head_to_head.png",
-)
+FILES = "result.json", "ratings.csv", "pairings.csv", "report.md", "ratings.png", "head_to_head.png"
+_PICTURES = "![The ratings](ratings.png)\n\n![The scores head to head](head_to_head.png)"
 
 
 @dataclass(frozen=True)
@@ -63,8 +56,8 @@ class Tournament:
     """The best first."""
     pairings: tuple[Evaluation, ...]
     gauntlet: bool
-    skipped: tuple[Skipped, ...] = ()
-    _folders: tuple[int, ...] = field(default=(), compare=False)
+    skipped: tuple[Skipped, ...]
+    _folders: tuple[int, ...] = field(compare=False)
     """Each pairing's number. A late entrant's come last, wherever it stands among the agents."""
 
     def score(self, agent: str, opponent: str) -> float | None:
@@ -83,21 +76,16 @@ class Tournament:
             yield {
                 "rank": rank,
                 "name": rating.name,
-                "elo": rating.elo,
-                "elo_low": rating.ci95[0],
-                "elo_high": rating.ci95[1],
+                **text.columns("elo", rating, "elo"),
                 "score": rating.score,
                 "games": rating.games,
                 "forfeits": rating.forfeits,
-                **text.luck_columns(rating.luck_adjusted, "elo"),
+                **text.columns("luck_adjusted_elo", rating.luck_adjusted, "elo"),
             }
 
     def plot(self) -> "Figure":
         """The ratings with their intervals."""
-        from skipbo_agents.arena.reports.plots import (
-            Dot,
-            plot_ratings,
-        )  # matplotlib is slow to load
+        from skipbo_agents.arena.reports.plots import Dot, plot_ratings  # slow to load
 
         return plot_ratings([Dot(one.name, one.elo, one.ci95) for one in self.ratings])
 
@@ -112,16 +100,23 @@ class Tournament:
         )
 
     def __repr__(self) -> str:
-        return text.plain(self.sections(with_forfeits=True))
+        return text.plain(self.sections())
 
-    def sections(self, with_forfeits: bool = False) -> list[text.Section]:
-        remarks = [*(self._forfeits() if with_forfeits else ()), *self._notes()]
+    def sections(self) -> list[text.Section]:
+        first: dict[object, str] = {}  # a broken entrant fails alike in every pairing
+        for number, pairing in zip(self._folders, self.pairings, strict=True):
+            records = pairing.forfeit_records
+            kinds = ((one.players[one.forfeit or 0], one.notes["cause"]) for one in records)
+            for kind, line in zip(kinds, pairing.forfeits_in_words(), strict=True):
+                first.setdefault(kind, f"Pairing {number}: {line}")
+            first |= {(number, s): f"Pairing {number}: {s}" for s in pairing.cut_off_in_words()}
+        skipped = (f"Skipped {one.name}: {' '.join(one.error.split())}" for one in self.skipped)
         return [
             text.Section("", (), [self._title()]),
             text.Section("Standings", self._ratings()),
             text.Section("Head to head", self._head_to_head()),
             *text.usage([agent for pairing in self.pairings for agent in pairing.agents]),
-            text.Section("", (), remarks),
+            text.Section("", (), [*first.values(), *skipped]),
         ]
 
     def _title(self) -> str:
@@ -158,18 +153,6 @@ class Tournament:
             )
         return table
 
-    def _forfeits(self) -> Iterator[str]:
-        for number, pairing in self._numbered():
-            yield from (f"Pairing {number}: {line}" for line in pairing.forfeits_in_words())
-
-    def _notes(self) -> Iterator[str]:
-        for number, pairing in self._numbered():
-            yield from (f"Pairing {number}: {line}" for line in pairing.cut_off_in_words())
-        yield from (printable(f"Skipped {one.name}: {one.error}") for one in self.skipped)
-
-    def _numbered(self) -> Iterator[tuple[int, Evaluation]]:
-        return zip(self._folders or count(1), self.pairings, strict=False)
-
 
 def _elo_cells(rating: Rating | AdjustedRating) -> tuple[str, str]:
     return f"{rating.elo:+.0f}", text.span(rating.ci95, "+.0f", 1) if any(rating.ci95) else "fixed"
@@ -179,12 +162,11 @@ def write_files(result: Tournament, folder: Path) -> None:
     from skipbo_agents.arena.reports.plots import plot_head_to_head, png
 
     names = [rating.name for rating in result.ratings]
-    ratings = [{**row, "name": csv_cell(row["name"])} for row in result.rows()]
     contents: tuple[str | bytes, ...] = (
         json_text(result.to_dict()),
-        csv_text([ratings[0], *(row.values() for row in ratings)]),
-        csv_text(_pairings(result)),
-        _report(result),
+        table_text(result.rows()),
+        table_text(map(_row, result._folders, result.pairings)),
+        f"# Skip-Bo tournament\n\n{text.markdown(result.sections())}\n\n{_PICTURES}\n",
         png(result.plot()),
         png(plot_head_to_head(names, [[result.score(a, b) for b in names] for a in names])),
     )
@@ -192,32 +174,15 @@ def write_files(result: Tournament, folder: Path) -> None:
         write_atomic(folder / name, content)
 
 
-def _pairings(result: Tournament) -> Iterator[tuple[object, ...]]:
+def _row(number: int, pairing: Evaluation) -> dict[str, object]:
+    agent, opponent = pairing.agents
     counts = ("wins", "losses", "draws", "forfeits", "stock_margin")
-    scores = ("score", "score_low", "score_high")
-    adjusted = text.luck_columns(result.pairings[0].agents[0].luck_adjusted, "score")
-    yield "pairing", "agent", "opponent", "games", *scores, *counts, *adjusted
-    for number, pairing in result._numbered():
-        agent, opponent = pairing.agents
-        names, values = map(csv_cell, (agent.name, opponent.name)), asdict(agent)
-        rest = *map(values.get, counts), *text.luck_columns(agent.luck_adjusted, "score").values()
-        yield number, *names, pairing.games, agent.score, *agent.ci95, *rest
-
-
-def _report(result: Tournament) -> str:
-    parts = [
-        "# Skip-Bo tournament",
-        result._title() + ".",
-        "## Ratings",
-        "Bradley-Terry ratings on the Elo scale, with `greedy` at 0.",
-        text.markdown_table(result._ratings()),
-        "![The ratings with their intervals](ratings.png)",
-        "## Head to head",
-        text.markdown_table(result._head_to_head()),
-        "![Each agent's score against each other](head_to_head.png)",
-    ]
-    if forfeits := [f"- {text.markdown(line)}" for line in result._forfeits()]:
-        parts += ["## Forfeits", "\n".join(forfeits)]
-    if notes := [f"- {text.markdown(line)}" for line in result._notes()]:
-        parts += ["## Notes", "\n".join(notes)]
-    return "\n\n".join(parts) + "\n"
+    return {
+        "pairing": number,
+        "agent": agent.name,
+        "opponent": opponent.name,
+        "games": pairing.games,
+        **text.columns("score", agent, "score"),
+        **{name: getattr(agent, name) for name in counts},
+        **text.columns("luck_adjusted_score", agent.luck_adjusted, "score"),
+    }

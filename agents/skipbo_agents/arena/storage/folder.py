@@ -68,7 +68,7 @@ class Folder:
                 raise ValueError(ROWS)
         except (KeyError, TypeError, ValueError, OverflowError, OSError):
             raise SkipBoError(
-                f"can't resume {self.path}: its files no longer match {PROGRESS}; "
+                f"the files in {self.path} no longer match its {PROGRESS}; "
                 "restore them, or choose another folder"
             ) from None
 

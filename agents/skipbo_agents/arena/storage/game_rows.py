@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from skipbo_env.base.errors import FileError
 from skipbo_env.kernels.state import Array
 
 BLOCK = 6000  # games; whole deals at every table
@@ -22,15 +21,8 @@ class GameRows:
         self._file.write(content)
 
     def add(self, rows: Array) -> None:
-        try:
-            self._file.seek(0, io.SEEK_END)
-            self._file.write(rows.tobytes())
-            self._file.flush()
-        except OSError as error:
-            raise FileError(
-                f"the games can't be kept in {tempfile.gettempdir()}: {error.strerror or error}; "
-                "free some space there, or set TMPDIR to another folder"
-            ) from error
+        self._file.seek(0, io.SEEK_END)
+        self._file.write(rows.tobytes())
 
     def __iter__(self) -> Iterator[tuple[int, Array]]:
         """Blocks of rows, each with the number of its first game."""

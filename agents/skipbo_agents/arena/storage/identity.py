@@ -3,14 +3,17 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from skipbo_agents.arena.play.entry import Entry
 from skipbo_agents.arena.storage.settings import Settings
-from skipbo_agents.loading.sources import digest, home
+from skipbo_agents.arena.trained_against import Training
+from skipbo_agents.loading.sources import digest, digests, home
 from skipbo_agents.shipped import names, versioned_name
+from skipbo_env import SkipBoError
 
 # A model is the same after its server has moved, or has been given more time.
 _CONNECTION = ("base_url", "timeout", "max_retries", "key_variable")
@@ -25,6 +28,7 @@ class KnownAgent:
     def __init__(self, entry: Entry) -> None:
         self.entry, self.name, spec = entry, entry.name, entry.spec
         self.is_shipped = spec is not None and spec.kind == "shipped" and not spec.args
+        self.training = Training(entry)
         self.hash: str | None = None
         self.loaded: set[str] = set()  # the files beside it that it has read
         self._digests: dict[str, str | None] = {}
@@ -37,6 +41,8 @@ class KnownAgent:
                 words += [key, value] * (spec.kind != "llm" or key not in _CONNECTION)
             facts = [entry.digests.get(w, w) if isinstance(w, str) else w for w in words]
             self.hash = "sha256:" + hashlib.sha256(ascii(facts).encode()).hexdigest()
+            with suppress(SkipBoError):  # a command doesn't tell what it loads, but its script may
+                self.note_files(digests(spec) if spec.kind == "command" else ())
 
     def note_files(self, files: Iterable[str]) -> None:
         """A program names them, so they are checked."""
