@@ -4,7 +4,6 @@ import asyncio
 import os
 import random
 import sys
-import time
 
 import numpy as np
 
@@ -30,8 +29,6 @@ def misbehave(how):
         input()
     if how == "kill":
         os._exit(3)
-    if how == "sleep":
-        time.sleep(float(os.environ["BOT_SLEEP"]))
     while how == "loop":
         pass
     return {"illegal": 104, "none": None, "float": 48.0, "huge": 10**30}.get(how)

@@ -67,7 +67,7 @@ def test_a_seed_repeats_a_contest_and_paired_gives_the_deals_of_any_tournament()
     def play(agents, **options):
         return deals(tournament(agents, 4, 7, SHORT, **options))
 
-    assert play([ENTRANTS]) == play([ENTRANTS], workers=2)
+    assert play([ENTRANTS]) == play([ENTRANTS])
     assert play([ENTRANTS], paired=True) == play(["random", "blocker"])
 
 

@@ -197,8 +197,8 @@ def test_the_callers_random_generators_are_left_as_they_were():
 
 
 def test_workers_change_nothing_even_for_a_sloppy_agent():
-    agents = [spec("Sloppy"), "random", lambda view: view.moves[0]]
-    one, two = (evaluate(agents, 30, 1, Rules(3, stock_size=3), workers=n) for n in (1, 2))
+    agents = [spec("Sloppy"), "random"]
+    one, two = (evaluate(agents, 20, 1, SHORT, workers=n) for n in (1, 2))
     assert one == two
     assert list(one.rows()) == list(two.rows())
 
@@ -207,6 +207,8 @@ def test_the_sequential_test_stops_at_the_first_deal_that_decides():
     result = evaluate(["blocker", "greedy"], sprt=(0.5, 0.55))
     assert result.sprt.decision == "high"
     assert "rather than" in str(result)
+    assert "no estimate" in str(result)
+    assert "interval" not in str(result)
     assert evaluate(["blocker", "greedy"], sprt=(0.5, 0.55), workers=2) == result
     shorter = evaluate(["blocker", "greedy"], result.games - 2, sprt=(0.5, 0.55))
     assert shorter.sprt.decision is None

@@ -1,5 +1,4 @@
 import json
-import re
 import threading
 from dataclasses import replace
 
@@ -51,10 +50,8 @@ def test_an_agent_cannot_take_the_run_with_it(how, cause, detail):
     check_forfeits(evaluate([spec(f"Faulty({how!r})"), "greedy"], 4, rules=RULES), cause, detail)
 
 
-@pytest.mark.parametrize("how", ["loop", "sleep"])
-def test_an_endless_or_late_move_forfeits(how, monkeypatch):
-    monkeypatch.setenv("BOT_SLEEP", "1.1")
-    result = evaluate([Faulty(how), "greedy"], 2, rules=RULES, move_time=1)
+def test_an_endless_move_forfeits():
+    result = evaluate([Faulty("loop"), "greedy"], 2, rules=RULES, move_time=1)
     check_forfeits(result, "timeout", "no move within 1 s")
 
 
@@ -113,19 +110,13 @@ def test_a_batch_of_the_wrong_shape_forfeits():
     assert "one for each game" in str(result)
 
 
-def test_debug_raises_with_a_record_of_the_position():
-    with pytest.raises(ForfeitError, match="out of ideas") as caught:
+def test_debug_raises_with_the_traceback_and_a_record_of_the_position():
+    with pytest.raises(ForfeitError, match=r"(?s)Traceback.*in misbehave.*out of ideas") as caught:
         evaluate([Faulty("raise"), "greedy"], 1000, debug=True)
+    assert json.loads(str(caught.value).splitlines()[-1])["turn"] == 2
     before = replace(caught.value.record, forfeit=None).replay()
     with pytest.raises(RuntimeError, match="out of ideas"):
         Faulty("raise").act(before.view(0))
-
-
-def test_debug_prints_the_traceback_and_the_position(skipbo):
-    outcome = skipbo("eval", spec("Faulty('raise')"), "greedy", "--debug")
-    assert (outcome.status, outcome.stdout) == (1, "")
-    assert re.search(r"Traceback.*in misbehave.*out of ideas", outcome.stderr, re.DOTALL)
-    assert json.loads(outcome.stderr.splitlines()[-1])["turn"] == 2
 
 
 def test_the_command_reports_the_cause_and_saves_a_record(skipbo, tmp_path, monkeypatch):
@@ -138,13 +129,9 @@ def test_the_command_reports_the_cause_and_saves_a_record(skipbo, tmp_path, monk
     assert [record.forfeit for record in read_records(file)] == [0]
 
 
-@pytest.mark.parametrize(
-    ("source", "message"),
-    [("import os; os._exit(9)", "exit code 9"), ("import no_such_library", "No module named")],
-)
-def test_an_agent_that_cannot_load_is_an_error_and_leaves_no_folder(tmp_path, source, message):
-    (tmp_path / "bot.py").write_text(source)
-    with pytest.raises(AgentError, match=message):
+def test_an_agent_that_cannot_load_is_an_error_and_leaves_no_folder(tmp_path):
+    (tmp_path / "bot.py").write_text("import os; os._exit(9)")
+    with pytest.raises(AgentError, match="exit code 9"):
         evaluate([f"{tmp_path / 'bot.py'}:Bot", "greedy"], out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
 

@@ -152,7 +152,7 @@ def test_a_renamed_agent_has_its_new_name_in_an_evaluation_too(skipbo):
         (evaluate, "class/*/bot.py:act", "only a tournament and the benchmark take patterns"),
         (evaluate, "runs/a-[12]", "only a tournament and the benchmark take patterns"),
         (evaluate, "mine=planner", "only a tournament"),
-        (evaluate, "blind.py:act", r"write def act\(view\)"),
+        (lambda agents, _: load(agents[0]), "blind.py:act", r"write def act\(view\)"),
     ],
 )
 def test_an_agent_that_is_nearly_right_gets_the_way_out(folder, play, agent, advice):

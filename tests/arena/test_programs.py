@@ -136,6 +136,11 @@ def test_a_program_that_misbehaves_loses_only_those_games(how, cause, detail):
     }
 
 
+def test_the_command_stops_at_the_first_forfeit_with_debug(skipbo):
+    outcome = skipbo("eval", program("error"), "greedy", "--debug")
+    assert (outcome.status, outcome.stdout, "The position" in outcome.stderr) == (1, "", True)
+
+
 def test_a_note_that_no_record_can_hold_is_kept_as_text():
     evaluate([program("deep"), "greedy"], 2, rules=SHORT, out="out")
     assert '"[[[[' in Path("out/records.jsonl").read_text()
@@ -214,14 +219,14 @@ def test_no_process_holds_two_entrants_or_two_seats_of_a_deal():
 
 def test_a_large_tournament_keeps_few_processes():
     def count(done, total):
-        children = psutil.Process().children()
+        children = set(psutil.Process().children()) - earlier
         most.append(
             sum(
                 child.status() != "zombie" and "program.py" in child.cmdline() for child in children
             )
         )
 
-    most = []
+    most, earlier = [], set(psutil.Process().children())
     agents = {f"p{number}": program() for number in range(12)}
     tournament(agents, 2, rules=Rules(max_turns=2), gauntlet=True, progress=count)
     assert 2 <= max(most) <= 8

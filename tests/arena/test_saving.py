@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from arena_bots import Faulty
+from arena_bots import Faulty, first_move
 from fixtures.cluster import wait_until
 from helpers import SAMPLES
 
@@ -158,12 +158,14 @@ def test_a_change_to_a_file_that_the_agent_names_or_has_loaded_is_refused(bot, t
         return evaluate({"mine": agent, "greedy": "greedy"}, 2, rules=RULES, out="out", resume=True)
 
     first = run()
-    for name in ("weights.txt", "bot.py", "bot_settings.py", "late.py", "table.txt"):
-        before = (tmp_path / name).read_text()
-        (tmp_path / name).write_text(before + "\n0\n")
-        with pytest.raises(SkipBoError, match=rf"mine has changed \(.*{name}\)"):
+    for names in (("bot.py", "weights.txt"), ("bot_settings.py", "late.py", "table.txt")):
+        before = {tmp_path / name: (tmp_path / name).read_text() for name in names}
+        for file, text in before.items():
+            file.write_text(text + "\n0\n")
+        with pytest.raises(SkipBoError, match=rf"mine has changed \(.*{', '.join(names)}\)"):
             run()
-        (tmp_path / name).write_text(before)
+        for file, text in before.items():
+            file.write_text(text)
     # Moving it is no change. Nor are other line ends, a file that it writes, or one it ignores.
     shutil.copytree(tmp_path, "moved", ignore=shutil.ignore_patterns("out", "moved"))
     (tmp_path / "moved/bot.py").write_bytes(BOT.replace("\n", "\r\n").encode())
@@ -222,7 +224,8 @@ def test_the_command_resumes_after_ctrl_c_and_after_a_kill(bot, tmp_path, skipbo
         assert ("--resume" in said) == (sent == signal.SIGINT)
         assert "Traceback" not in said
         (tmp_path / "held").unlink()
-    assert skipbo(*saving).status == skipbo(*command, "--out", "whole").status == 0
+    assert skipbo(*saving).status == 0
+    evaluate({bot: first_move, "random": "random"}, 20, rules=RULES, out="whole")
     assert (tmp_path / "out/games.csv").read_bytes() == (tmp_path / "whole/games.csv").read_bytes()
 
 

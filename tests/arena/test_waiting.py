@@ -15,12 +15,12 @@ from skipbo_env import Game, Rules, SkipBoError, read_records
 SHORT = Rules(stock_size=2)
 
 
-@pytest.mark.parametrize("agent", [Waiting(), spec("Waiting")])
-def test_the_games_and_their_order_do_not_depend_on_the_concurrency(agent, tmp_path):
-    for count in (1, 5):
-        evaluate([agent, "ppo"], 8, rules=SHORT, concurrency=count, out=tmp_path / str(count))
-    for name in ("games.csv", "records.jsonl"):
-        assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "5" / name).read_bytes()
+def test_the_games_and_their_order_do_not_depend_on_the_concurrency(tmp_path):
+    for agent, count in ((Waiting(), 1), (Waiting(), 3), (spec("Waiting"), 5)):
+        out = tmp_path / str(count)
+        evaluate({"it": agent, "ppo": "ppo"}, 8, rules=SHORT, concurrency=count, out=out)
+        for name in ("games.csv", "records.jsonl"):
+            assert (out / name).read_bytes() == (tmp_path / "1" / name).read_bytes()
     record = next(read_records(tmp_path / "5/records.jsonl"))
     assert (record.forfeit, record.notes["moves"]["0"]) == (None, {"turn": 0, "worth": [0.5]})
 
