@@ -269,5 +269,5 @@ def test_the_benchmark_also_scores_without_luck(judged_wrongly, monkeypatch):
 
 
 def test_the_report_says_when_luck_widens_the_interval():
-    result = evaluate(["planner", "random"], 100, rules=Rules(stock_size=8), luck=True)
+    result = evaluate(["planner", "random"], 300, rules=Rules(stock_size=10), luck=True)
     assert "saves no games" in str(result)

@@ -200,7 +200,7 @@ def test_the_bytes_sent_are_the_same_for_any_arrangement_of_the_hidden_cards(age
         monkeypatch.setattr(many, "start", start)
         monkeypatch.setattr(Process, "send", send)
         with pytest.raises(KeyboardInterrupt):
-            evaluate([agent, "greedy"], 2)
+            tournament([agent], 2, seed=1)  # with fresh deals, one game goes at a time
         return messages
 
     real_start, real_send, dealt = many.start, Process.send, []
