@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,9 +16,7 @@ from skipbo_cli.options import Json, Scheduler, Workers, positive_option, whole_
 from skipbo_cli.output import progress, stderr, stdout
 
 if TYPE_CHECKING:
-    from skipbo_agents import Benchmark, Evaluation, Tournament
-
-Result = TypeVar("Result", "Evaluation", "Tournament", "Benchmark")
+    from skipbo_agents import Evaluation
 
 AGENT_HELP = (
     "A shipped name (see `skipbo agents`), a run's folder, a .safetensors or MaskablePPO .zip "
@@ -100,8 +98,9 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def play(function: Callable[..., Result], agents: object, flags: Flags, **own: Any) -> Result:
+def play(function: str, agents: object, flags: Flags, **own: Any) -> Any:
     """Call one of the arena's functions with a progress bar. Unset flags keep its defaults."""
+    import skipbo_agents
     from skipbo_agents.errors import ServerError
 
     options = {name: value for name, value in vars(flags).items() if name != "as_json"} | own
@@ -111,7 +110,7 @@ def play(function: Callable[..., Result], agents: object, flags: Flags, **own: A
         go_on = "add --resume to the same command to go on"
     try:
         with progress("Playing") as update:
-            return function(agents, progress=update, **given)
+            return getattr(skipbo_agents, function)(agents, progress=update, **given)
     except KeyboardInterrupt:
         stderr.print(f"Stopped; {go_on}.")
         raise typer.Exit(130) from None
@@ -119,7 +118,7 @@ def play(function: Callable[..., Result], agents: object, flags: Flags, **own: A
         raise ServerError(f"{error}\nThat cost no game; {go_on}.") from None
 
 
-def report(result: Result, evaluations: Iterable["Evaluation"], flags: Flags) -> None:
+def report(result: Any, evaluations: Iterable["Evaluation"], flags: Flags) -> None:
     from skipbo_env.files import printable
     from skipbo_env.files.records import write_records
 

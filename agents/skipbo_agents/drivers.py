@@ -249,7 +249,7 @@ class PlainDriver(Driver):
                     self._copies[row, order] = self._player(not self._copies if resets else alone)
                 player = self._players[row, seat] = self._copies[row, order]
                 if resets:
-                    self._supervisor.call(_asking, player.reset, own_seeds[seat])
+                    awaited(player.reset(own_seeds[seat]))
 
     def _player(self, may_be_itself: bool) -> Any:
         if may_be_itself and _ORIGINALS.setdefault(id(self.agent), self) is self:
@@ -262,22 +262,17 @@ class PlainDriver(Driver):
         for row in rows.tolist():
             game, seat = states[row : row + 1], movers.item(row)
             view = View(self.games.rules, game, seat)
-            action = self._supervisor.call(_asking, self._players[row, seat].act, view)
+            action = move_and_note(awaited(self._players[row, seat].act(view)))[0]
             try:
                 number = action_number(game, action)
-            except Exception as error:  # also from the action's own `__index__`
+                if not many.advance_if_legal(states, row, number, log.lengths, log.actions):
+                    legal_number(game, number)
+            except IllegalMoveError as error:
                 self._supervisor.blame(self.agent, row, error)
-                continue
-            if not many.advance_if_legal(states, row, number, log.lengths, log.actions):
-                self._refuse(row, number)
 
 
 # Who plays with the caller's own object. Other drivers that are given it take copies.
 _ORIGINALS: WeakValueDictionary[int, Driver] = WeakValueDictionary()
-
-
-def _asking(method: Callable[[Any], Any], argument: Any) -> Any:
-    return move_and_note(awaited(method(argument)))[0]
 
 
 def driver_for(

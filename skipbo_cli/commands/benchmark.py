@@ -28,9 +28,7 @@ def benchmark(
     ] = None,
 ) -> None:
     """Score agents on the standard rule sets, opponents and deals."""
-    import skipbo_agents
-
-    result = arena.play(skipbo_agents.benchmark, _groups(agents), flags, tuning=tuning, games=games)
+    result = arena.play("benchmark", _groups(agents), flags, tuning=tuning, games=games)
     played = (one for group in result.groups for run in group.runs for one in run.evaluations)
     arena.report(result, played, flags)
 

@@ -48,17 +48,5 @@ def evaluate(
 
     Two agents at a larger table are one against a field of the other, or a team of each.
     """
-    import skipbo_agents
-
-    result = arena.play(
-        skipbo_agents.evaluate,
-        agents,
-        flags,
-        games=games,
-        seed=seed,
-        rules=rules,
-        match=match,
-        sprt=sprt,
-        precision=precision,
-    )
+    result = arena.play("evaluate", **locals())
     arena.report(result, [result], flags)

@@ -42,20 +42,7 @@ def tournament(
     greedy is rated 0, and joins if it is absent. If a program enters, the seed is secret and
     every game has a fresh deal. With --resume, a late entrant plays only its own pairings.
     """
-    import skipbo_agents
-
-    result = arena.play(
-        skipbo_agents.tournament,
-        agents,
-        flags,
-        rules=rules,
-        games=games,
-        seed=seed,
-        gauntlet=gauntlet,
-        match=match,
-        paired=paired,
-        skip_broken=skip_broken,
-    )
+    result = arena.play("tournament", **locals())
     arena.report(result, result.pairings, flags)
     if flags.out is None:
         stderr.print("With --out DIR you also get a report to publish, with JSON and CSV files.")

@@ -19,15 +19,9 @@ from skipbo_agents.arena.options import Options
 from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.play.entry import Entry, enter, require_distinct
 from skipbo_agents.arena.reports import page
+from skipbo_agents.arena.reports import tournament as report
 from skipbo_agents.arena.reports.evaluation import Evaluation
-from skipbo_agents.arena.reports.tournament import (
-    FILES,
-    AdjustedRating,
-    Rating,
-    Skipped,
-    Tournament,
-    write_files,
-)
+from skipbo_agents.arena.reports.tournament import AdjustedRating, Rating, Skipped, Tournament
 from skipbo_agents.arena.run import Arena
 from skipbo_agents.arena.stats.intervals import Interval
 from skipbo_agents.arena.stats.ratings import rate
@@ -129,7 +123,7 @@ def _play(
     folders = list(range(1, len(meetings) + 1))
     settings: Settings = {"kind": "tournament", "gauntlet": gauntlet}
     if (path := options.folder) is not None:
-        saved = read_settings(path, settings, options.resume, FILES)
+        saved = read_settings(path, settings, options.resume, report.FILES)
         if saved is not None:  # this run may have none of the earlier pairings
             shared = {k: v for k, v in settings_of(contest, options).items() if k != "deals"}
             read_settings(path / "pairings" / "1", shared, True, ())
@@ -153,7 +147,7 @@ def _play(
     ratings = sorted(_ratings(entries, meetings, played), key=lambda rating: -rating.elo)
     result = Tournament(tuple(ratings), tuple(played), gauntlet, tuple(skipped), tuple(folders))
     if path is not None:
-        write_files(result, path)
+        report.write_files(result, path)
         by_place = {one.place: games for one, games in zip(pairings, played, strict=True)}
         page.write(path, result.sections(), by_place)
     return result

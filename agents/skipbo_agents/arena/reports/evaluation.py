@@ -146,9 +146,9 @@ class Evaluation:
 
     def plot(self) -> "Figure":
         """The scores with their intervals, and how they settled as the games went by."""
-        from skipbo_agents.arena.reports.plots import Dot, plot_evaluation  # slow to load
+        from skipbo_agents.arena.reports.plots import plot_evaluation  # slow to load
 
-        scores = [Dot(agent.name, agent.score, agent.ci95) for agent in self.agents]
+        scores = [(agent.name, agent.score, agent.ci95) for agent in self.agents]
         return plot_evaluation(scores, self.deal_scores()[:, 0], self.games, self.match)
 
     def to_dict(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,11 +16,7 @@ from skipbo_env.kernels.state import Array
 _LONGEST_NAME = 32
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
-
-class Dot(NamedTuple):
-    name: str
-    value: float
-    interval: Interval
+Dot = tuple[str, float, Interval]  # a name, its figure and how sure that is
 
 
 class Plot(Figure):
@@ -51,7 +47,7 @@ def plot_evaluation(scores: Sequence[Dot], by_deal: Array, played: int, match: b
     right.fill_between(games, *100 * np.transpose(bands), alpha=0.2, linewidth=0)
     right.plot(games, 100 * totals / deals)
     right.set(ylim=(-2, 102), xlabel="Matches" if match else "Games")
-    right.set_ylabel(f"Score of {_label(scores[0].name)}, %", **_AS_TEXT)
+    right.set_ylabel(f"Score of {_label(scores[0][0])}, %", **_AS_TEXT)
     right.grid(alpha=0.3)
     return figure
 

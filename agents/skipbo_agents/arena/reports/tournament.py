@@ -85,9 +85,9 @@ class Tournament:
 
     def plot(self) -> "Figure":
         """The ratings with their intervals."""
-        from skipbo_agents.arena.reports.plots import Dot, plot_ratings  # slow to load
+        from skipbo_agents.arena.reports.plots import plot_ratings  # slow to load
 
-        return plot_ratings([Dot(one.name, one.elo, one.ci95) for one in self.ratings])
+        return plot_ratings([(one.name, one.elo, one.ci95) for one in self.ratings])
 
     def to_dict(self) -> dict[str, Any]:
         """What `skipbo tournament --json` prints."""
