@@ -3,8 +3,6 @@
 import functools
 import inspect
 import json
-import os
-import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -120,15 +118,9 @@ def play(function: str, agents: object, flags: Flags, **own: Any) -> Any:
 
 def report(result: Any, evaluations: Iterable["Evaluation"], flags: Flags) -> None:
     from skipbo_env.files import printable
-    from skipbo_env.files.records import write_records
 
     stdout.print(json.dumps(result.to_dict(), indent=2) if flags.as_json else str(result))
-    forfeits = [record for played in evaluations for record in played.forfeit_records]
     if flags.out is not None:
         stderr.print(printable(f"Saved in {flags.out}; open report.html there."))
-    elif forfeits:
-        handle, path = tempfile.mkstemp(prefix="skipbo-forfeits-", suffix=".jsonl")
-        os.close(handle)
-        write_records(path, forfeits)
-        stderr.print(printable(f"The first forfeit of each kind is recorded in {path}"))
-        stderr.print("`skipbo replay FILE` shows such a game, and --debug stops at the first.")
+    elif any(played.forfeit_records for played in evaluations):
+        stderr.print("--out DIR records the forfeited games, and --debug stops at the first.")

@@ -2,13 +2,14 @@
 
 import io
 import sys
+import warnings
 from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from skipbo_cli.output import fail, plain_warnings
+from skipbo_cli.output import fail, show_warning
 
 # Each command, in the order of the help, and its module in `commands`. The module has a
 # function of its own name.
@@ -59,7 +60,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows may redirect it in a narrow code page
         sys.stdout.reconfigure(errors="replace")
     try:
-        with plain_warnings():
+        with warnings.catch_warnings():
+            warnings.showwarning = show_warning
             app(arguments, prog_name="skipbo")
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))

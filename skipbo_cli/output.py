@@ -4,7 +4,6 @@ import os
 import shlex
 import subprocess
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, NoReturn
@@ -26,22 +25,9 @@ def fail(message: str) -> NoReturn:
     raise SystemExit(1)
 
 
-@contextmanager
-def plain_warnings() -> Iterator[None]:
-    """Print our own warnings as a message, without a line of source code."""
-    show_others = warnings.showwarning
-
-    def show(message: Warning | str, category: type[Warning], *rest: Any, **more: Any) -> None:
-        if category.__module__.startswith("skipbo_"):
-            _say("warning", "bold yellow", str(message))
-        else:
-            show_others(message, category, *rest, **more)
-
-    warnings.showwarning = show
-    try:
-        yield
-    finally:
-        warnings.showwarning = show_others
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    """In place of Python's own, which adds a line of our source code."""
+    _say("warning", "bold yellow", str(message))
 
 
 def _say(label: str, style: str, message: str) -> None:

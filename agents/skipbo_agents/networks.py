@@ -10,10 +10,9 @@ from skipbo_agents.drivers import BatchDriver, Driver
 from skipbo_agents.protocols import require_move
 from skipbo_agents.seeds import Seed
 from skipbo_env import GameBatch, Rules, SkipBoError, View, encode
-from skipbo_env.base.checks import flag, one_of
+from skipbo_env.base.checks import flag
 from skipbo_env.base.errors import shorten
 from skipbo_env.batch.rows import masks_of
-from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.many import NO_ACTION
 from skipbo_env.kernels.state import PLAYING, Array, States
 from skipbo_env.observations import encoder_for, move_fields, planes
@@ -129,26 +128,13 @@ class Network(ScoringAgent):
     ) -> None:
         super().__init__(sample)
         self.tensors, self.metadata = tensors, metadata
-        self.observation = one_of("observation", metadata.get("observation"), ("moves", "planes"))
-        self.pad_seats = flag("pad_seats", metadata.get("pad_seats"))
-        self.activation = "ReLU" if self.observation == "moves" else "Tanh"
         if metadata.get("encoding_version") != ENCODING_VERSION:
             raise SkipBoError(
                 f"it was trained on version {shorten(metadata.get('encoding_version'))} of the "
                 f"encoding, and this release has {ENCODING_VERSION}; upgrade skipbo, or train again"
             )
-        try:
-            self._layers = [read_layer(tensors, name) for name in metadata["layers"]]
-            if self.observation == "moves":
-                self._scale = np.array(tensors["scale"], np.float32)
-            fitting = self._fits()
-        except (LookupError, TypeError, ValueError):
-            fitting = False
-        if not fitting:
-            raise SkipBoError(
-                f"its layers don't fit each other or the {self.observation!r} observation; "
-                "use the file as a run wrote it"
-            )
+        self.observation, self.pad_seats = metadata["observation"], metadata["pad_seats"]
+        self._layers = [read_layer(tensors, name) for name in metadata["layers"]]
 
     def check_rules(self, rules: Rules) -> None:
         super().check_rules(rules)
@@ -156,17 +142,6 @@ class Network(ScoringAgent):
             self._check_seats(
                 planes.space(MAX_PLAYERS if self.pad_seats else rules.players).shape[0]
             )
-
-    def _fits(self) -> bool:
-        inputs = width = len(self._layers[0][0])
-        for weight, bias in self._layers:
-            if bias.ndim != 1 or weight.shape != (width, len(bias)):
-                return False
-            width = len(bias)
-        if self.observation == "moves":
-            return (inputs,) == self._scale.shape == (len(move_fields.FIELDS),) and width == 1
-        seats, rest = divmod(inputs - planes.TABLE_SIZE, planes.SEAT_SIZE)
-        return 2 <= seats <= MAX_PLAYERS and rest == 0 and width == ACTIONS
 
     def scores(self, observations: Array, masks: Array) -> Array:
         if self.observation == "moves":
@@ -176,7 +151,7 @@ class Network(ScoringAgent):
             # Of equal rows score only the first, or rounding would decide between them.
             first = rows[:, move_fields.SAME_AS] - 1
             scored = (first == actions) | (masks[games, first] == 0)
-            values = run_layers(self._layers, rows[scored] * self._scale)
+            values = run_layers(self._layers, rows[scored] * self.tensors["scale"])
             scores[games[scored], actions[scored]] = values[:, 0]
             return scores
         self._check_seats(observations.shape[1])

@@ -7,11 +7,7 @@ from typing import Any
 from skipbo_env.base.errors import SkipBoError, shorten, unknown
 from skipbo_env.game import Game, Match
 from skipbo_env.rules import Rules
-from skipbo_env.rules.lenient import tidy_name
 from skipbo_env.rules.options import OPTIONS
-
-# Rules that don't bear on where the cards lie. A position may leave them to the environment.
-_OF_PLAY = [name for name, option in OPTIONS.items() if option.part != "deal"]
 
 CONSTRUCTOR_OPTIONS = (
     *OPTIONS,
@@ -24,18 +20,12 @@ def start_position(options: Mapping[str, Any] | None, rules: Rules) -> Game | Ma
     """The game that `options["position"]` gives, if any."""
     if options is None:
         return None
-    if not isinstance(options, Mapping):
-        raise SkipBoError(
-            f'options must be a dict, as in {{"position": ...}}, not {shorten(options)}'
-        )
-    if "seats" in options:
-        raise SkipBoError('these options are a position; pass options={"position": position}')
+    if not isinstance(options, Mapping) or "seats" in options:
+        raise SkipBoError(f'pass options={{"position": ...}}, not {shorten(options)}')
     # Wrappers and checkers pass options of their own, so refuse only what is meant for us.
     for key in options:
-        if key in CONSTRUCTOR_OPTIONS:
-            raise SkipBoError(f"reset can't change {key}; pass it when you make the environment")
-        if key == "opponents":
-            raise SkipBoError("reset can't change them; call set_wrapper_attr('opponents', ...)")
+        if key in (*CONSTRUCTOR_OPTIONS, "opponents"):
+            raise SkipBoError(f"{key} is no option of reset; pass it when you make the environment")
         if key == "seed":
             raise SkipBoError("the seed is not an option; call reset(seed=...)")
         if key != "position" and get_close_matches(str(key).lower(), ["position"], cutoff=0.8):
@@ -43,10 +33,4 @@ def start_position(options: Mapping[str, Any] | None, rules: Rules) -> Game | Ma
     position = options.get("position")
     if position is None or isinstance(position, Game | Match):
         return position
-    game = Game.from_dict(position)
-    if game.rules == rules or game.rules.sides != rules.sides:
-        return game
-    ours = {name: getattr(rules, name) for name in _OF_PLAY}
-    tidy = {tidy_name(key): value for key, value in position.items()}
-    given = {tidy_name(key): value for key, value in tidy["rules"].items()}
-    return Game.from_dict({**tidy, "rules": ours | given})
+    return Game.from_dict(position)

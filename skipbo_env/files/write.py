@@ -33,5 +33,5 @@ def open_atomic(path: FilePath) -> Iterator[BinaryIO]:
         cause = "a part of its path is a file" if isinstance(error, FileExistsError) else None
         raise FileError(
             f"{printable(str(path))} can't be written: {cause or error.strerror or error}; "
-            "choose another place, or close any program that has it open"
+            "make room, choose another place, or close any program that has it open"
         ) from error

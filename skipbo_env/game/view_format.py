@@ -57,11 +57,6 @@ class _Seat:
 def load_view(table: Any) -> tuple[Rules, States, int]:
     """The rules, a state with UNKNOWN for each hidden card, and the seat that sees it."""
     check_version("view", table, VERSION, PositionError)
-    if parts.has_key(table, "draw"):
-        raise PositionError(
-            "'draw' belongs to a position, which lists the hidden cards too: read that with "
-            "Game.from_dict. A view has 'draw_size'"
-        )
     table = parts.table("the view", table, ("hand", "seats"), _OPTIONAL)
     listed = parts.listed("seats", table["seats"], MAX_PLAYERS, "seats")
     if len(listed) < 2:

@@ -7,7 +7,6 @@ from arena_bots import Batched, Faulty, first_move, spec
 
 from skipbo_agents import AgentError, ForfeitError, evaluate
 from skipbo_env import Rules
-from skipbo_env.files.records import read_records
 
 RULES = Rules(stock_size=10)
 
@@ -119,14 +118,11 @@ def test_debug_raises_with_the_traceback_and_a_record_of_the_position():
         Faulty("raise").act(before.view(0))
 
 
-def test_the_command_reports_the_cause_and_saves_a_record(skipbo, tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+def test_the_command_reports_the_cause_and_how_to_see_more(skipbo):
     outcome = skipbo("eval", spec("Faulty('raise')"), "greedy", "--games", 4)
     assert outcome.status == 0
     assert "raised an error in 2 games, first in game 0" in outcome.stdout
-    (file,) = tmp_path.iterdir()
-    assert str(file) in outcome.stderr
-    assert [record.forfeit for record in read_records(file)] == [0]
+    assert "--out DIR records" in outcome.stderr
 
 
 def test_an_agent_that_cannot_load_is_an_error_and_leaves_no_folder(tmp_path):

@@ -14,7 +14,6 @@ import typer
 from skipbo_cli import main, output
 from skipbo_cli.options import positive_option, whole_option, with_rules
 from skipbo_env import Rules, SkipBoError
-from skipbo_env.files.records import CutShortWarning
 
 
 @pytest.fixture
@@ -142,7 +141,7 @@ def test_a_bug_keeps_its_traceback(run):
 
 def test_our_warnings_are_plain_lines(run):
     def command():
-        warnings.warn("the last game is lost", CutShortWarning, stacklevel=1)
+        warnings.warn("the last game is lost", stacklevel=1)
 
     assert run(command) == (0, "", "warning: the last game is lost\n")
 

@@ -155,11 +155,6 @@ def test_a_given_game_is_copied():
     assert game.to_dict() == Game(seed=3).to_dict()
 
 
-def test_a_position_may_leave_the_rules_of_play_to_the_environment():
-    position = position_dict(hand=[7]) | {"rules": {"players": 2}}
-    assert started(position=position, visible_discards="top").game.rules.visible_discards == "top"
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -168,7 +163,7 @@ def test_a_position_may_leave_the_rules_of_play_to_the_environment():
         ({"position": position_dict(hand=[7], stock=0)}, "is over"),
         ({"position": 3}, "position"),
         ({"postion": position_dict(hand=[7])}, "did you mean 'position'"),
-        (position_dict(hand=[7]), "these options are a position"),
+        (position_dict(hand=[7]), "pass options="),
     ],
 )
 def test_a_bad_position_is_refused_and_the_game_goes_on(options, message):

@@ -166,6 +166,8 @@ def test_the_seed_of_an_unseeded_environment_repeats_its_first_episode(maker):
     gym = maker()
     first = gym.reset()
     assert data_equivalence(gym.reset(seed=gym.np_random_seed), first)
+    wide = gymnasium.utils.seeding.np_random()[1]  # as other environments draw them
+    assert data_equivalence(gym.reset(seed=wide), gym.reset(seed=wide))
 
 
 def test_a_move_or_a_changed_mask_does_not_disturb_the_step():

@@ -154,7 +154,7 @@ TOP = {"visible_discards": "top"}
         (typed(seats=[]), "list every player"),
         (typed(match={"totals": [0, 0], "seed": 1}), "seed"),
         (typed(version=2), "upgrade"),
-        (position_dict(), "belongs to a position"),
+        (position_dict(), "unknown key 'draw'"),
         ([], "must be a table"),
     ],
 )

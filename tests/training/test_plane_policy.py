@@ -120,7 +120,7 @@ def test_the_recipe_gives_weights_that_play_at_any_table_and_a_damaged_file_is_n
     tensors, metadata = read_weights(run.folder / "best.safetensors")
     del tensors["cycles.1.weight"]
     write_weights(tmp_path / "cut.safetensors", tensors, metadata)
-    with pytest.raises(SkipBoError, match="not those of a PlanePolicy"):
+    with pytest.raises(SkipBoError, match=r"cut\.safetensors"):
         skipbo_agents.load(tmp_path / "cut.safetensors")
 
 

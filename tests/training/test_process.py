@@ -105,8 +105,8 @@ def test_a_gpus_generators_are_seeded_and_put_back(monkeypatch):
     monkeypatch.setattr(torch, "cuda", fake)
     with borrower.borrowed():
         borrower.seed(7)
-        assert (states, torch.backends.cudnn.deterministic) == ({0: 7, 1: 7}, True)
-    assert (states, torch.backends.cudnn.deterministic) == ({0: "first", 1: "second"}, False)
+        assert states == {0: 7, 1: 7}
+    assert states == {0: "first", 1: "second"}
 
 
 def saved(path, **changes):

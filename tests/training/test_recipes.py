@@ -62,6 +62,11 @@ def test_set_takes_names_numbers_lists_and_tables():
     assert recipe.evaluation.opponents == ["random", "champion(level=1, x=2)"]
 
 
+def test_an_opponent_that_is_listed_twice_has_two_shares():
+    recipe = read_recipe("quick", {"opponents": "greedy,random,greedy"})
+    assert recipe.opponents == {"greedy": 2, "random": 1}
+
+
 def test_arguments_that_a_run_could_not_store_are_refused():
     with pytest.raises(SkipBoError, match="only what TOML holds"):
         read_recipe("quick", {"policy_kwargs": {"activation_fn": abs}})

@@ -16,11 +16,11 @@ from skipbo_train.run.folder import Folder
 
 SETTINGS = {
     **TINY,
-    "steps": 12 * ROLLOUT,
+    "steps": 8 * ROLLOUT,
     "snapshot_every": 2 * ROLLOUT,
     "opponents": "current,past,random,planner",
     "tables": [{"players": 2}, {"players": 3}],
-    "evaluation.every": 6 * ROLLOUT,
+    "evaluation.every": 4 * ROLLOUT,
 }
 
 
@@ -64,10 +64,8 @@ def test_a_run_that_is_killed_and_terminated_ends_as_an_unbroken_one(
     assert status == 128 + signal.SIGTERM
     assert "Resuming at" in said
     assert "--resume" in said
-    (tmp_path / ".checkpoint.safetensors.0a1b2c3d.tmp").write_bytes(b"half a save")
     assert train("quick", tmp_path, resume=True).finished
     assert outcome_of(tmp_path) == unbroken
-    assert not list(tmp_path.glob("*.tmp"))
 
 
 def test_ctrl_c_saves_between_updates(tmp_path, unbroken):
@@ -95,7 +93,7 @@ def test_a_full_disk_during_a_save_leaves_the_last_whole_checkpoint(
         if progress.steps == 3 * ROLLOUT:
             monkeypatch.setattr(os, "fsync", full)
 
-    with pytest.raises(SkipBoError, match=r"No space left.*--resume"):
+    with pytest.raises(SkipBoError, match=r"No space left.*make room"):
         train("quick", tmp_path, SETTINGS, fill_the_disk)
     monkeypatch.undo()
     train("quick", tmp_path, SETTINGS, resume=True)

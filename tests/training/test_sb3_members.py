@@ -53,7 +53,7 @@ def test_options_apply_to_the_next_reset_only():
     [
         ([{}], "2 games and 1 sets"),
         ({"stock_size": 5}, "pass it when you make"),
-        ({"opponents": "random"}, "set_wrapper_attr"),
+        ({"opponents": "random"}, "pass it when you make"),
         ({"positon": None}, "did you mean"),
     ],
 )
@@ -88,7 +88,7 @@ def test_new_opponents_play_from_each_rows_next_deal(change, changed):
 
 @pytest.mark.parametrize("name", ["stock_size", "rules", "reward", "seat", "opponent", "position"])
 def test_an_attribute_that_cannot_change_is_refused(name):
-    with pytest.raises(SkipBoError, match=r"opponents|option of reset"):
+    with pytest.raises(SkipBoError, match="all but `opponents` is fixed"):
         make_vec_env(2).set_attr(name, 1)
 
 
@@ -96,8 +96,9 @@ def test_attributes_and_methods_go_by_row():
     vec = make_vec_env(4, seed=0)
     vec.reset()
     vec.set_attr("note", "all")
-    vec.set_attr("note", "one", indices=2)
-    assert vec.get_attr("note") == ["all", "all", "one", "all"]
+    with pytest.raises(SkipBoError, match="set it for all"):
+        vec.set_attr("note", "one", indices=2)
+    assert vec.get_attr("note") == ["all"] * 4
     assert (vec.has_attr("note"), vec.has_attr("other")) == (True, False)
     masks = [view.action_mask for view in views(vec)]
     assert np.array_equal(vec.env_method("action_masks", indices=[3, 0]), [masks[3], masks[0]])
@@ -175,7 +176,7 @@ def test_a_model_trains_and_plays_on_normalised_observations(settings, tmp_path)
             skipbo_agents.as_agent(bare)
 
 
-@pytest.mark.parametrize("observation", ["planes", "moves"])
+@pytest.mark.parametrize("observation", ["planes", "moves", "features"])
 @pytest.mark.parametrize("buffer", [None, SMALL["rollout_buffer_class"]])
 def test_sb3_stores_normalised_observations_uncut(observation, buffer):
     vec, seen = VecNormalize(make_vec_env(4, observation=observation, seed=0)), []

@@ -6,10 +6,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 from gymnasium.spaces import Box
 from sb3_contrib import MaskablePPO
-from training_helpers import ROLLOUT, TINY, flags, log_of, weights_in
+from training_helpers import ROLLOUT, ROOT, TINY, flags, log_of, weights_in
 
 import skipbo_agents
 from skipbo_agents.weights import read_weights
@@ -27,7 +26,7 @@ STAGES = [
 ]
 LATER = {"until": 1e5, "rules": {"players": 3}}
 STOCKS = Observation(lambda view: np.array(view.stock_sizes, np.int8), Box(0, 99, (2,), np.int8))
-HERE = __name__
+HERE, FOR_TWO = __name__, f"{ROOT}/tests/training/bot_for_two.py:act"
 seen = []
 
 
@@ -43,11 +42,6 @@ def noting_partner(view):
 
 def noting_rival(view):
     seen.append(("rival", view))
-    return view.legal_actions[0]
-
-
-def for_two(view):
-    _, _ = view.stock_sizes
     return view.legal_actions[0]
 
 
@@ -169,7 +163,6 @@ def test_kept_agents_are_the_runs_past_selves(tmp_path):
         ("quick", {"partner": "current"}, "needs a table with partners"),
         ("quick", {**TEAMS, "partner": "Past"}, "past is several"),
         ("quick", {**TEAMS, "partner": "gredy"}, "did you mean 'greedy'"),
-        ("quick", {"evaluation.watch": "Greedy"}, "keep one"),
         ("quick", {"evaluation.watch": "champin"}, "did you mean 'champion'"),
         ("baseline", {"stages": [{"until": 9, "rules": {"players": 3}}]}, "shape.*pad_seats"),
         ("quick", {"stages": [{"until": 9, "rules": {"stock_size": 99}}]}, "stage 1: .*stock_size"),
@@ -182,11 +175,16 @@ def test_kept_agents_are_the_runs_past_selves(tmp_path):
         ),
         ("quick", {"stages": [{"until": 9, "stock_size": 5}]}, "unknown key 'stock_size'"),
         ("quick", {"stages": "[{until=9, opponents=[random]}]"}, "takes TOML tables"),
-        ("quick", {"policy_kwargs.channels": 8}, "policy_kwargs={channels"),
+        ("quick", {"policy_kwargs.channels": 8}, "did you mean 'policy_kwargs'"),
         ("quick", {**TINY, "stages": [{"until": 9, "rules": {"preset": "short"}}]}, "its preset"),
         (
             "quick",
-            {"stages": [{"until": 9}, LATER | {"opponents": f"{HERE}:for_two"}]},
+            {
+                "stages": [
+                    {"until": 9},
+                    LATER | {"opponents": FOR_TWO},
+                ]
+            },
             "3 players",
         ),
         ("baseline", {"stages": [{"until": 9}, LATER], "observation": f"{HERE}:STOCKS"}, "shape"),
@@ -210,9 +208,6 @@ def test_a_key_that_cannot_apply_is_refused_before_anything_is_made(
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"opponents": "greedy,random", "evaluation.watch": "Random"}, "flatters"),
-        ({"keep_every": 1e9}, "no agent may be kept"),
-        ({"stages": [{"until": 1e9, "opponents": "random"}]}, "never trained on"),
         ({"rules.target": 7}, "only in a match"),
         ({"actor": [8], "policy_kwargs": {"net_arch": [4]}}, "replaces actor"),
     ],
@@ -237,17 +232,6 @@ def test_a_bot_beside_the_recipe_is_found_wherever_it_is_named(tmp_path):
     assert {f"{tmp_path / 'beside.py'}:{name}" for name in "ab"} < set(names)
 
 
-class Smooth(MovePolicy):
-    def __init__(self, *given, **options):
-        super().__init__(*given, activation_fn=torch.nn.Tanh, **options)
-
-
-def test_a_runs_weights_do_not_start_a_policy_with_another_activation(tmp_path):
-    first = train("quick", tmp_path / "first", {**TINY, "steps": 1})
-    with pytest.raises(SkipBoError, match="its layers use ReLU"):
-        train("quick", tmp_path / "run", {**TINY, "policy": Smooth, "start_from": first.folder})
-
-
 def test_a_network_that_does_not_fit_a_later_stage_is_refused_at_once(tmp_path):
     flat = train("baseline", tmp_path / "flat", {**TINY, "steps": 1})
     stages = [{"until": 1}, {"until": 1e9, "rules": {"players": 3}, "opponents": [flat.folder]}]
@@ -257,19 +241,11 @@ def test_a_network_that_does_not_fit_a_later_stage_is_refused_at_once(tmp_path):
 
 
 def test_a_run_starts_from_a_zip_with_the_same_layers(tmp_path):
-    for name, activation in (("same", torch.nn.ReLU), ("other", torch.nn.Tanh)):
-        arguments = {**PPO_DEFAULTS, "policy_kwargs": {"activation_fn": activation}}
-        model = MaskablePPO(MovePolicy, make_vec_env(2), **arguments)
-        model.save(tmp_path / name)
-        still = {**TINY, "steps": 1, "learning_rate": 1e-30, "start_from": tmp_path / f"{name}.zip"}
-        if name == "other":
-            with pytest.raises(SkipBoError, match="start_from: its layers use Tanh"):
-                train("quick", tmp_path / "refused", still)
-        else:
-            tensors = read_weights(
-                train("quick", tmp_path / "run", still).folder / "last.safetensors"
-            )
-            assert tensors[0]["actor.0.weight"] == pytest.approx(model.policy.actor[0].weight.data)
+    model = MaskablePPO(MovePolicy, make_vec_env(2), **PPO_DEFAULTS)
+    model.save(tmp_path / "model")
+    still = {**TINY, "steps": 1, "learning_rate": 1e-30, "start_from": tmp_path / "model.zip"}
+    tensors, _ = read_weights(train("quick", tmp_path / "run", still).folder / "last.safetensors")
+    assert tensors["actor.0.weight"] == pytest.approx(model.policy.actor[0].weight.data)
 
 
 def test_a_log_that_another_program_holds_does_not_end_the_run(tmp_path, monkeypatch):

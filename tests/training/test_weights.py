@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from fuzzing import damaged_bytes, damaged_values
+from fuzzing import damaged_bytes
 from helpers import SAMPLES
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -63,11 +63,9 @@ def test_ppo_wins_more_than_its_share_against_greedy(players, least):
     ("change", "message"),
     [
         (lambda tensors, about: about.update(encoding_version=2), "version 2 of the encoding"),
-        (lambda tensors, about: about.update(observation="planes"), "don't fit"),
         (lambda tensors, about: about.update(kind="checkpoint"), "give the run's folder"),
         (lambda tensors, about: about.pop("kind"), "unknown kind"),
-        (lambda tensors, about: tensors.pop("actor.0.bias"), "don't fit"),
-        (lambda tensors, about: tensors.update(scale=np.ones(3)), "don't fit"),
+        (lambda tensors, about: tensors.pop("actor.0.bias"), "actor.0.bias"),
         (lambda tensors, about: tensors.update(scale=np.full(64, np.nan)), "not finite"),
         (lambda tensors, about: tensors.update(scale=np.full(64, 1e300)), "floats below"),
         (lambda tensors, about: tensors.update(scale=np.ones(64, int)), "floats below"),
@@ -108,12 +106,4 @@ def plays_or_is_refused(path):
 @given(data=st.data())
 def test_damaged_bytes_raise_only_our_errors(tmp_path, data):
     (tmp_path / "w.safetensors").write_bytes(data.draw(damaged_bytes([SAMPLE.read_bytes()])))
-    assert plays_or_is_refused(tmp_path / "w.safetensors")
-
-
-@settings(max_examples=60)
-@given(data=st.data())
-def test_damaged_metadata_raises_only_our_errors(tmp_path, data):
-    tensors, metadata = read_weights(SAMPLE)
-    write_weights(tmp_path / "w.safetensors", tensors, data.draw(damaged_values([metadata])))
     assert plays_or_is_refused(tmp_path / "w.safetensors")

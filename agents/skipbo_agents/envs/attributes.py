@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 
 from skipbo_agents.envs.versus import VersusBatch
-from skipbo_env.base.errors import SkipBoError, unknown
+from skipbo_env.base.errors import SkipBoError
 from skipbo_env.envs.options import CONSTRUCTOR_OPTIONS
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
@@ -53,17 +53,12 @@ class SharedBatch:
 
 def refuse_if_fixed(name: str) -> None:
     """Raise for an attribute that is meant for us, and that setting would not change."""
-    if name == "opponents":
-        return
-    if name == "position":
-        raise SkipBoError("a position is an option of reset: pass {'position': ...} there")
-    if name in (*CONSTRUCTOR_OPTIONS, *_VALUES, *_METHODS, "seed"):
+    fixed = name in (*CONSTRUCTOR_OPTIONS, *_VALUES, "position", "seed")
+    if name != "opponents" and (fixed or get_close_matches(name, ["opponents"], cutoff=0.8)):
         raise SkipBoError(
-            f"{name} is fixed once the environment is made, and only opponents can change; "
+            f"{name} can't be set: all but `opponents` is fixed once the environment is made; "
             "make another and call model.set_env, or give a recipe `stages`"
         )
-    if get_close_matches(name, ["opponents"], cutoff=0.8):
-        raise SkipBoError(unknown("attribute", name, ["opponents"]))
 
 
 class RowAttributes:
@@ -71,7 +66,6 @@ class RowAttributes:
 
     def __init__(self, owner: Any) -> None:
         self._owner, self._batch = owner, owner.batch
-        self._added: dict[str, dict[int, Any]] = {}  # the caller's own attributes, by row
         self.all = np.arange(len(self._batch))
 
     def get(self, rows: Array, name: str) -> list[Any]:
@@ -79,8 +73,7 @@ class RowAttributes:
             return [_VALUES[name](self._batch, row) for row in rows.tolist()]
         if name in _METHODS:
             return [lambda *args, row=row: self.call(name, row, *args)[0] for row in rows[:, None]]
-        added = self._added.get(name, {})
-        return [added[row] if row in added else getattr(self._owner, name) for row in rows.tolist()]
+        return [getattr(self._owner, name)] * len(rows)
 
     def set(self, rows: Array, name: str, value: Any) -> None:
         refuse_if_fixed(name)
@@ -88,11 +81,8 @@ class RowAttributes:
             self._batch.set_opponents(value, rows)
         elif len(np.unique(rows)) == len(self.all):
             setattr(self._owner, name, value)
-            self._added.pop(name, None)
-        elif name == "render_mode":
-            raise SkipBoError("the games share their render_mode; set it for all of them")
         else:
-            self._added.setdefault(name, {}).update(dict.fromkeys(rows.tolist(), value))
+            raise SkipBoError(f"the games share one batch, and so their {name}; set it for all")
 
     def call(self, name: str, rows: Array, /, *args: Any, **named: Any) -> list[Any]:
         if name == "action_masks":

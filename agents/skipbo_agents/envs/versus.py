@@ -10,7 +10,7 @@ from gymnasium.spaces import Box, Space
 
 from skipbo_agents.envs import kernels
 from skipbo_agents.envs.lineup import SEEDS, Lineup
-from skipbo_env.base.checks import one_of, seed_or_random, whole_number
+from skipbo_env.base.checks import env_seed, one_of, whole_number
 from skipbo_env.base.errors import IllegalMoveError, SkipBoError
 from skipbo_env.batch.game_batch import blank_batch, start_from
 from skipbo_env.batch.rows import action_numbers, check_actions, masks_of
@@ -82,7 +82,7 @@ class VersusBatch:
         """The learner's seat in each game."""
         self.lengths = np.zeros(games, np.int64)
         """The learner's actions so far in each game's episode."""
-        self._reseed(seed_or_random(seed))
+        self._reseed(env_seed(seed))
 
     def __len__(self) -> int:
         return len(self._all)
@@ -123,7 +123,7 @@ class VersusBatch:
     ) -> None:
         """Start these games, or all. In a copy of a position the learner takes the seat to move."""
         games = self._all if games is None else games
-        chosen = None if seed is None else seed_or_random(seed)
+        chosen = None if seed is None else env_seed(seed)
         given = {game: one for game, one in enumerate(positions) if one is not None}
         if given:
             placed, games = np.intersect1d(games, list(given)), np.setdiff1d(games, list(given))
@@ -240,8 +240,6 @@ class VersusBatch:
 
         If another release wrote it with an unknown layout of the state, its games are dealt anew.
         """
-        if snapshot["agent_seeds"].shape != self._lineup.seeds.shape or len(opponents) != len(self):
-            raise SkipBoError("the snapshot is of a batch with another number of games or players")
         self._seed[0], self._episodes[:] = snapshot["seeds"][0], snapshot["episodes"]
         self._lineup.restart(int(snapshot["seeds"][1]))
         *words, has_half, half = snapshot["chance"].tolist()

@@ -7,32 +7,21 @@ from typing import Any
 import numpy as np
 
 from skipbo_agents.networks import ScoringAgent, read_layer, rectify, run_layers
-from skipbo_agents.plane_network.inputs import TAPS, arrange, split_by_top, taps
-from skipbo_env import SkipBoError
+from skipbo_agents.plane_network.inputs import arrange, split_by_top, taps
 from skipbo_env.kernels.actions import ACTIONS
 from skipbo_env.kernels.state import Array
-from skipbo_env.observations import planes
 
 
 class PlaneNetwork(ScoringAgent):
     """It plays at every table, and with every deck that is not thinned below 12."""
 
-    observation, pad_seats, activation = "planes", False, "ReLU"
+    observation, pad_seats = "planes", False
 
     def __init__(
         self, tensors: Mapping[str, Array], metadata: Mapping[str, Any], sample: bool = False
     ) -> None:
         super().__init__(sample)
         self.tensors, self.metadata = tensors, metadata
-        try:
-            self._read(tensors)
-            self.scores(np.zeros((1, *planes.space(2).shape), np.int8), np.ones((1, ACTIONS), bool))
-        except (LookupError, TypeError, ValueError):
-            raise SkipBoError(
-                "its layers are not those of a PlanePolicy; use the file as a run wrote it"
-            ) from None
-
-    def _read(self, tensors: Mapping[str, Array]) -> None:
         layer = partial(read_layer, tensors)
 
         def numbered(name: str) -> list[str]:
@@ -72,7 +61,5 @@ class PlaneNetwork(ScoringAgent):
 
 def _circulant(weight: Array, top: int) -> Array:
     """One matrix from all the numbers' channels to all, with the same weights at each distance."""
-    if len(weight) != TAPS:
-        raise ValueError("not a layer round the cycle")
     matrix = weight[taps(top)].transpose(0, 2, 1, 3).astype(np.float32)
     return matrix.reshape(top * weight.shape[1], -1)

@@ -1,6 +1,6 @@
 """Torch policies as agents. The `skipbo.loaders` entry points are here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -143,9 +143,7 @@ def from_weights(path: Path, **arguments: Any) -> Agent:
     with naming(path):
         if metadata.get("encoding_version", ENCODING_VERSION) != ENCODING_VERSION:
             raise WeightsError("it was trained on another version of the encoding; upgrade skipbo")
-        recipe = metadata.get("recipe")
-        if not isinstance(recipe, Mapping):
-            raise WeightsError("it holds no recipe; use the file as a run wrote it")
+        recipe = metadata["recipe"]
         module = algorithm(one_of("algorithm", recipe.get("algorithm", "ppo"), ALGORITHMS))
         settings = module.Settings.check(recipe)
         if isinstance(settings, Settings):

@@ -20,7 +20,6 @@ from skipbo_agents.plane_network.network import PlaneNetwork
 from skipbo_agents.seeds import derived_seed
 from skipbo_agents.weights import Tensors
 from skipbo_env import Game, SkipBoError, encode
-from skipbo_env.base.errors import shorten
 from skipbo_env.files import naming
 from skipbo_train.ppo import agents, plug_ins
 from skipbo_train.ppo.buffer import LeanBuffer
@@ -62,16 +61,14 @@ class Learner:
         self.vec.seed(derived_seed(settings.seed, _DEALS))
 
     def _check_lessons(self) -> None:
-        """So that a later stage doesn't fail after hours of training."""
-        for stage, (tables, opponents) in enumerate(self._lessons):
-            for rules in dict.fromkeys(tables) if stage else ():
+        """The first stage fails at once, and a later one should not wait for its turn to."""
+        for stage, (tables, opponents) in enumerate(self._lessons[1:], start=1):
+            for rules in dict.fromkeys(tables):
                 with naming(f"{rules.players} players, after stage {stage}"):
                     encode(Game(rules, seed=0).view(0), self._observation, self.settings.pad_seats)
             for name in opponents:
                 if opponents[name] and name not in (CURRENT, PAST):
-                    check_agent(name, tables, stage > 0)
-            if partner := self.settings.fixed_partner():
-                check_agent(partner, [rules for rules in tables if rules.partners], stage > 0)
+                    check_agent(name, tables)
 
     def _make_vec(self) -> Tables:
         settings, tables = self.settings, self._lessons[self._stage].tables
@@ -123,7 +120,7 @@ class Learner:
         settings, model, results = self.settings, self.model, _Results(self.league)
         if self.steps == 0 and settings.start_from:
             with naming("start_from"):
-                agents.put_tensors(model.policy, self._read_start(settings.start_from))
+                agents.put_tensors(model.policy, _tensors_named(settings.start_from))
         self._enter(settings.stage_at(self.steps))
         self.league.follow(agents.tensors_of(model.policy), self.steps)
         for table in self.vec.tables:
@@ -143,24 +140,6 @@ class Learner:
         return (
             stage | results.metrics() | {key: logged[key] for key in names} | self.league.metrics()
         )
-
-    def _read_start(self, name: str) -> Tensors:
-        agent = load(name)
-        if isinstance(agent, Network | PlaneNetwork):
-            tensors, theirs = dict(agent.tensors), agent.activation
-        elif isinstance(inner := getattr(agent, "batched", agent), agents.PolicyAgent):
-            tensors, theirs = agents.tensors_of(inner.policy), _activation(inner.policy)
-        else:
-            raise SkipBoError(
-                f"{shorten(name)} is no policy network; give a PPO run's folder, a .zip, or ppo"
-            )
-        # The weights would fit, and mean something else.
-        fits = tensors.keys() == agents.tensors_of(self.model.policy).keys()
-        if fits and theirs != (ours := _activation(self.model.policy)):
-            raise SkipBoError(
-                f"its layers use {theirs}, and this policy's {ours}; name a policy with {theirs}"
-            )
-        return tensors
 
     def weights(self) -> Checkpoint:
         return agents.tensors_of(self.model.policy), self._metadata()
@@ -242,8 +221,13 @@ class Learner:
         """Nothing is held between updates."""
 
 
-def _activation(policy: Any) -> str:
-    return type(policy.activation_fn()).__name__
+def _tensors_named(name: str) -> Tensors:
+    agent = load(name)
+    if isinstance(agent, Network | PlaneNetwork):
+        return dict(agent.tensors)
+    if isinstance(inner := getattr(agent, "batched", agent), agents.PolicyAgent):
+        return agents.tensors_of(inner.policy)
+    raise SkipBoError(f"{name} is no policy network; give a PPO run's folder, a .zip, or ppo")
 
 
 class _Results(BaseCallback):

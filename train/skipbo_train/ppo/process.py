@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager
 import torch
 from stable_baselines3.common.utils import get_device
 from threadpoolctl import ThreadpoolController
-from torch.backends import cudnn
 
 from skipbo_agents.arena.play.global_generators import (
     global_generators_kept,
@@ -46,10 +45,6 @@ class Process:
             torch.set_num_threads(self._threads)
             # The opponents' products are too small to share out, and would fight torch for cores.
             undo.enter_context(self._blas.limit(limits=1))
-            if self._device_type == "cuda":  # so that a seed repeats, as far as cuDNN can
-                for name, value in (("deterministic", True), ("benchmark", False)):
-                    undo.callback(setattr, cudnn, name, getattr(cudnn, name))
-                    setattr(cudnn, name, value)
             yield
 
     def seed(self, seed: int) -> None:

@@ -6,7 +6,6 @@ from typing import Annotated, Any, NamedTuple, Self
 import tomli_w
 from pydantic import Field, field_validator, model_validator
 
-from skipbo_agents.loading.spec import agent_key
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.base.checks import one_of
 from skipbo_env.kernels.rewards import REWARDS
@@ -210,25 +209,12 @@ class Settings(Recipe):
         """The place in `lessons` of the update that begins at these steps."""
         return sum(stage.until <= steps for stage in self.stages)
 
-    def _trained_against(self) -> list[str]:
-        shares = [share for lesson in self.lessons() for share in lesson.opponents.items()]
-        return [name for name, weight in shares if weight and name not in (CURRENT, PAST)]
-
     def agent_names(self) -> list[str]:
-        partner = filter(None, [self.fixed_partner()])
-        return [*super().agent_names(), *self._trained_against(), *partner]
+        met = [name for one in self.lessons() for name, weight in one.opponents.items() if weight]
+        named = [name for name in (*met, self.partner) if name not in ("", CURRENT, PAST)]
+        return [*super().agent_names(), *named]
 
     def doubts(self) -> Iterator[str]:
-        yield from super().doubts()
-        met = {agent_key(name) for name in self._trained_against()}
-        for name in self.evaluation.watch:
-            if agent_key(name) in met:
-                yield f"{name} is watched, but also in opponents, so its curve flatters the agent"
-        if self.stages and self.stages[-1].until >= self.steps:
-            yield (
-                "the last stage lasts for all the steps, so the recipe's own rules and opponents "
-                "are never trained on; raise steps"
-            )
         for key, option in OPTIONS.items() if not self.match else ():
             # A preset brings its own scoring, which its user has not asked for.
             for_match = option.part == "match" and key != "scoring"

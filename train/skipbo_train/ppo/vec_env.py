@@ -24,10 +24,6 @@ from skipbo_env.observations import moves
 Reward = Callable[[View, View], float]
 
 MOST_SHOWN = 16  # games in one rendering: a frame of 512 tables would take most of a gigabyte
-_NOT_HERE = {
-    "steady_info": "SB3 takes an `episode` in an info for the end of one",
-    "autoreset_mode": "SB3 always deals again in the same step",
-}
 
 
 def make_vec_env(
@@ -44,9 +40,9 @@ def make_vec_env(
     `reward` is a name, or a function of the learner's view before its action and its view when it
     is next to move or the game is over. The other options are `SkipBo-v0`'s.
     """
-    for name in _NOT_HERE.keys() & options.keys():
-        raise SkipBoError(f"make_vec_env takes no {name}, as {_NOT_HERE[name]}; leave it out")
     options |= {"observation": observation, "reward": "win" if callable(reward) else reward}
+    if observation == "features":  # SB3 hands a policy floats anyway, and its wrappers cut ints
+        options.setdefault("dtype", "float32")
     if observation == "moves" and "dtype" not in options:
         # As floats it would slow training by a third. Wrappers and buffers go by the space.
         batch = VersusBatch(n_envs, opponents, seed, dtype="int8", **options)

@@ -1,19 +1,20 @@
 """Scores a run's agent, on deals that neither training nor `skipbo eval` uses."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import skipbo_agents
-from skipbo_agents.answers import awaited
 from skipbo_agents.arena.book import ForfeitError, Pairing
 from skipbo_agents.arena.options import Options
 from skipbo_agents.arena.play.contest import Contest
 from skipbo_agents.arena.play.entry import Entry, enter, enter_all
-from skipbo_agents.arena.reports.evaluation import forfeiter
+from skipbo_agents.arena.reports.evaluation import Evaluation, forfeiter
 from skipbo_agents.arena.run import Arena
-from skipbo_agents.errors import describe
+from skipbo_agents.bots.greedy import Greedy
 from skipbo_agents.loading.spec import parse
-from skipbo_env import Game, Rules, SkipBoError
+from skipbo_env import Rules
 from skipbo_env.files import naming
 from skipbo_train.run import failures
 from skipbo_train.run.settings import Recipe
@@ -21,42 +22,28 @@ from skipbo_train.run.settings import Recipe
 _DEALS = "periodic"
 
 
-def _arena(entries: Sequence[Entry]) -> Arena:
-    return Arena(entries, Options(debug=True), move_time=failures.MOVE_TIME, stacks=False)
+def check_agent(name: str, tables: Iterable[Rules]) -> None:
+    """It plays a turn at each table, so that it fails now and not after hours of training."""
+    if parse(name).kind == "shipped":
+        skipbo_agents.load(name)
+        return
+    entries = [enter(Greedy()), enter(name)]
+    for rules in dict.fromkeys(tables):
+        contest = Contest(replace(rules, max_turns=rules.players), 2, 1, 0, _DEALS, paired=False)
+        with naming(f"with {rules.players} players") if rules.players > 2 else nullcontext():
+            _play(contest, entries, name)
 
 
-def check_opponents(recipe: Recipe) -> None:
-    """Fail now, not at the first evaluation."""
-    tables, trains_against = recipe.all_rules(), getattr(recipe, "opponents", {})
-    for opponent in (*recipe.evaluation.opponents, *recipe.evaluation.watch):
-        entry = enter(opponent)
-        if not entry.is_program:
-            check_agent(opponent, tables)
-        elif not trains_against.get(opponent):  # or else the learner loads it at once
-            with _arena([entry]) as arena:
-                contests = (Contest(rules, 2, 1, 0, _DEALS, paired=False) for rules in tables)
-                for error in arena.load((entry, contest) for contest in contests).values():
-                    raise error
-
-
-def check_agent(name: str, tables: Iterable[Rules], plays_later: bool = False) -> None:
-    """It loads. A network, which may fit one size of table only, also makes a move.
-
-    So does a user's code, if it `plays_later`: otherwise training will try it at once.
-    """
-    agent, kind = skipbo_agents.load(name), parse(name).kind
-    if kind in ("weights", "zip") or (plays_later and kind != "shipped"):
-        with naming(name):
-            for rules in dict.fromkeys(tables):
-                try:
-                    if hasattr(agent, "reset"):
-                        agent.reset(0)
-                    awaited(agent.act(Game(rules, seed=0).view(0)))
-                except SkipBoError:
-                    raise
-                except Exception as error:
-                    failure = f"it fails with {rules.players} players: {describe(error)}"
-                    raise SkipBoError(failure) from error
+def _play(contest: Contest, entries: Sequence[Entry], opponent: str) -> Evaluation:
+    arena = Arena(entries, Options(debug=True), move_time=failures.MOVE_TIME, stacks=False)
+    try:
+        with arena:
+            return arena.play([Pairing(contest, tuple(entries))])[0]
+    except ForfeitError as error:
+        if entries[forfeiter(contest, error.record)].name == opponent:
+            notes = error.record.notes
+            error.args = (failures.stopped_by(opponent, notes["cause"], notes["detail"]),)
+        raise
 
 
 def score(weights: Path, recipe: Recipe, opponents: Sequence[str]) -> dict[str, float]:
@@ -75,14 +62,7 @@ def _score_at(rules: Rules, agent: object, opponent: str, recipe: Recipe) -> flo
     entries = enter_all([agent, *others, partner, *others] if partner else [agent, opponent])
     games, match = recipe.evaluation.games, recipe.plays_matches()
     contest = Contest(rules, len(entries), games, recipe.seed, _DEALS, match)
-    try:
-        with _arena(entries) as arena:
-            results = arena.play([Pairing(contest, tuple(entries))])[0].agents
-    except ForfeitError as error:
-        if entries[forfeiter(contest, error.record)].name == opponent:
-            notes = error.record.notes
-            error.args = (failures.stopped_by(opponent, notes["cause"], notes["detail"]),)
-        raise
+    results = _play(contest, entries, opponent).agents
     # Partners that are seated one by one split their team's score.
     return results[0].score + (results[rules.sides].score if partner else 0)
 

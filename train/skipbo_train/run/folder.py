@@ -70,22 +70,12 @@ class Folder:
     def keep(self, agent: Checkpoint, steps: int) -> None:
         write_weights(self.path / KEPT / f"{steps}.safetensors", *agent)
 
-    def clear_drafts(self) -> None:
-        """Those that a kill during a save has left."""
-        for draft in (*(f".{name}" for name in FILES), f"{KEPT}/.*.safetensors"):
-            for leftover in self.path.glob(f"{draft}.*.tmp"):
-                leftover.unlink()
-
     def read_about(self) -> dict[str, Any] | None:
         path = self.path / ABOUT
         if not path.is_file():
             return None
         about = read_json(path)
         check_version("run", about, VERSION, SkipBoError)
-        if not isinstance(about, dict) or not all(
-            isinstance(about.get(key), dict) for key in ("recipe", "changed")
-        ):
-            raise SkipBoError(f"{path} is not a run's own file; choose another folder")
         return about | {key: own_code.moved(about[key], self.path) for key in ("recipe", "changed")}
 
     def describe(self, recipe: Recipe, changed: Mapping[str, Any]) -> None:
@@ -133,8 +123,6 @@ class Folder:
                 raise SkipBoError(f"{path} is gone, so this run can't go on; choose another folder")
             return None
         arrays, header = read_weights(path)
-        if header.get("kind") != "checkpoint":
-            raise WeightsError(f"{path} is not a checkpoint; put the run's own file back")
         check_version("checkpoint", header, VERSION, WeightsError)
         rest = json.loads(arrays["json"].tobytes())
         best = rest["best"] and (within(arrays, "best/"), rest["best"])

@@ -1,6 +1,5 @@
 """The loop of every run: update, evaluate now and then, and save."""
 
-import errno
 import sys
 import time
 import warnings
@@ -15,7 +14,6 @@ import numpy as np
 
 from skipbo_agents.execution.lock import locked
 from skipbo_agents.weights import write_weights
-from skipbo_env import SkipBoError
 from skipbo_env.files import FilePath, printable
 from skipbo_train.run import evaluation, logs, signals
 from skipbo_train.run.folder import CURVE, LAST, Folder, History, unless_in_use
@@ -23,8 +21,6 @@ from skipbo_train.run.learner import OWN_KIND, Checkpoint, Learner, algorithm
 from skipbo_train.run.recipe import Source
 from skipbo_train.run.resume import settle
 from skipbo_train.run.settings import Recipe
-
-_DISK_FULL = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 @dataclass(frozen=True)
@@ -92,26 +88,20 @@ def train(
     """
     folder = Folder(out)
     settings, changed = settle(recipe, overrides or {}, folder, resume)
-    evaluation.check_opponents(settings)
+    for opponent in (*settings.evaluation.opponents, *settings.evaluation.watch):
+        evaluation.check_agent(opponent, settings.all_rules())
     learner = algorithm(settings.algorithm).Learner(settings, scheduler)
     for doubt in settings.doubts():
         warnings.warn(doubt, stacklevel=2)
     with closing(learner), locked(folder.path):
-        folder.clear_drafts()
         settle(recipe, overrides or {}, folder, resume)  # again, now that the folder is ours alone
         loop = _Loop(settings, learner, folder, quiet)
         folder.describe(settings, changed)
         with signals.deferred() as caught:
             try:
                 run = loop.run(callback, caught)
-            except Exception as error:
+            except Exception:
                 folder.clear_if_unsaved()
-                cause = error.__cause__ or error
-                if isinstance(cause, OSError) and cause.errno in _DISK_FULL:
-                    raise SkipBoError(
-                        f"{folder.path} can't be saved: {cause.strerror}; make room, and "
-                        "--resume goes on from the last whole checkpoint"
-                    ) from error
                 raise
     if caught and not run.finished:
         raise Interrupted(run, caught[0])

@@ -4,6 +4,7 @@ import os
 import sys
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,6 @@ from skipbo_train.run.settings import VERSION, Evaluation, Recipe, RecipeError, 
 
 SECTIONS = {"rules": RULE_KEYS, "evaluation": tuple(Evaluation.model_fields)}
 _AGENT_LISTS = ("opponents", "stages", "evaluation.opponents", "evaluation.watch")
-MAX_SETTING = 10_000  # characters
 
 Source = FilePath | Mapping[str, Any]
 
@@ -36,11 +36,10 @@ def shipped_recipes() -> dict[str, Path]:
 
 def find_recipe(name: FilePath) -> Path:
     shipped, path = shipped_recipes(), as_path(name)
-    letters = tidy_name(name).replace("_", "") if isinstance(name, str) else ""
-    ours = [file for stem, file in shipped.items() if stem.replace("_", "") == letters]
-    theirs = [file for file in (path, path / "recipe.toml") if os.path.isfile(file)]
-    for found in ours + theirs:
-        return found
+    if isinstance(name, str) and tidy_name(name) in shipped:
+        return shipped[tidy_name(name)]
+    for file in filter(os.path.isfile, (path, path / "recipe.toml")):
+        return file
     if path.suffix or len(path.parts) > 1:
         raise RecipeError(f"there is no file {name}; give a TOML file or: {', '.join(shipped)}")
     raise RecipeError(f"{unknown('recipe', str(name), shipped)} (or give a TOML file)")
@@ -118,15 +117,9 @@ def _full_key(key: str, known: list[str], place: str) -> str:
         raise RecipeError(
             f"{place}: unknown key {shorten(key)}; did you mean {elsewhere[0]!r}?{hint}"
         )
-    if typed not in known and (first := typed.partition(".")[0]) in known:
-        raise RecipeError(f"{place}: {first} is set as a whole, as in {first}={{{last}=...}}")
-    if typed not in known:
-        for name in ALGORITHMS:
-            if typed in algorithm(name).Settings.model_fields:
-                raise RecipeError(
-                    f"{place}: {typed} applies only to algorithm {name!r}; leave it out, "
-                    "or start from a recipe of that algorithm"
-                )
+    for name in ALGORITHMS if typed not in known else ():
+        if typed in algorithm(name).Settings.model_fields:
+            raise RecipeError(f"{place}: {typed} applies only to algorithm {name!r}; leave it out")
     return next(iter(tidy_keys({typed: None}, known, place, RecipeError)))
 
 
@@ -165,7 +158,7 @@ def parse_settings(texts: Iterable[str]) -> dict[str, Any]:
     overrides: dict[str, Any] = {}
     for text in texts:
         key, equals, value = (part.strip() for part in text.partition("="))
-        if not (key and equals) or len(text) > MAX_SETTING:
+        if not (key and equals):
             raise RecipeError(f"--set takes key=value, such as steps=1e6, not {shorten(text)}")
         if key in overrides:
             raise RecipeError(f"--set: {key} is set twice; keep one")
@@ -176,8 +169,6 @@ def parse_settings(texts: Iterable[str]) -> dict[str, Any]:
 def parse_value(text: str) -> Any:
     # Numbers and flags stay text: the key's own type decides how they are read.
     if text.startswith(("[", "{", '"', "'")):
-        try:
+        with suppress(ValueError):
             return tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
-            pass
     return text

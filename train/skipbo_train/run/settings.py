@@ -1,5 +1,6 @@
 """The keys that every recipe has, and how a recipe's values are checked."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import UnionType
@@ -112,18 +113,11 @@ def agent_name(typed: str) -> str:
 
 def _weighted(given: Any) -> Any:
     names = split_list(given) if isinstance(given, str) else given
-    if isinstance(names, list | tuple):
-        pairs = [(str(name), 1.0) for name in names]
-    elif isinstance(names, Mapping):
-        pairs = [(str(name), weight) for name, weight in names.items()]
-    else:
+    if isinstance(names, Mapping):
+        return {agent_name(str(name)): weight for name, weight in names.items()}
+    if not isinstance(names, list | tuple):
         raise RecipeError("opponents must be a name, a list of names or a table of weights")
-    weights: dict[str, Any] = {}
-    for typed, weight in pairs:
-        if (name := agent_name(typed)) in weights:
-            raise RecipeError(f"opponents: {name} is named twice; keep one")
-        weights[name] = weight
-    return weights
+    return dict(Counter(agent_name(str(name)) for name in names))
 
 
 Opponents = Annotated[dict[str, Weight], BeforeValidator(_weighted)]
@@ -160,15 +154,6 @@ class Evaluation(Section):
     """The best agent is the one with the highest mean score against these."""
     watch: list[str] = Field(default=[])
     """These are scored and plotted too, but have no say in which agent is the best."""
-
-    @model_validator(mode="after")
-    def _apart(self) -> Self:
-        for name in {name.lower() for name in self.watch} & set(map(str.lower, self.opponents)):
-            raise RecipeError(
-                f"{name} is in evaluation.opponents, which pick the best agent, and in "
-                "evaluation.watch, which don't; keep one"
-            )
-        return self
 
 
 class Recipe(Section):
@@ -223,8 +208,7 @@ class Recipe(Section):
 
     def doubts(self) -> Iterator[str]:
         """What is allowed, though it won't do what the recipe's author seems to expect."""
-        if self.keep_every > self.steps:
-            yield "keep_every is more than steps, so no agent may be kept; lower it"
+        return iter(())
 
     def plays_matches(self) -> bool:
         """Whether the evaluation's games are whole matches."""

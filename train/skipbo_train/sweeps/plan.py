@@ -11,7 +11,7 @@ from typing import Any
 from skipbo_env.base.checks import MAX_SEED, whole_number
 from skipbo_env.base.errors import SkipBoError, shorten
 from skipbo_env.rules.lenient import tidy_name, tidy_number
-from skipbo_train.run.recipe import MAX_SETTING, Source, parse_value, read_recipe
+from skipbo_train.run.recipe import Source, parse_value, read_recipe
 from skipbo_train.run.settings import Recipe, RecipeError, each_text, split_list
 
 MAX_RUNS = 10_000
@@ -88,7 +88,7 @@ def parse_grid(texts: Iterable[str]) -> dict[str, list[Any]]:
     grid: dict[str, list[Any]] = {}
     for text in texts:
         key, _, values = (part.strip() for part in text.partition("="))
-        if not (key and values) or len(text) > MAX_SETTING:
+        if not (key and values):
             raise SkipBoError(f"--grid takes key=a,b, such as gamma=0.9,0.99, not {shorten(text)}")
         _check_keys([*grid, key])
         # With the comma, the first and the last bracket are not taken for one pair.
@@ -99,7 +99,7 @@ def parse_grid(texts: Iterable[str]) -> dict[str, list[Any]]:
 def _checked_seeds(given: Iterable[int]) -> list[int]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise SkipBoError(f"seeds must be a list, such as [1, 2, 3], not {shorten(given)}")
-    seeds = [whole_number("a seed", seed, 0, MAX_SEED) for seed in islice(given, MAX_RUNS + 1)]
+    seeds = [whole_number("a seed", seed, 0, MAX_SEED) for seed in given]
     if not seeds or len(set(seeds)) < len(seeds):
         raise SkipBoError(f"give one seed or more, each once, not {shorten(seeds)}")
     return seeds
@@ -107,7 +107,7 @@ def _checked_seeds(given: Iterable[int]) -> list[int]:
 
 def _checked_values(key: str, given: Iterable[Any]) -> list[Any]:
     listed = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
-    if not listed or not (values := list(islice(given, MAX_RUNS + 1))):
+    if not listed or not (values := list(given)):
         raise SkipBoError(f"the grid needs a list of values for {key}, not {shorten(given)}")
     return values
 
