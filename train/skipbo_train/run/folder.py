@@ -74,7 +74,7 @@ class Folder:
         path = self.path / ABOUT
         if not path.is_file():
             return None
-        about = read_json(path)
+        about: dict[str, Any] = read_json(path)
         check_version("run", about, VERSION, SkipBoError)
         return about | {key: own_code.moved(about[key], self.path) for key in ("recipe", "changed")}
 
