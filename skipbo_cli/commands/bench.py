@@ -10,7 +10,7 @@ from skipbo_cli.output import progress
 
 ROW_HELP = (
     "All rows by default, or some of: aec, gymnasium, batch, cards, moves, threads, copy, sample, "
-    "step, turns, memory, startup, compile, arena, arena_memory, planner, champion, "
+    "step, turns, features, memory, startup, compile, arena, arena_memory, planner, champion, "
     "training, training_planes."
 )
 

@@ -153,6 +153,11 @@ def turns() -> Work:
     return lambda: len(skipbo_agents.turns(games).observe())
 
 
+def options(observation: str) -> Work:
+    found = skipbo_agents.turns(_games_in_play())
+    return lambda: len(found.observe(observation))
+
+
 def arena() -> Work:
     return lambda: skipbo_agents.evaluate(["greedy", "greedy"], games=10_000).actions
 

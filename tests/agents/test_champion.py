@@ -127,12 +127,14 @@ def test_the_learner_trains_under_every_mix_of_house_rules(nodes, tmp_path):
 @pytest.mark.parametrize(
     ("preset", "steps", "games"), [("mini", 1200, 1000), ("spite_and_malice", 360, 300)]
 )
-def test_a_short_run_beats_the_planner_under_a_preset(preset, steps, games, tmp_path):
-    recipe = {"algorithm": "value", "rules": {"preset": preset}, "evaluation": {"games": 2}}
-    recipe |= {"steps": steps, "games_per_update": 24, "batch_size": 256, "learning_rate": 3e-3}
-    recipe |= {"units": 64, "encoding": 2, "remove_luck": True, "td_lambda": 0.3, "threads": 1}
-    recipe |= {"nodes": 60, "refined": 1, "window": 0.8}
-    run = skipbo_train.train(recipe, tmp_path, quiet=True)
+def test_the_value_recipe_beats_the_planner_under_a_preset(preset, steps, games, tmp_path):
+    changes = {"rules.preset": preset, "steps": steps, "evaluation.games": 2}
+    run = skipbo_train.train("value", tmp_path, changes, quiet=True)
     agents = [str(run.folder / "last.safetensors"), "planner"]
     result = evaluate(agents, games=games, seed=1, rules=Rules.preset(preset))
     assert result.agents[0].ci95[0] > 0.5
+
+
+def test_a_scale_for_random_weights_is_refused_with_given_ones(tmp_path):
+    with pytest.raises(SkipBoError, match="start_scale is for random weights"):
+        train(tmp_path, start_from="champion", units=192, start_scale=2)

@@ -44,8 +44,7 @@ from skipbo_env.rules import MAX_PLAYERS
 UNITS, REFINED, CANDIDATES, SAMPLES, ENCODING, WINDOW, FOR_MATCH, SECOND_AT = range(8)
 SETTINGS = 16
 ENCODINGS = ("value-1", "value-2")  # the setting is a place in this list
-BLOCK = 2 * WIDTH  # the wide layer's units come in these
-MAX_UNITS = 512
+MAX_UNITS = 512  # of the wide layer, which has a multiple of WIDTH
 
 # By encoding. A head is for one kind of table, and for a viewer who waits or who is to move.
 _FEATURES, _HEADS = (first.FEATURES, second.FEATURES), (4, 6)
@@ -59,6 +58,7 @@ ACTIVATIONS = np.dtype(
         ("description", DESCRIPTION),
         ("summed", "i2", (MAX_SLOTS,)),
         ("changed", "i2", (MAX_SLOTS + 1,)),
+        ("swaps", "i4", (MAX_SLOTS, 2)),  # the rows of a changed slot's new feature, and its old
         ("outlook", OUTLOOK),
     ],
     align=True,
@@ -168,24 +168,22 @@ def forget(activations: Activations) -> None:
 @kernel
 def update_sums(activations: Activations, weights: Array, start: int) -> None:
     """Bring the wide layer up to date with the features from slot `start` on."""
-    units, features, count = int(weights[UNITS]), activations.description.features, 0
-    for slot in range(start, slot_count(weights)):
+    features, summed = activations.description.features, activations.summed
+    units, swaps, count = int(weights[UNITS]), activations.swaps, 0
+    for slot in range(unsigned(start), unsigned(slot_count(weights))):
         activations.changed[unsigned(count)] = slot
-        count += features[unsigned(slot)] != activations.summed[unsigned(slot)]
-    for unit in range(0, units, BLOCK):
-        low, high = load(activations.sums, unit), load(activations.sums, unit + WIDTH)
+        count += features[slot] != summed[slot]
+    for i in range(count):
+        changed = unsigned(activations.changed[i])
+        swaps[i, 0], swaps[i, 1] = features[changed] * units, summed[changed] * units
+        summed[changed] = features[changed]
+    for unit in range(0, units, WIDTH):
+        sums, at = load(activations.sums, unit), SETTINGS + unit
         for i in range(count):
-            changed = unsigned(activations.changed[unsigned(i)])
-            new = SETTINGS + features[changed] * units + unit
-            old = SETTINGS + activations.summed[changed] * units + unit
-            low = plus(low, minus(load(weights, new), load(weights, old)))
-            high = plus(high, minus(load(weights, new + WIDTH), load(weights, old + WIDTH)))
-        store(activations.sums, unit, low)
-        store(activations.sums, unit + WIDTH, high)
-        store(activations.active, unit, gate(low, low))
-        store(activations.active, unit + WIDTH, gate(high, high))
-    for slot in range(MAX_SLOTS):
-        activations.summed[slot] = features[slot]
+            new, old = load(weights, at + swaps[i, 0]), load(weights, at + swaps[i, 1])
+            sums = plus(sums, minus(new, old))
+        store(activations.sums, unit, sums)
+        store(activations.active, unit, gate(sums, sums))
 
 
 @inline_kernel

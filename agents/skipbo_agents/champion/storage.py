@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from skipbo_agents.champion.network import (
-    BLOCK,
     ENCODING,
     ENCODINGS,
     MAX_UNITS,
@@ -16,6 +15,7 @@ from skipbo_agents.champion.network import (
 from skipbo_agents.weights import Tensors, WeightsError, read_weights, write_weights
 from skipbo_env.base.errors import shorten
 from skipbo_env.files import FilePath
+from skipbo_env.kernels.floats import WIDTH
 from skipbo_env.kernels.state import Array
 
 _PREFIXES = ("", "more.")  # of each network's tensors
@@ -67,7 +67,7 @@ def read_network(path: FilePath) -> Array:
             f"{' and '.join(ENCODINGS)}; upgrade skipbo"
         )
     units = (0, *np.shape(tensors.get("wide", 0)))[-1]
-    units = units if units in range(BLOCK, MAX_UNITS + 1, BLOCK) else BLOCK
+    units = units if units in range(WIDTH, MAX_UNITS + 1, WIDTH) else WIDTH
     both = any(name.startswith(_PREFIXES[1]) for name in tensors)
     weights = blank_weights(units, ENCODINGS.index(metadata["encoding"]), both)
     for prefix, network in zip(_PREFIXES, networks(weights), strict=False):

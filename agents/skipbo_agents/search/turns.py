@@ -128,7 +128,7 @@ class Turns:
         look_at(np.flatnonzero(is_simple))
         others = np.flatnonzero(~is_simple)
         their_lines = others + self._options["to_simple"][others]
-        lines = np.unique(their_lines)
+        lines = np.flatnonzero(np.bincount(their_lines))
         rows = self.row[lines]
         places = np.arange(len(lines)) - rows.searchsorted(rows)  # within the row
         best = lines[np.lexsort((-values[lines], rows))][places < refined]

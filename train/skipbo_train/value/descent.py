@@ -3,7 +3,6 @@
 import numpy as np
 
 from skipbo_agents.champion.network import (
-    BLOCK,
     MAX_SLOTS,
     MAX_UNITS,
     SETTINGS,
@@ -23,9 +22,7 @@ MOMENTUM, SMOOTHING = 0.9, 0.999
 _EPSILON = 1e-5
 # Errors count for more where the round seems decided, or play there would be careless.
 _LEAST_SPREAD = 0.05
-_ENDING_SHARE = (
-    0.3  # what the viewer's final stock counts beside the chance, and so all the others'
-)
+_ENDING_SHARE = 0.3  # what the viewer's final stock counts beside the chance; the others' together
 _BACK = MAX_UNITS  # a work array holds the wide layer, and from here on the slopes of its units
 
 
@@ -86,24 +83,21 @@ def _add_gradient(
     for slot in range(MAX_SLOTS):
         rows[unsigned(count)] = SETTINGS + example.features[slot] * units
         count += example.features[slot] != 0
-    for unit in range(0, units, BLOCK):
-        low = high = repeat(0)
+    for unit in range(0, units, WIDTH):
+        sums = repeat(0)
         for i in range(count):
-            low = plus(low, load(weights, rows[i] + unit))
-            high = plus(high, load(weights, rows[i] + unit + WIDTH))
-        store(work, unit, gate(low, low))
-        store(work, unit + WIDTH, gate(high, high))
+            sums = plus(sums, load(weights, rows[i] + unit))
+        store(work, unit, gate(sums, sums))
     for unit in range(units):
         firing[unsigned(fired)], work[_BACK + unit] = unit, 0
         fired += work[unit] > 0
     error = _fit_chance(example, weights, gradient, firing[:fired], work)
     if is_extended(weights):
         _fit_ending(example, weights, gradient, firing[:fired], work)
-    for unit in range(0, units, BLOCK):
-        low, high = load(work, _BACK + unit), load(work, _BACK + unit + WIDTH)
+    for unit in range(0, units, WIDTH):
+        slopes = load(work, _BACK + unit)
         for i in range(count):
-            _add_to(gradient, rows[i] + unit, low)
-            _add_to(gradient, rows[i] + unit + WIDTH, high)
+            _add_to(gradient, rows[i] + unit, slopes)
     return error
 
 

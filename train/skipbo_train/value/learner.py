@@ -50,7 +50,7 @@ class Learner:
         """Not done for a run that resumes, so that `start_from` may be gone by then."""
         settings, weights = self._settings, self._arrays["weights"]
         if settings.start_from is None:
-            start.at_random(weights, self._random(-1))
+            start.at_random(weights, self._random(-1), settings.start_scale)
         else:
             start.from_agent(weights, settings.start_from, max(t.players for t in self._tables))
         weights[[REFINED, WINDOW]] = settings.refined, settings.window
@@ -105,7 +105,8 @@ class Learner:
             deal = Deal(tables[(self.steps + index) % len(tables)], seed, opponent)
             groups[CURRENT if opponent == CURRENT else (opponent, deal.rules)].append(deal)
         # Here, small tasks leave no thread waiting. On a cluster, each task is sent the weights.
-        tasks, count = [], self._pool.size() * (1 if self._on_cluster else 8)
+        workers = self._pool.size()
+        tasks, count = [], workers * (1 if self._on_cluster or workers == 1 else 8)
         for key, deals in groups.items():
             size = -(-len(deals) // count) if key == CURRENT else _TOGETHER
             tasks += [deals[first : first + size] for first in range(0, len(deals), size)]

@@ -27,6 +27,7 @@ from skipbo_env.kernels.state import (
     partner,
     side_stock,
     stock_place,
+    unsigned,
 )
 from skipbo_env.observations.features.first import Numbering, on_the_way, step_below
 from skipbo_env.rules import MAX_PLAYERS, WILD
@@ -116,10 +117,11 @@ def _add_to_fit(example: State, outcome: float, terms: Array, sums: Array) -> No
     change = (outcome - example.chance) / (example.card[0] * (spread + _LEAST_SPREAD))
     error = change - trust * example.luck[0]
     for role in range(2):
+        own, slopes, curvatures = terms[role], sums[SLOPE, role], sums[CURVATURE, role]
         for term in range(TERMS):
-            sums[SLOPE, role, term] += trust * terms[role, term] * error
-            sums[CURVATURE, role, term] += (trust * terms[role, term]) ** 2
-            terms[role, term] = 0
+            slopes[term] += trust * own[term] * error
+            curvatures[term] += (trust * own[term]) ** 2
+            own[term] = 0
     sums[ERRORS, 0, 0] += change**2
     sums[ERRORS, 0, 1] += error**2
 
@@ -130,6 +132,7 @@ def set_luck(examples: Array, surprises: Array, state: State, model: Array, sums
     sides, latest = state.sides, np.full(MAX_PLAYERS, -1)
     terms, chances = np.zeros((MAX_PLAYERS, 2, TERMS)), np.full(sides, 1 / sides)
     gains = np.empty(sides)  # to each side, from a stock card to the mover's
+    shown = np.empty(TERMS + 1, np.uint64)  # the few terms that are not 0
     for index in range(len(examples)):
         mover = examples[index].seat
         if latest[mover] >= 0:
@@ -137,12 +140,15 @@ def set_luck(examples: Array, surprises: Array, state: State, model: Array, sums
         latest[mover], chances[mover % sides] = index, examples[index].chance + 1e-4
         for side in range(sides):
             gains[side] = -chances[mover % sides] / (chances.sum() - chances[side])
-        gains[mover % sides] = 1
+        gains[mover % sides], count = 1, 0
+        for place in range(TERMS):
+            shown[unsigned(count)] = place
+            count += surprises[index, place] != 0
         for seat in range(state.players):
             if latest[seat] < 0:
                 continue
             role, worth, gain = int(seat != mover), 0.0, gains[seat % sides]
-            for term in range(TERMS):
+            for term in shown[:count]:
                 worth += surprises[index, term] * model[role, term]
                 terms[seat, role, term] += gain * surprises[index, term]
             for side in range(sides):

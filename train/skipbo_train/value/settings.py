@@ -1,12 +1,13 @@
 """The keys of a value recipe."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from skipbo_agents.champion.choice import MAX_REFINED
-from skipbo_agents.champion.network import BLOCK, ENCODINGS, MAX_UNITS
+from skipbo_agents.champion.network import ENCODINGS, MAX_UNITS
 from skipbo_agents.search.turn import MAX_NODES
+from skipbo_env.kernels.floats import WIDTH
 from skipbo_train.run.settings import CURRENT, PAST, Opponents, Recipe, RecipeError, Share
 
 
@@ -19,7 +20,9 @@ class Settings(Recipe):
     encoding: Annotated[int, Field(ge=1, le=len(ENCODINGS))] = 1
     start_from: str | None = None
     """A champion, a run's folder or a weights file. Without it, the weights start at random."""
-    units: Annotated[int, Field(ge=BLOCK, le=MAX_UNITS, multiple_of=BLOCK)] = 192
+    start_scale: Annotated[float, Field(gt=0, le=10)] = 1
+    """Of those random weights. Larger ones learn sooner."""
+    units: Annotated[int, Field(ge=WIDTH, le=MAX_UNITS, multiple_of=WIDTH)] = 192
     games_per_update: Annotated[int, Field(ge=1, le=100_000)] = 240
     batch_size: Annotated[int, Field(ge=1, le=10**7)] = 512
     learning_rate: Annotated[float, Field(gt=0, le=0.1)] = 5e-4
@@ -49,6 +52,12 @@ class Settings(Recipe):
         if not any(opponents.values()):
             raise RecipeError("opponents: give at least one a weight above 0")
         return opponents
+
+    @model_validator(mode="after")
+    def _one_start(self) -> Self:
+        if self.start_from is not None and self.start_scale != 1:
+            raise RecipeError("start_scale is for random weights; with start_from, set it to 1")
+        return self
 
     def agent_names(self) -> list[str]:
         return [*super().agent_names(), *(name for name in self.opponents if name != CURRENT)]

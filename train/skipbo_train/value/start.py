@@ -11,11 +11,11 @@ from skipbo_env.kernels.state import Array
 from skipbo_train.run.settings import RecipeError
 
 
-def at_random(weights: Array, random: np.random.Generator) -> None:
+def at_random(weights: Array, random: np.random.Generator, scale: float) -> None:
     units, named = int(weights[UNITS]), layers(weights)
-    named["wide"][1:] = random.normal(0, 0.01, named["wide"][1:].shape)
+    named["wide"][1:] = random.normal(0, 0.01 * scale, named["wide"][1:].shape)
     named["heads"][:, :units] = random.normal(0, (2 / units) ** 0.5, (units, WIDTH))
-    named["heads"][:, -1] = random.normal(0, 0.1, WIDTH)
+    named["heads"][:, -1] = random.normal(0, 0.1 * scale, WIDTH)
     if "endings" in named:
         _derive_endings(named["heads"], named["endings"])
 
