@@ -30,7 +30,7 @@ def example():
 
 def test_the_value_network_trains_and_plays(example, capsys, monkeypatch):
     monkeypatch.setattr("skipbo_agents.evaluate", partial(evaluate, rules=Rules(max_turns=10)))
-    example("value_network.py", GAMES=2, MINIBATCH=8, LIMIT=16)["main"](rounds=1, games=2)
+    example("value_network.py", GAMES=2)["main"](rounds=1, games=2)
     row = next(line for line in capsys.readouterr().out.splitlines() if "ValueAgent" in line)
     assert row.split()[-1] == "0"  # forfeits
 
