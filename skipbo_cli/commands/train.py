@@ -18,7 +18,7 @@ def train(
         str,
         typer.Argument(
             metavar="RECIPE",
-            help="A shipped recipe, such as quick, selfplay or champion, or your own TOML file.",
+            help="A shipped recipe, such as value, quick or selfplay, or your own TOML file.",
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder.")],

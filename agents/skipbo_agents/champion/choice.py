@@ -40,7 +40,7 @@ from skipbo_env.kernels.state import (
     seat_after,
 )
 from skipbo_env.observations.features import describe, describe_hand, describe_past, describe_table
-from skipbo_env.observations.features.first import OWN_AT, WAITING, describe_pile, phase
+from skipbo_env.observations.features.first import WAITING, describe_pile, phase
 from skipbo_env.rules import MAX_DISCARDS, MAX_HAND, WILD
 
 MAX_REFINED = 32
@@ -73,7 +73,7 @@ class SearchMemory(NamedTuple):
 
 @allocating_kernel
 def new_memory(nodes: int, weights: Array) -> SearchMemory:
-    activations = np.empty(1, ACTIVATIONS)
+    activations = np.zeros(1, ACTIVATIONS)
     activations[0].description.extended = is_extended(weights)
     return SearchMemory(np.empty(1, TREE), np.empty(nodes, STATE), np.empty(1, LINES), activations)
 
@@ -85,11 +85,11 @@ def result(view: State, seat: int) -> float:
 
 
 @kernel
-def _score(view: State, activations: Activations, weights: Array, start: int) -> float:
-    """The score of the view that has just been described. Slots before `start` are as they were."""
+def _score(view: State, activations: Activations, weights: Array) -> float:
+    """The score of the view that has just been described."""
     odds, card = race(view, view.viewer)
     head = head_of(view, activations.description.now, weights)
-    odds += card * correction(activations, weights, head, start)
+    odds += card * correction(activations, weights, head)
     return aimed(view, activations, weights, head, odds)
 
 
@@ -98,7 +98,7 @@ def judge(view: State, memory: SearchMemory, weights: Array) -> float:
     """The score of a view in which the viewer waits for a hidden card or for others."""
     describe(view, memory.activations[0].description)
     forget(memory.activations[0])
-    return _score(view, memory.activations[0], weights, 0)
+    return _score(view, memory.activations[0], weights)
 
 
 @kernel
@@ -117,9 +117,7 @@ def _add(lines: Lines, node: int, ending: int, score: float, refined: bool) -> N
 
 
 @kernel
-def _after_ending(
-    view: State, ending: int, activations: Activations, weights: Array, start: int
-) -> float:
+def _after_ending(view: State, ending: int, activations: Activations, weights: Array) -> float:
     """The score after a discard or a pass, which is then taken back."""
     seat, (card, pile) = view.viewer, split_discard(ending)
     if ending != PASS:
@@ -127,7 +125,7 @@ def _after_ending(
         describe_pile(view, seat, pile, activations.description.features)
     describe_hand(view, activations.description)
     view.passes += ending == PASS
-    score = _score(view, activations, weights, start)
+    score = _score(view, activations, weights)
     view.passes -= ending == PASS
     if ending != PASS:
         view.hand[seat, pop_discard(view, seat, pile)] += 1
@@ -147,11 +145,11 @@ def _score_node(
     describe_table(view, phase(view) if final else WAITING, activations.description)
     if final:
         describe_hand(view, activations.description)
-        _add(lines, node, NONE, _score(view, activations, weights, 0), True)
+        _add(lines, node, NONE, _score(view, activations, weights), True)
         return
     ending = simple_ending(view)
     if ending != NONE:
-        score = _after_ending(view, ending, activations, weights, 0)
+        score = _after_ending(view, ending, activations, weights)
         _add(lines, node, ending, score, ending == PASS)
 
 
@@ -160,7 +158,7 @@ def _try_other_discards(
     view: State, line: int, lines: Lines, activations: Activations, weights: Array
 ) -> None:
     describe_table(view, WAITING, activations.description)
-    seat, start, tried_empty = view.viewer, 0, False
+    seat, tried_empty = view.viewer, False
     for pile in discard_piles(view):
         empty = discard_depth(view, seat, pile) == 0
         if empty and tried_empty:
@@ -169,9 +167,8 @@ def _try_other_discards(
         for card in range(int(view.no_wild_discards), view.top + 1):
             ending = discard_action(card, pile)
             if view.hand[seat, card] > 0 and ending != lines.ending[line]:
-                score = _after_ending(view, ending, activations, weights, start)
+                score = _after_ending(view, ending, activations, weights)
                 _add(lines, lines.node[line], ending, score, True)
-                start = OWN_AT
         describe_pile(view, seat, pile, activations.description.features)
     lines.refined[line] = True
 

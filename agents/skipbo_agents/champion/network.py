@@ -15,6 +15,7 @@ import numpy as np
 
 from skipbo_agents.champion.arithmetic import softplus
 from skipbo_agents.champion.match_chance import OUTLOOK
+from skipbo_env.kernels.bits import differing, lowest
 from skipbo_env.kernels.floats import (
     WIDTH,
     Floats,
@@ -49,6 +50,7 @@ MAX_UNITS = 512  # of the wide layer, which has a multiple of WIDTH
 # By encoding. A head is for one kind of table, and for a viewer who waits or who is to move.
 _FEATURES, _HEADS = (first.FEATURES, second.FEATURES), (4, 6)
 MAX_SLOTS = second.FEATURE_SLOTS
+_UNCHANGED = np.zeros(-(-MAX_SLOTS // 64) * 64, np.uint8)  # slots are compared 64 at a time
 
 Activations = Any  # one ACTIVATIONS record
 ACTIVATIONS = np.dtype(
@@ -57,7 +59,7 @@ ACTIVATIONS = np.dtype(
         ("active", "f4", (MAX_UNITS,)),
         ("description", DESCRIPTION),
         ("summed", "i2", (MAX_SLOTS,)),
-        ("changed", "i2", (MAX_SLOTS + 1,)),
+        ("changed", "u1", _UNCHANGED.shape),
         ("swaps", "i4", (MAX_SLOTS, 2)),  # the rows of a changed slot's new feature, and its old
         ("outlook", OUTLOOK),
     ],
@@ -112,11 +114,6 @@ def is_extended(weights: Array) -> bool:
 
 
 @inline_kernel
-def slot_count(weights: Array) -> int:
-    return MAX_SLOTS if is_extended(weights) else first.FEATURE_SLOTS
-
-
-@inline_kernel
 def head_of(view: State, now: int, weights: Array) -> int:
     table = int(view.players > 2)
     if table and is_extended(weights):
@@ -166,17 +163,18 @@ def forget(activations: Activations) -> None:
 
 
 @kernel
-def update_sums(activations: Activations, weights: Array, start: int) -> None:
-    """Bring the wide layer up to date with the features from slot `start` on."""
+def update_sums(activations: Activations, weights: Array) -> None:
+    """Bring the wide layer up to date with the features."""
     features, summed = activations.description.features, activations.summed
     units, swaps, count = int(weights[UNITS]), activations.swaps, 0
-    for slot in range(unsigned(start), unsigned(slot_count(weights))):
-        activations.changed[unsigned(count)] = slot
-        count += features[slot] != summed[slot]
-    for i in range(count):
-        changed = unsigned(activations.changed[i])
-        swaps[i, 0], swaps[i, 1] = features[changed] * units, summed[changed] * units
-        summed[changed] = features[changed]
+    for slot in range(MAX_SLOTS):
+        activations.changed[slot] = features[slot] != summed[slot]
+    for start in range(0, MAX_SLOTS, 64):
+        places = differing(activations.changed, start, _UNCHANGED, start)
+        while places:
+            changed, at = unsigned(start + lowest(places)), unsigned(count)
+            swaps[at, 0], swaps[at, 1] = features[changed] * units, summed[changed] * units
+            summed[changed], places, count = features[changed], places & places - 1, count + 1
     for unit in range(0, units, WIDTH):
         sums, at = load(activations.sums, unit), SETTINGS + unit
         for i in range(count):
@@ -199,9 +197,9 @@ def narrow_layer(active: Array, weights: Array, units: int, at: int) -> Floats:
 
 
 @kernel
-def correction(activations: Activations, weights: Array, head: int, start: int) -> float:
-    """The network's output, in stock cards. Slots before `start` must not have changed."""
-    update_sums(activations, weights, start)
+def correction(activations: Activations, weights: Array, head: int) -> float:
+    """The network's output, in stock cards."""
+    update_sums(activations, weights)
     units = int(weights[UNITS])
     at = head_place(weights, head)
     narrow = narrow_layer(activations.active, weights, units, at)

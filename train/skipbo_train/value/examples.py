@@ -12,7 +12,6 @@ from skipbo_agents.champion.network import (
     is_extended,
     race,
     sigmoid,
-    slot_count,
 )
 from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.state import Array, State, seat_after, side_stock
@@ -46,14 +45,13 @@ def note(
     example: State, view: State, activations: Activations, weights: Array, score: float
 ) -> None:
     """Write an example from a view that has just been described."""
-    features = activations.description.features
     for slot in range(MAX_SLOTS):
-        example.features[slot] = features[slot] * (slot < slot_count(weights))
+        example.features[slot] = activations.description.features[slot]
     example.head, example.seat = head_of(view, phase(view), weights), view.viewer
     example.sides, example.chance = view.sides, sigmoid(score)
     example.explored, example.best = False, example.chance
     if is_extended(weights):
-        correction(activations, weights, example.head, 0)
+        correction(activations, weights, example.head)
         foresee(view, activations, weights, example.head, example.odds, example.left)
     for side in range(view.sides):
         example.odds[side], example.card[side] = race(view, seat_after(view, view.viewer, side))
