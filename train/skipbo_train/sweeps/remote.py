@@ -55,12 +55,12 @@ def run(trial: Trial, so_far: Files) -> tuple[str | None, Files]:
             nonlocal reported, left
             if time.monotonic() - reported >= _REPORT_EVERY:
                 site.notes.put(STEPS, trial.folder, steps)
-                checkpoint = folder / CHECKPOINT
-                if checkpoint.exists() and checkpoint.stat().st_mtime_ns != left:
-                    site.notes.put(trial.folder, _FOLDER, read_folder(folder))
-                    site.notes.put(LEFT_AT, trial.folder, steps)
-                    left = checkpoint.stat().st_mtime_ns
                 reported = time.monotonic()
+            checkpoint = folder / CHECKPOINT
+            if checkpoint.exists() and checkpoint.stat().st_mtime_ns != left:
+                site.notes.put(trial.folder, _FOLDER, read_folder(folder))
+                site.notes.put(LEFT_AT, trial.folder, steps)
+                left = checkpoint.stat().st_mtime_ns
 
         job = Job(trial.settings, folder, stand_ins, save_when_stopped=False)
         return run_in_process(job, report), read_folder(folder)
