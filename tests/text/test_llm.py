@@ -160,8 +160,10 @@ def test_the_client_retries_first(server):
     assert not evaluate(server.agent()).forfeit_records
 
 
-def test_another_model_does_not_resume(server, skipbo):
-    skipbo("eval", server.agent(), *EVAL, "--out", "out")
+def test_another_model_resumes_only_before_the_first_game(server, skipbo):
+    server.answer = lambda asked: (404, {}) if "top_p" in asked else planning(asked)
+    assert skipbo("eval", server.agent("top_p=2"), *EVAL, "--out", "out").status
+    assert not skipbo("eval", server.agent(), *EVAL, "--out", "out", "--resume").status
     outcome = skipbo("eval", server.agent("temperature=1"), *EVAL, "--out", "out", "--resume")
     assert "can't resume" in outcome.stderr
 

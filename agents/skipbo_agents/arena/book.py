@@ -18,7 +18,7 @@ from skipbo_agents.arena.play.scoring import Chunk, row_type
 from skipbo_agents.arena.play.task import Task
 from skipbo_agents.arena.reports.evaluation import IN_WORDS, Evaluation, conclude, forfeiter
 from skipbo_agents.arena.stats.tally import Tally
-from skipbo_agents.arena.storage.folder import FILES, RESULT, SPOOL, Folder
+from skipbo_agents.arena.storage.folder import FILES, PROGRESS, RESULT, SPOOL, Folder
 from skipbo_agents.arena.storage.formats import json_text
 from skipbo_agents.arena.storage.game_rows import GameRows
 from skipbo_agents.arena.storage.identity import KnownAgent
@@ -76,6 +76,8 @@ class Book:
             self.folder = Folder(options.folder / place, contest, self._names)
             self._settings = settings_of(contest, options)
             self._saved = read_settings(self.folder.path, self._settings, options.resume, FILES)
+            if not any((self.folder.path / name).exists() for name in (PROGRESS, SPOOL)):
+                self._saved = None  # with no game played, an agent may still be corrected
             if self._saved is not None:
                 self._check_agents(self.folder.path, self._saved.get("agents"))
                 self.folder.read_progress()
