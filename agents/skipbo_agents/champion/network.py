@@ -172,8 +172,8 @@ def update_sums(activations: Activations, weights: Array) -> None:
     for start in range(0, MAX_SLOTS, 64):
         places = differing(activations.changed, start, _UNCHANGED, start)
         while places:
-            changed, at = unsigned(start + lowest(places)), unsigned(count)
-            swaps[at, 0], swaps[at, 1] = features[changed] * units, summed[changed] * units
+            changed, swap = unsigned(start + lowest(places)), unsigned(count)
+            swaps[swap, 0], swaps[swap, 1] = features[changed] * units, summed[changed] * units
             summed[changed], places, count = features[changed], places & places - 1, count + 1
     for unit in range(0, units, WIDTH):
         sums, at = load(activations.sums, unit), SETTINGS + unit
