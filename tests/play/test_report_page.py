@@ -26,7 +26,7 @@ def test_the_report_shows_standings_forfeits_and_replays_and_fetches_nothing(tmp
     expect(standings.locator("tr").last).to_contain_text(NAME)
     expect(standings).to_contain_text("95% interval")
     expect(head_to_head.locator("tr")).to_have_count(4)
-    expect(page.get_by_text("ValueError: <b>bold</b>")).to_have_count(2)
+    expect(page.locator("li", has_text="ValueError: <b>bold</b>")).to_have_count(2)
     expect(page.locator("img, b, script")).to_have_count(0)
     log = tmp_path / "out" / page.get_by_text("What it printed").get_attribute("href")
     assert "<script>alert(2)</script>" in log.read_text()
