@@ -181,6 +181,13 @@ def test_the_features_of_options_are_those_of_their_views(rules):
     assert np.array_equal(found.observe("features", options=picked), features[picked])
 
 
+def test_an_option_that_is_picked_twice_has_the_same_features_both_times():
+    found = turns(GameBatch.deal(30, seed=0, stock_size=1))
+    assert found.ends_round.any()
+    twice = found.observe("features", options=np.arange(len(found)).repeat(2))
+    assert np.array_equal(twice, found.observe("features").repeat(2, axis=0))
+
+
 def test_values_try_every_discard_only_after_the_best_plays():
     found = turns(GameBatch([position(hand=[1, 2, 7, 9], stock=[11, 11])] * 2))
     names = [" ".join(map(str, found.moves(option))) for option in range(len(found))]

@@ -151,7 +151,8 @@ def write_features(views: States, options: Array, descriptions: Array, out: Arra
     for i in range(len(options)):
         view = views[i]
         shares_piles = view.sides != view.players  # then a discard also changes the partner's reach
-        if i == 0 or shares_piles or not _same_plays(options[i], options[i - 1]):
+        afresh = i == 0 or shares_piles or options[i].ends_round
+        if afresh or not _same_plays(options[i], options[i - 1]):
             features.write_view(view, description, out[i])
             continue
         before, pile = split_discard(options[i - 1].ending)[1], split_discard(options[i].ending)[1]
