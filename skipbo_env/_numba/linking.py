@@ -6,11 +6,15 @@ small one be inlined, but a deep chain of large ones would take minutes.
 
 from typing import Any
 
+from llvmlite import ir
 from llvmlite.binding import ObjectFileRef
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
 
 _LARGE = 300  # lines of optimised LLVM, several times what it would inline
+# Marks code that calls a large kernel. Numba's own cache would keep such a caller without its
+# callee, and crash the next run; it keeps nothing that holds a global whose name starts like this.
+_CALLS_OUT = "numba.dynamic.globals.large_kernel"
 
 
 class KernelCompiler(Compiler):  # type: ignore[misc]
@@ -36,8 +40,20 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
     def add_linking_library(self, library: Any) -> None:
         """A large kernel is not copied, but called where it lies."""
         self.machine_code |= getattr(library, "machine_code", {})
-        if not getattr(library, "is_large", False):
+        if getattr(library, "is_large", False):
+            module = self.create_ir_module(_CALLS_OUT)
+            mark = ir.GlobalVariable(module, ir.IntType(8), _CALLS_OUT)
+            mark.linkage, mark.initializer = "common", ir.IntType(8)(0)
+            self.add_ir_module(module)
+        else:
             super().add_linking_library(library)
+
+    def _finalize_dynamic_globals(self) -> None:
+        """Our cache keeps large callees, but for those behind a plain Numba function."""
+        super()._finalize_dynamic_globals()
+        self._dynamic_globals: list[str] = [n for n in self._dynamic_globals if n != _CALLS_OUT]
+        for library in self._linking_libraries:
+            self._dynamic_globals += library._dynamic_globals
 
 
 class _InlineLibrary(_Library):

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter, namedtuple
-from functools import partial, reduce
+from functools import reduce
 from pathlib import Path
 
 import numba
@@ -94,19 +94,30 @@ STEPS
 def scaled(number):
     return stirred(number) % 1000
 """.replace("STEPS", "    number = (number * number + 1) % 10007\n" * 120)
+LARGE_ANSWER = reduce(lambda number, _: (number * number + 1) % 10007, range(120), 10) % 1000 + 1
+
+
+def run_twice(folder, top, script):
+    """What two processes print, one after the other, with the large helper and an empty cache."""
+    (folder / "toy.py").write_text(top, "utf-8")
+    (folder / "toy_helper.py").write_text(LARGE_HELPER, "utf-8")
+    command = [sys.executable, "-Wignore", "-c", script]
+    settings = os.environ | {"SKIPBO_CACHE_DIR": str(folder), "NUMBA_CACHE_DIR": str(folder)}
+    return [subprocess.check_output(command, text=True, cwd=folder, env=settings) for _ in range(2)]
 
 
 def test_a_large_kernel_is_compiled_once_and_kept_with_its_callers(tmp_path):
-    (tmp_path / "toy.py").write_text(TOP, "utf-8")
-    (tmp_path / "toy_helper.py").write_text(LARGE_HELPER, "utf-8")
     script = """import toy
 number, (compiled,) = toy.answer(10), toy.answer.overloads.values()
 print(number, len(toy.toy_helper.stirred.overloads), "10007" in compiled.library.get_llvm_str())"""
-    run = partial(subprocess.check_output, [sys.executable, "-Wignore", "-c", script], text=True)
-    settings = os.environ | {"SKIPBO_CACHE_DIR": str(tmp_path)}
-    answer = reduce(lambda number, _: (number * number + 1) % 10007, range(120), 10) % 1000 + 1
-    assert run(cwd=tmp_path, env=settings) == f"{answer} 1 False\n"
-    assert run(cwd=tmp_path, env=settings) == f"{answer} 0 False\n"
+    assert run_twice(tmp_path, TOP, script) == [f"{LARGE_ANSWER} {n} False\n" for n in (1, 0)]
+
+
+@pytest.mark.parametrize("caller", ["plain", "kernel(lambda number: plain(number))"])
+def test_a_plain_numba_function_that_reaches_a_large_kernel_works_in_a_later_run(caller, tmp_path):
+    top = TOP.replace("@kernel\ndef answer", "import numba\n@numba.njit(cache=True)\ndef plain")
+    printed = run_twice(tmp_path, f"{top}answer = {caller}", "import toy; print(toy.answer(10))")
+    assert printed == [f"{LARGE_ANSWER}\n"] * 2
 
 
 def test_a_long_compilation_shows_its_progress(kernels, monkeypatch, capsys):
