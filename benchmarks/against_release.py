@@ -22,15 +22,28 @@ from skipbo_cli.speed.rows import ROWS
 
 ROOT = Path(__file__).resolve().parents[1]
 BATCHED = """
+import numpy as np
+
 class LowestAction:
     observation = "planes"
 
     def act_batch(self, observations, masks):
         return masks.argmax(axis=1)
+
+class WithANetwork(LowestAction):
+    "It makes the same moves, after the work of two layers of 256."
+
+    weights = np.full((1024, 256), 0.01, np.float32)
+
+    def act_batch(self, observations, masks):
+        hidden = np.tanh(observations @ self.weights[: observations.shape[1]])
+        np.tanh(hidden @ self.weights[:256]) @ self.weights[:256, :105]
+        return masks.argmax(axis=1)
 """
 COMMANDS = {
     "eval_simple_bot": "eval simple_bot.py:SimpleBot greedy --games 1500",
     "eval_batched": "eval batched.py:LowestAction greedy --games 20000",
+    "eval_network": "eval batched.py:WithANetwork greedy --games 20000",
     "eval_compiled": "eval planner greedy --games 10000",
     "eval_ppo": "eval ppo greedy --games 2000",
     "train_quick": "train quick --out run",

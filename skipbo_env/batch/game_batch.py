@@ -32,6 +32,10 @@ from skipbo_env.rules.options import OPTIONS
 
 Rows = slice | Sequence[int] | Array
 
+# Once glibc has seen a block this large freed, it keeps smaller ones for reuse. Otherwise a copy of
+# a thousand games spends most of its time on fresh pages.
+np.empty(2**23, np.uint8)
+
 
 class GameBatch:
     """Many rounds, or many matches, under one set of rules. A finished row stays as it ended.
