@@ -64,8 +64,8 @@ test-notebook: setup ## Run the example notebook
 test-install: setup ## Install from a wheel, an sdist and a git URL, and use the result
 	$(BIN)/pytest --quiet -m install tests/install
 
-test-examples: $(VENV)/examples ## Try other libraries: Tianshou, TorchRL, ONNX and more
-	PYTHONPATH=$(VENV)/examples $(BIN)/pytest --quiet -m examples tests/examples
+test-examples: $(VENV)/examples ## Try other libraries: Tianshou, TorchRL, OpenEnv and more
+	PYTHONPATH=$(VENV)/examples $(BIN)/pytest --quiet -m examples tests/examples tests/text
 
 test-firefox: setup ## Play one game at the browser table in Firefox
 	$(BIN)/pytest --quiet -m firefox tests/play

@@ -11,7 +11,7 @@ import skipbo_agents
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "train" / "examples"
-SLOW = {"self_play": 70_000, "own_loop": 70_000, "imitation": 100}
+SLOW = {"self_play": 120_000, "own_loop": 120_000, "imitation": 100}
 
 
 @pytest.fixture
