@@ -8,9 +8,10 @@ from dataclasses import replace
 from skipbo_agents import shipped
 from skipbo_agents.answers import awaited, move_and_note
 from skipbo_agents.arena.play.notes import plain
+from skipbo_agents.errors import describe
 from skipbo_agents.loading import Agent, AgentError, load
-from skipbo_agents.loading.code import describe
 from skipbo_agents.loading.spec import parse
+from skipbo_agents.protocols import check_table
 from skipbo_env import Game, IllegalMoveError, Match, Move, SkipBoError, View
 from skipbo_env.base.checks import whole_number
 from skipbo_env.files.records import Record
@@ -210,8 +211,7 @@ def is_shipped(name: str) -> bool:
 
 def _seated(name: str, seat: int, record: Record) -> Agent:
     agent = load(name)
-    if hasattr(agent, "check_rules"):
-        agent.check_rules(record.rules)
+    check_table(agent, record.rules)
     if hasattr(agent, "reset"):
         # A hash, so that the game repeats and yet the agent doesn't get the deal's seed.
         digest = hashlib.sha256(f"{seat} {record.to_json()}".encode()).digest()

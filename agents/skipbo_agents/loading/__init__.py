@@ -9,7 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, cast
 
-from skipbo_agents.errors import AgentError
+from skipbo_agents.errors import AgentError, describe
 from skipbo_agents.loading import code
 from skipbo_agents.loading.spec import GivenName, Spec, parse
 from skipbo_agents.loading.stored import load_weights, torch_loader
@@ -100,7 +100,7 @@ def _call(make: Callable[..., Any], name: str, /, *args: Any, **kwargs: Any) -> 
     except SkipBoError:
         raise
     except (Exception, SystemExit) as error:
-        raise AgentError(f"can't make {name}: {code.describe(error)}") from error
+        raise AgentError(f"can't make {name}: {describe(error)}") from error
 
 
 def _adapt(given: Any) -> Agent:

@@ -14,7 +14,8 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from skipbo_agents.loading import code, load
+from skipbo_agents.errors import describe
+from skipbo_agents.loading import load
 from skipbo_agents.networks import ENCODING_VERSION, Network
 from skipbo_agents.plane_network.network import PlaneNetwork
 from skipbo_agents.seeds import derived_seed
@@ -108,7 +109,7 @@ class Learner:
                 policy_kwargs=arguments,
             )
         except (TypeError, MemoryError) as error:
-            raise SkipBoError(f"can't make the model: {code.describe(error)}") from error
+            raise SkipBoError(f"can't make the model: {describe(error)}") from error
         model.set_logger(Logger(None, []))
         return model
 

@@ -15,7 +15,8 @@ from typing import Any
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 
-from skipbo_agents.loading import AgentError, code
+from skipbo_agents.errors import describe
+from skipbo_agents.loading import AgentError
 from skipbo_train.ppo.plug_ins import blank_policy
 from skipbo_train.ppo.policy import MovePolicy
 
@@ -31,7 +32,7 @@ def read_policy(path: Path) -> tuple[MaskableActorCriticPolicy, Any]:
         raise
     except Exception as error:
         raise AgentError(
-            f"{path} can't be loaded as a MaskablePPO model: {code.describe(error)}"
+            f"{path} can't be loaded as a MaskablePPO model: {describe(error)}"
         ) from error
 
 
