@@ -16,13 +16,7 @@ import numpy as np
 from skipbo_agents.answers import awaited, move_and_note
 from skipbo_agents.copies import copy_of
 from skipbo_agents.memory import Memory
-from skipbo_agents.protocols import (
-    BatchCaller,
-    check_table,
-    is_batched,
-    is_compiled,
-    name_of,
-)
+from skipbo_agents.protocols import BatchCaller, check_table, is_batched, is_compiled, name_of
 from skipbo_env import GameBatch, IllegalMoveError, View
 from skipbo_env.batch.rows import action_numbers, masks_of, one_for_each
 from skipbo_env.game.legality import action_number, legal_number

@@ -74,10 +74,7 @@ def _describe(function: FunctionType, kernel: Dispatcher | None) -> tuple[bytes,
     options = None if kernel is None else (sorted(kernel.targetoptions.items()), kernel.locals)
     values = [function.__defaults__, *(cell.cell_contents for cell in function.__closure__ or ())]
     names = dict.fromkeys(_names(function.__code__))
-    if not function.__module__.startswith(__package__):
-        values += [
-            (name, function.__globals__[name]) for name in names if name in function.__globals__
-        ]
+    values += [(name, function.__globals__[name]) for name in names if name in function.__globals__]
     parts = [f"{function.__module__}.{function.__qualname__} {options}"]
     parts += _parts((function.__code__, *values), names, callees)
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).digest(), callees
@@ -135,4 +132,5 @@ def _layout(dtype: np.dtype[Any]) -> str:
 
 
 def _in_library(module: str) -> bool:
-    return module.partition(".")[0] in _LIBRARIES
+    """Or among our additions to the compiler."""
+    return module.partition(".")[0] in _LIBRARIES or module.startswith(__package__)

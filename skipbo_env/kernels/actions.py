@@ -1,6 +1,6 @@
 """How actions are numbered, and which are legal."""
 
-from skipbo_env._numba.lanes import Lanes, cycle, either, equal, greater, spread, store
+from skipbo_env._numba.lanes import Lanes, cycle, repeat, spread, store
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import (
     CARDS,
@@ -111,7 +111,7 @@ def is_legal(state: State, action: int) -> bool:
 def _fitting(cards: Lanes, needs: Lanes) -> Lanes:
     """`fits` for four cards on each of the four build piles."""
     cards = spread(cards)
-    return either(equal(cards, needs), equal(cards, cycle(WILD, WILD, WILD, WILD)))
+    return (cards == needs) | (cards == WILD)
 
 
 @inline_kernel
@@ -127,14 +127,14 @@ def write_mask(state: State, seat: int, mask: Array) -> None:
         for action in range(ACTIONS):
             mask[action] = 0
         return
-    hand, height, none = state.hand[unsigned(seat)], state.height, cycle(0, 0, 0, 0)
+    hand, height = state.hand[unsigned(seat)], state.height
     needs = cycle(height[0] + 1, height[1] + 1, height[2] + 1, height[3] + 1)
     wild = WILD if hand[WILD] > 0 else NO_CARD
     store(mask, 0, _fitting(cycle(state.stock_top[seat], NO_CARD, wild, NO_CARD), needs))
     for build in range(MAX_BUILDS):
         mask[play_action(HAND, build)] = hand[unsigned(height[build] + 1)] > 0
     store(mask, play_action(DISCARDS, 0), _fitting(_discard_tops(state, seat), needs))
-    stock_plays = discard_plays = none
+    stock_plays = discard_plays = repeat(0)
     if state.sides != state.players:
         mate = partner(state, seat)
         stock_plays = _fitting(cycle(state.stock_top[mate], NO_CARD, NO_CARD, NO_CARD), needs)
@@ -143,7 +143,7 @@ def write_mask(state: State, seat: int, mask: Array) -> None:
     store(mask, play_action(PARTNER_DISCARDS, 0), discard_plays)
     for card in (0, 4, 8, CARDS - 4):
         held = cycle(hand[card], hand[card + 1], hand[card + 2], hand[card + 3])
-        store(mask, discard_action(card, 0), greater(spread(held), none))
+        store(mask, discard_action(card, 0), spread(held) > 0)
     mask[PASS] = state.hand_size[seat] == 0
     if state.restricted:
         _apply_house_rules(state, mask)

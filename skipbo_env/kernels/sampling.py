@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skipbo_env._numba.lanes import WIDTH, cycle, store
+from skipbo_env._numba.lanes import WIDTH, store
 from skipbo_env._numba.memory import copy_bytes
 from skipbo_env.kernels.ages import Dealer, choose_ages
 from skipbo_env.kernels.generator import Word, derive, next_word, quick_shuffle
@@ -47,8 +47,8 @@ def _count_hidden(dealer: Dealer, view: State) -> None:
     for card in range(CARDS if view.recycled else 0):
         dealer.old_pool[card], dealer.fresh_pool[card] = pools(view, viewer, card)
     for seat in range(view.players):
-        store(dealer.more_old[seat], 0, cycle(0, 0, 0, 0))
-        store(dealer.more_fresh[seat], 0, cycle(0, 0, 0, 0))
+        store(dealer.more_old[seat], 0, 0)
+        store(dealer.more_fresh[seat], 0, 0)
         dealer.face_down += max(view.stock_left[seat] - 1, 0) + (view.stock_top[seat] == UNKNOWN)
         dealer.buried[seat] = _buried(view, seat) if view.tops_only else 0
         view.kept[seat] = min(view.kept[seat], view.hand_size[seat])
@@ -123,10 +123,9 @@ def _give_hands(dealer: Dealer, view: State, hands: Array, aged: bool) -> bool:
 
 @inline_kernel
 def _lay(cards: Array, at: int, card: int, count: int) -> int:
-    copies = cycle(card, card, card, card)
-    store(cards, at, copies)
+    store(cards, at, card)
     if count > WIDTH:
-        store(cards, at + WIDTH, copies)
+        store(cards, at + WIDTH, card)
     return at + count
 
 

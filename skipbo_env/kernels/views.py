@@ -6,7 +6,7 @@ search can look ahead in a view and has nothing to cheat with.
 
 import numpy as np
 
-from skipbo_env._numba.lanes import cycle, load, store
+from skipbo_env._numba.lanes import load, store
 from skipbo_env._numba.memory import copy_bytes, copy_record
 from skipbo_env.kernels.generator import Word, derive, shuffle
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
@@ -49,7 +49,7 @@ def redact(view: State, state: State, viewer: int) -> None:
         for height in range(view.stock_left[seat] - 1):
             places[unsigned(bottom + height)] = UNKNOWN
         if seat != viewer:
-            store(view.hand[seat], 0, cycle(0, 0, 0, 0))
+            store(view.hand[seat], 0, 0)
             view.hand[seat, UNKNOWN] = view.hand_size[seat]
             # Its pools would tell what it held and drew.
             store(view.stock_pool[seat], 0, load(view.stock_pool[viewer], 0))

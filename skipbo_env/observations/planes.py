@@ -6,7 +6,7 @@ It is the table's fields, then one block for each seat in turn order from the ob
 import numpy as np
 from gymnasium.spaces import Box
 
-from skipbo_env._numba.lanes import WIDTH, Lanes, load, minus, store
+from skipbo_env._numba.lanes import WIDTH, Lanes, load, store
 from skipbo_env.kernels.actions import write_mask
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import (
@@ -90,7 +90,7 @@ def _write_pile(state: State, seat: int, pile: int, whole: bool, out: Array, at:
         second = _one_hot(discard_card(state, seat, pile, 1))
         third = _one_hot(discard_card(state, seat, pile, 2))
         counts = load(state.discard_counts, counts_place(seat, pile))
-        deeper = minus(minus(minus(counts, top), second), third)
+        deeper = counts - top - second - third
     store(out, at + DEEPER, deeper)
     store(out, at + TOP_CARDS, top)
     store(out, at + TOP_CARDS + CARDS, second)
@@ -122,7 +122,7 @@ def write(state: State, viewer: int, out: Array) -> None:
     """
     hand = load(state.hand[unsigned(viewer)], 0)
     store(out, HAND, hand)
-    store(out, UNSEEN, minus(load(state.off_table, 0), hand))
+    store(out, UNSEEN, load(state.off_table, 0) - hand)
     if state.tops_only:
         for card in range(CARDS):
             out[UNSEEN + card] = unseen(state, viewer, card)

@@ -15,27 +15,18 @@ import numpy as np
 
 from skipbo_agents.champion.arithmetic import softplus
 from skipbo_agents.champion.match_chance import OUTLOOK
-from skipbo_env.kernels.bits import differing, lowest
-from skipbo_env.kernels.floats import (
+from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
+from skipbo_env.kernels.state import MAX_CARDS, Array, State, seat_after, side_stock, unsigned
+from skipbo_env.kernels.vectors import (
     WIDTH,
     Floats,
+    differing,
     gate,
     load,
-    minus,
-    plus,
+    lowest,
     repeat,
     store,
-    times,
     total,
-)
-from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
-from skipbo_env.kernels.state import (
-    MAX_CARDS,
-    Array,
-    State,
-    seat_after,
-    side_stock,
-    unsigned,
 )
 from skipbo_env.observations.features import DESCRIPTION, first, second
 from skipbo_env.observations.features.first import WAITING
@@ -179,7 +170,7 @@ def update_sums(activations: Activations, weights: Array) -> None:
         sums, at = load(activations.sums, unit), SETTINGS + unit
         for i in range(count):
             new, old = load(weights, at + swaps[i, 0]), load(weights, at + swaps[i, 1])
-            sums = plus(sums, minus(new, old))
+            sums += new - old
         store(activations.sums, unit, sums)
         store(activations.active, unit, gate(sums, sums))
 
@@ -190,9 +181,9 @@ def narrow_layer(active: Array, weights: Array, units: int, at: int) -> Floats:
     even, odd = load(weights, at + units * WIDTH), repeat(0)
     for unit in range(0, units, 2):  # two sums, so that neither waits for the other
         row = at + unit * WIDTH
-        even = plus(even, times(load(weights, row), repeat(active[unsigned(unit)])))
-        odd = plus(odd, times(load(weights, row + WIDTH), repeat(active[unsigned(unit + 1)])))
-    both = plus(even, odd)
+        even += load(weights, row) * active[unsigned(unit)]
+        odd += load(weights, row + WIDTH) * active[unsigned(unit + 1)]
+    both = even + odd
     return gate(both, both)
 
 
@@ -203,7 +194,7 @@ def correction(activations: Activations, weights: Array, head: int) -> float:
     units = int(weights[UNITS])
     at = head_place(weights, head)
     narrow = narrow_layer(activations.active, weights, units, at)
-    return total(times(narrow, load(weights, at + (units + 1) * WIDTH)))
+    return total(narrow * load(weights, at + (units + 1) * WIDTH))
 
 
 @kernel
@@ -218,6 +209,6 @@ def foresee(
     narrow = narrow_layer(activations.active, weights, units, at)
     for side in range(view.sides):
         base, card = race(view, seat_after(view, view.viewer, side))
-        output = total(times(narrow, load(weights, at + (units + 1 + side) * WIDTH)))
+        output = total(narrow * load(weights, at + (units + 1 + side) * WIDTH))
         odds[side] = base + card * output
         left[side] = stock_left_over(odds[side], card)

@@ -15,8 +15,8 @@ from skipbo_agents.champion.network import (
 from skipbo_agents.weights import Tensors, WeightsError, read_weights, write_weights
 from skipbo_env.base.errors import shorten
 from skipbo_env.files import FilePath
-from skipbo_env.kernels.floats import WIDTH
 from skipbo_env.kernels.state import Array
+from skipbo_env.kernels.vectors import WIDTH
 
 _PREFIXES = ("", "more.")  # of each network's tensors
 _SCALES = ".scales"

@@ -8,14 +8,7 @@ import numpy as np
 
 from skipbo_env.kernels.actions import FIRST_DISCARD, HAND, HAND_WILD, PASS, STOCK, split_play
 from skipbo_env.kernels.jit import inline_kernel, kernel
-from skipbo_env.kernels.reach import (
-    distance,
-    entry,
-    next_opponent,
-    stock_card,
-    survey,
-    to_stock,
-)
+from skipbo_env.kernels.reach import distance, entry, next_opponent, stock_card, survey, to_stock
 from skipbo_env.kernels.state import (
     CARDS,
     MAX_CARDS,

@@ -11,10 +11,9 @@ worked out from that move's, by the columns that changed.
 import math
 
 from skipbo_env.kernels.actions import ACTIONS
-from skipbo_env.kernels.bits import differing, lowest
-from skipbo_env.kernels.floats import WIDTH, gate, load, plus, repeat, store, times, total
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.state import Array, unsigned
+from skipbo_env.kernels.vectors import WIDTH, differing, gate, load, lowest, repeat, store, total
 from skipbo_env.observations.move_fields import FIELDS, SAME_AS
 
 COLUMNS = len(FIELDS)
@@ -74,10 +73,10 @@ def score(
                 while changed:
                     column, changed = lowest(changed), changed & (changed - 1)
                     change = flat[unsigned(at + column)] - earlier[unsigned(before + column)]
-                    sums = plus(sums, times(load(weights, column * units + unit), repeat(change)))
+                    sums += load(weights, column * units + unit) * change
                 earlier, before, active = flat, at, gate(sums, sums)
                 store(hidden, move * units + unit, active)
-                scores[unsigned(move)] += total(times(active, load(outputs, unit)))
+                scores[unsigned(move)] += total(active * load(outputs, unit))
 
 
 @kernel
@@ -140,8 +139,8 @@ def weight_gradients(
             later = last = repeat(0)
             for move in range(starts[game + 1] - 1, starts[game] - 1, -1):
                 active, slope = load(hidden, move * units + unit), repeat(by_score[unsigned(move)])
-                later = plus(later, gate(times(slope, load(outputs, unit)), active))
-                last = plus(last, times(slope, active))
+                later += gate(slope * load(outputs, unit), active)
+                last += slope * active
                 at, earlier, before = places[unsigned(move)], zeros, 0
                 if move > starts[game]:
                     earlier, before = flat, places[unsigned(move - 1)]
@@ -150,6 +149,6 @@ def weight_gradients(
                     column, changed = lowest(changed), changed & (changed - 1)
                     change = flat[unsigned(at + column)] - earlier[unsigned(before + column)]
                     to = column * units + unit
-                    store(by_weight, to, plus(load(by_weight, to), times(later, repeat(change))))
-            store(by_bias, unit, plus(load(by_bias, unit), later))
-            store(by_output, unit, plus(load(by_output, unit), last))
+                    store(by_weight, to, load(by_weight, to) + later * change)
+            store(by_bias, unit, load(by_bias, unit) + later)
+            store(by_output, unit, load(by_output, unit) + last)

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from skipbo_env.kernels.actions import ACTIONS
-from skipbo_env.kernels.floats import WIDTH
 from skipbo_env.kernels.state import Array
+from skipbo_env.kernels.vectors import WIDTH
 from skipbo_env.observations import moves
 from skipbo_env.observations.move_fields import SAME_AS
 from skipbo_train.ppo import actor_kernels as kernels

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.utils._pytree import tree_map_only
 
-from skipbo_env.kernels.bits import copy_bytes, differing
 from skipbo_env.kernels.jit import kernel
 from skipbo_env.kernels.state import Array
+from skipbo_env.kernels.vectors import copy_bytes, differing
 
 ROW = 64  # bytes
 BLANK = np.zeros(ROW, np.int8)

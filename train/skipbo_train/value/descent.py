@@ -14,9 +14,9 @@ from skipbo_agents.champion.network import (
     sigmoid,
     stock_left_over,
 )
-from skipbo_env.kernels.floats import WIDTH, Floats, gate, load, plus, repeat, store, times, total
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
 from skipbo_env.kernels.state import Array, State, unsigned
+from skipbo_env.kernels.vectors import WIDTH, Floats, gate, load, repeat, store, total
 
 MOMENTUM, SMOOTHING = 0.9, 0.999
 _EPSILON = 1e-5
@@ -28,7 +28,7 @@ _BACK = MAX_UNITS  # a work array holds the wide layer, and from here on the slo
 
 @inline_kernel
 def _add_to(array: Array, at: int, amount: Array) -> None:
-    store(array, at, plus(load(array, at), amount))
+    store(array, at, load(array, at) + amount)
 
 
 @inline_kernel
@@ -38,8 +38,8 @@ def _pass_back(
     """From the narrow layer that starts at `at` to the wide units that are `firing`."""
     _add_to(gradient, at + int(weights[UNITS]) * WIDTH, to_narrow)
     for unit in firing:
-        work[unsigned(_BACK + unit)] += total(times(to_narrow, load(weights, at + unit * WIDTH)))
-        _add_to(gradient, at + unit * WIDTH, times(to_narrow, repeat(work[unsigned(unit)])))
+        work[unsigned(_BACK + unit)] += total(to_narrow * load(weights, at + unit * WIDTH))
+        _add_to(gradient, at + unit * WIDTH, to_narrow * work[unsigned(unit)])
 
 
 @inline_kernel
@@ -48,11 +48,11 @@ def _fit_chance(
 ) -> float:
     units, at = int(weights[UNITS]), head_place(weights, example.head)
     narrow, outputs_at = narrow_layer(work, weights, units, at), at + (units + 1) * WIDTH
-    output = total(times(narrow, load(weights, outputs_at)))
+    output = total(narrow * load(weights, outputs_at))
     guess = sigmoid(example.odds[0] + example.card[0] * output)
-    error = repeat((guess - example.target) / (guess * (1 - guess) + _LEAST_SPREAD))
-    _add_to(gradient, outputs_at, times(error, narrow))
-    to_narrow = gate(times(error, load(weights, outputs_at)), narrow)
+    error = (guess - example.target) / (guess * (1 - guess) + _LEAST_SPREAD)
+    _add_to(gradient, outputs_at, error * narrow)
+    to_narrow = gate(error * load(weights, outputs_at), narrow)
     _pass_back(to_narrow, at, weights, gradient, firing, work)
     return float((guess - example.target) ** 2)
 
@@ -65,12 +65,12 @@ def _fit_ending(
     narrow, to_narrow = narrow_layer(work, weights, units, at), repeat(0)
     for side in range(example.sides):
         outputs_at, card = at + (units + 1 + side) * WIDTH, example.card[side]
-        odds = example.odds[side] + card * total(times(narrow, load(weights, outputs_at)))
+        odds = example.odds[side] + card * total(narrow * load(weights, outputs_at))
         miss = card * (example.left_target[side] - stock_left_over(odds, card))
         share = _ENDING_SHARE / (example.sides - 1 if side else 1)
-        error = repeat(share * miss / (sigmoid(-odds) + 4 * _LEAST_SPREAD))
-        _add_to(gradient, outputs_at, times(error, narrow))
-        to_narrow = plus(to_narrow, times(error, load(weights, outputs_at)))
+        error = share * miss / (sigmoid(-odds) + 4 * _LEAST_SPREAD)
+        _add_to(gradient, outputs_at, error * narrow)
+        to_narrow += error * load(weights, outputs_at)
     _pass_back(gate(to_narrow, narrow), at, weights, gradient, firing, work)
 
 
@@ -86,7 +86,7 @@ def _add_gradient(
     for unit in range(0, units, WIDTH):
         sums = repeat(0)
         for i in range(count):
-            sums = plus(sums, load(weights, rows[i] + unit))
+            sums += load(weights, rows[i] + unit)
         store(work, unit, gate(sums, sums))
     for unit in range(units):
         firing[unsigned(fired)], work[_BACK + unit] = unit, 0

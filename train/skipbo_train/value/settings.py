@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from skipbo_agents.champion.choice import MAX_REFINED
 from skipbo_agents.champion.network import ENCODINGS, MAX_UNITS
 from skipbo_agents.search.turn import MAX_NODES
-from skipbo_env.kernels.floats import WIDTH
+from skipbo_env.kernels.vectors import WIDTH
 from skipbo_train.run.settings import CURRENT, PAST, Opponents, Recipe, RecipeError, Share
 
 

@@ -6,8 +6,8 @@ import skipbo_agents
 from skipbo_agents.champion import Champion
 from skipbo_agents.champion.network import ENCODING, UNITS, layers
 from skipbo_env.base.errors import shorten
-from skipbo_env.kernels.floats import WIDTH
 from skipbo_env.kernels.state import Array
+from skipbo_env.kernels.vectors import WIDTH
 from skipbo_train.run.settings import RecipeError
 
 
