@@ -1,9 +1,8 @@
 """What `eval`, `tournament` and `benchmark` share: their flags, and how they run and report."""
 
-import functools
 import inspect
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +11,7 @@ import typer
 
 from skipbo_cli.options import Json, Scheduler, Workers, positive_option, whole_option
 from skipbo_cli.output import progress, stderr, stdout
+from skipbo_cli.rule_flags import Command, spliced
 
 if TYPE_CHECKING:
     from skipbo_agents import Evaluation
@@ -80,20 +80,9 @@ class Flags:
     as_json: Json = False
 
 
-def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command each of the `Flags`, in place of its parameter `flags`."""
-    shared = inspect.signature(Flags).parameters
-    own = [one for one in inspect.signature(command).parameters.values() if one.name != "flags"]
-    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (*own, *shared.values())]
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        flags = Flags(**{name: arguments.pop(name) for name in shared})
-        command(flags=flags, **arguments)
-
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+def with_flags(command: Command) -> Command:
+    flags = inspect.signature(Flags).parameters.values()
+    return spliced(command, "flags", flags, lambda values, _: Flags(**values))
 
 
 def play(function: str, agents: object, flags: Flags, **own: Any) -> Any:

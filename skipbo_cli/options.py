@@ -5,8 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from skipbo_cli.rule_flags import with_rules as with_rules
-
 
 def whole_option(*names: str, help: str, low: int = 0, high: int | None = None, **more: Any) -> Any:
     """An option for a whole number, also written as `1e6` or `1_000_000`."""

@@ -3,16 +3,20 @@
 import functools
 import inspect
 import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
     from skipbo_env import Rules
     from skipbo_env.rules.options import Option
+
+    GivenRules = Rules | None
+else:
+    GivenRules = object
 
 
 # That file alone: importing its package would load Numba, which is too slow for help and for Tab.
@@ -21,32 +25,31 @@ _described = runpy.run_path(str(_PACKAGE / "rules" / "options.py"))
 _OPTIONS: "dict[str, Option]" = _described["OPTIONS"]
 
 
-def with_rules(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the rules flags in place of its parameter `rules`, which gets their Rules.
+Command = Callable[..., None]
 
-    If that parameter's default is None, it stays None when no flag is given. Only a command with a
-    parameter `match` gets the flags for matches.
-    """
-    hints = get_type_hints(command, localns={"Rules": object}, include_extras=True)
-    own = inspect.signature(command).parameters
-    flags = _flags(for_matches="match" in own)
-    parameters = [
-        parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=hints[name])
-        for name, parameter in own.items()
-        if name != "rules"
-    ] + flags
+
+def spliced(
+    command: Command, name: str, flags: Collection[inspect.Parameter], make: Callable[..., Any]
+) -> Command:
+    """The command with these flags in place of its parameter `name`, which gets what `make`
+    returns for their values and the other arguments."""
+    own = [one for one in inspect.signature(command).parameters.values() if one.name != name]
+    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (*own, *flags)]
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        values = {flag.name: arguments.pop(flag.name) for flag in flags}
-        given = {name: value for name, value in values.items() if value is not None}
-        unset = not given and own["rules"].default is None
-        rules = None if unset else _rules_from(arguments.get("match", False), **given)
-        command(rules=rules, **arguments)
+        made = make({flag.name: arguments.pop(flag.name) for flag in flags}, arguments)
+        command(**arguments, **{name: made})
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def with_rules(command: Command) -> Command:
+    """`rules` gets the flags' Rules, or None. Those for matches need a parameter `match`."""
+    flags = _flags(for_matches="match" in inspect.signature(command).parameters)
+    return spliced(command, "rules", flags, _rules_from)
 
 
 def _flags(for_matches: bool) -> list[inspect.Parameter]:
@@ -90,13 +93,16 @@ def _flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _rules_from(match: bool, /, rules_file: Path | None = None, **flags: Any) -> "Rules":
+def _rules_from(values: dict[str, Any], others: dict[str, Any]) -> GivenRules:
     from skipbo_env import RulesError
     from skipbo_env.files import read_rules
     from skipbo_env.rules import has_effect
     from skipbo_env.rules.lenient import tidy_rules
 
-    rules = tidy_rules(flags) if rules_file is None else read_rules(rules_file, **flags)
+    if not (flags := {name: value for name, value in values.items() if value is not None}):
+        return None
+    file, match = flags.pop("rules_file", None), others.get("match", False)
+    rules = tidy_rules(flags) if file is None else read_rules(file, **flags)
     for name, option in _OPTIONS.items():
         if flags.get(name) and not has_effect(rules, name, match):
             needs = option.only.words if option.only else "with --match"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skipbo_agents.advice import Adviser
-from skipbo_agents.drivers import CompiledDriver, Driver, Supervisor, plan_error
+from skipbo_agents.drivers import CompiledDriver, Driver
 from skipbo_agents.protocols import require_move
 from skipbo_agents.seeds import Seed
 from skipbo_env import GameBatch, Rules, View
@@ -14,7 +14,7 @@ from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels import plans
 from skipbo_env.kernels.actions import FIRST_DISCARD
 from skipbo_env.kernels.jit import kernel
-from skipbo_env.kernels.many import MAX_PLAN, NO_ACTION
+from skipbo_env.kernels.many import MAX_PLAN
 from skipbo_env.kernels.piles import copy_states
 from skipbo_env.kernels.round import act
 from skipbo_env.kernels.state import Array, States
@@ -25,11 +25,10 @@ class _Rest(NamedTuple):
     """What is left of a plan, and the view at which it goes on."""
 
     expected: bytes
-    actions: tuple[int, ...]
+    actions: bytes
 
 
-_NO_REST = _Rest(b"", ())
-_BLANK_PLAN = np.full(MAX_PLAN, NO_ACTION, np.int8)
+_NO_REST = _Rest(b"", b"")
 
 
 class _KeptPlans:
@@ -41,11 +40,11 @@ class _KeptPlans:
     def keep(self, rest: _Rest) -> None:
         self._thread.rest = self._latest = rest
 
-    def at(self, view: bytes) -> tuple[int, ...]:
+    def at(self, view: bytes) -> bytes:
         for rest in (getattr(self._thread, "rest", self._latest), self._latest):
             if rest.expected == view:
                 return rest.actions
-        return ()
+        return b""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _KeptPlans, (getattr(self._thread, "rest", self._latest),)
@@ -73,8 +72,6 @@ class CompiledAgent(Adviser):
         states = states_of(view)
         actions = self._kept.at(states.tobytes()) or self._new_plan(states)
         action, rest = actions[0], _NO_REST
-        if action not in view.legal_actions:
-            raise plan_error(states, len(actions), action)
         if len(actions) > 1 and action < FIRST_DISCARD:
             ahead = copy_states(states)
             _look_ahead(ahead, action)
@@ -82,24 +79,24 @@ class CompiledAgent(Adviser):
         self._kept.keep(rest)
         return action
 
-    def _new_plan(self, states: States) -> tuple[int, ...]:
-        pointer, planned = plans.plan_pointer(self._plan), _BLANK_PLAN.copy()
-        count = plans.plan_call()(pointer, self._parameters, states, self._seed.word, planned)
-        if not 1 <= count <= MAX_PLAN:
-            raise plan_error(states, count, NO_ACTION)
-        return tuple(planned[:count].tolist())
+    def _new_plan(self, view: States) -> bytes:
+        planned = self._plans(view, np.array([self._seed.word])).tobytes()
+        return planned.rstrip(b"\xff")  # NO_ACTION
+
+    def _plans(self, states: States, seeds: Array) -> Array:
+        planned, pointer = (
+            np.empty((len(states), MAX_PLAN), np.int8),
+            plans.plan_pointer(self._plan),
+        )
+        plans.advise_loop()(pointer, self._parameters, states, seeds, planned)
+        return planned
 
     def compiled_plan(self) -> tuple[plans.Plan, Array]:
         """The kernel, and the parameters that it takes."""
         return self._plan, self._parameters
 
     def _advice(self, rules: Rules, states: States, seeds: Array) -> Array:
-        actions, fault = np.empty(len(states), np.int64), np.zeros(2, np.int64)
-        pointer = plans.plan_pointer(self._plan)
-        row = plans.advise_loop()(pointer, self._parameters, states, seeds, actions, fault)
-        if row != plans.ALL_LEGAL:
-            Supervisor().blame(self, row, plan_error(states[row : row + 1], *fault.tolist()))
-        return actions
+        return self._plans(states, seeds)[:, 0].astype(np.int64)
 
     def _driver(self, games: GameBatch) -> Driver:
         return CompiledDriver(self, games)

@@ -22,7 +22,7 @@ from skipbo_env.batch.rows import action_numbers, masks_of, one_for_each
 from skipbo_env.game.legality import action_number, legal_number
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels import many, plans
-from skipbo_env.kernels.state import Array, States
+from skipbo_env.kernels.state import Array
 from skipbo_env.observations import Encoder
 
 
@@ -124,42 +124,16 @@ class Driver:
 class CompiledDriver(Driver):
     """The agent's kernel plays whole turns."""
 
-    def __init__(self, agent: Any, *args: Any) -> None:
-        super().__init__(agent, *args)
-        self._fault = np.zeros(2, np.int64)
-
     def move(self, rows: Array) -> None:
         (plan, parameters), log = self.agent.compiled_plan(), self._log
+        play, bot = plans.play_loop(), (plans.plan_pointer(plan), parameters, self._states)
         log.make_room()
         while True:
-            place = plans.play_loop()(
-                plans.plan_pointer(plan),
-                parameters,
-                self._states,
-                rows,
-                self.seated,
-                self._seeds,
-                log.lengths,
-                log.actions,
-                self._fault,
-            )
+            place = play(*bot, rows, self.seated, self._seeds, log.lengths, log.actions)
             if place == plans.ALL_LEGAL:
                 return
             row, rows = int(rows[place]), rows[place + 1 :]
-            error = plan_error(self._states[row : row + 1], *self._fault.tolist())
-            self._supervisor.blame(self.agent, row, error)
-
-
-def plan_error(game: States, count: int, action: int) -> IllegalMoveError:
-    """Why a kernel's plan was refused at this action."""
-    if 1 <= count <= many.MAX_PLAN:
-        try:
-            legal_number(game, action)
-        except IllegalMoveError as error:
-            return error
-    return IllegalMoveError(
-        f"a plan must return how many actions it wrote, from 1 to {many.MAX_PLAN}, not {count}"
-    )
+            self._supervisor.blame(self.agent, row, IllegalMoveError("its plan is not legal"))
 
 
 class BatchDriver(Driver):

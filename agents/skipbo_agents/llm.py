@@ -16,7 +16,6 @@ from skipbo_env.base.errors import unknown
 from skipbo_env.base.extras import require
 from skipbo_env.text import describe, describe_rules, parse_reply, playable
 from skipbo_env.text.replies import try_again
-from skipbo_env.text.table import in_match
 
 require("llm")
 import openai  # noqa: E402
@@ -114,7 +113,7 @@ class LanguageModel:
     def _question(self, view: View) -> str:
         if callable(self._prompt):
             return self._prompt(view)
-        with_rules = self._prompt.replace("{rules}", describe_rules(view.rules, in_match(view)))
+        with_rules = self._prompt.replace("{rules}", describe_rules(view.rules, view.is_match))
         return with_rules.replace("{table}", describe(view, self._legal_moves))
 
     async def _ask(self, messages: Any, usage: Counter[str]) -> tuple[str, str, bool]:

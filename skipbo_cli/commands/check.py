@@ -1,15 +1,12 @@
 """`skipbo check`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from skipbo_cli import arena
-from skipbo_cli.options import with_rules
 from skipbo_cli.output import progress, stdout
-
-if TYPE_CHECKING:
-    from skipbo_env import Rules
+from skipbo_cli.rule_flags import GivenRules, with_rules
 
 
 @with_rules
@@ -18,7 +15,7 @@ def check(
     move_time: arena.MoveTime = None,
     launcher: arena.Launcher = None,
     match: arena.Matches = False,
-    rules: "Rules | None" = None,
+    rules: GivenRules = None,
 ) -> None:
     """Play a few games at several tables, or at the one given, and say what fails."""
     from skipbo_agents.arena import check as checking

@@ -1,14 +1,12 @@
 """`skipbo eval`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from skipbo_cli import arena
-from skipbo_cli.options import Seed, positive_option, whole_option, with_rules
-
-if TYPE_CHECKING:
-    from skipbo_env import Rules
+from skipbo_cli.options import Seed, positive_option, whole_option
+from skipbo_cli.rule_flags import GivenRules, with_rules
 
 
 @with_rules
@@ -42,7 +40,7 @@ def evaluate(
             help="Stop when each interval reaches at most this far to each side, such as 0.01.",
         ),
     ] = None,
-    rules: "Rules | None" = None,
+    rules: GivenRules = None,
 ) -> None:
     """Compare agents, each deal played from every seat.
 

@@ -1,15 +1,13 @@
 """`skipbo play`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from skipbo_cli.options import Seed, whole_option, with_rules
+from skipbo_cli.options import Seed, whole_option
 from skipbo_cli.output import say
-
-if TYPE_CHECKING:
-    from skipbo_env import Rules
+from skipbo_cli.rule_flags import GivenRules, with_rules
 
 
 def _file_option(help: str) -> Any:
@@ -25,7 +23,7 @@ def play(
             help="One agent for all other seats, or one for each. By default the newest champion.",
         ),
     ] = None,
-    rules: "Rules | None" = None,
+    rules: GivenRules = None,
     match: Annotated[bool, typer.Option("--match", help="Play a match, not one round.")] = False,
     seat: Annotated[
         int | None, whole_option("--seat", help="Your seat. Seat 0, the default, starts.")

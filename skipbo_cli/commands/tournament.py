@@ -1,15 +1,13 @@
 """`skipbo tournament`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from skipbo_cli import arena
-from skipbo_cli.options import Seed, whole_option, with_rules
+from skipbo_cli.options import Seed, whole_option
 from skipbo_cli.output import stderr
-
-if TYPE_CHECKING:
-    from skipbo_env import Rules
+from skipbo_cli.rule_flags import GivenRules, with_rules
 
 
 @with_rules
@@ -23,7 +21,7 @@ def tournament(
             help=f"{arena.AGENT_HELP} NAME=AGENT names one, and class/*/bot.py:act enters many.",
         ),
     ],
-    rules: "Rules",
+    rules: GivenRules,
     games: Annotated[int, whole_option("--games", help="For each pairing.", low=1)] = 1000,
     seed: Seed = None,
     gauntlet: Annotated[

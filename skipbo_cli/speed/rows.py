@@ -54,7 +54,7 @@ _quick, _on_planes = (partial(_training, recipe) for recipe in ("quick", "planes
 
 ROWS = {
     "aec": _steps("env(), last() and step()", works.aec, at_least=20),
-    "gymnasium": _steps("SkipBo-v0 against greedy", works.single),
+    "gymnasium": _steps("SkipBo-v0 against greedy", works.single, at_least=10),
     "batch": _steps("BatchEnv, 1,024 games, planes", works.batch, at_least=400),
     "cards": _steps("The same with cards", partial(works.batch, observation="cards")),
     "moves": _steps("The same with moves", partial(works.batch, observation="moves")),

@@ -108,12 +108,11 @@ def action_numbers(states: States, rows: Array, actions: Any, strict: bool = Tru
 
 def check_actions(states: States, rows: Array, numbers: Array) -> None:
     """Raise for the first illegal action, naming its game."""
-    first = many.first_illegal(states, rows, numbers)
-    if first >= 0:
+    for row, number in zip(rows.tolist(), numbers.tolist(), strict=True):
         try:
-            legal_number(states[rows[first] : rows[first] + 1], int(numbers[first]))
+            legal_number(states[row : row + 1], number)
         except IllegalMoveError as error:
-            raise _naming(rows[first], error) from None
+            raise _naming(row, error) from None
 
 
 def _naming(row: int, error: IllegalMoveError) -> IllegalMoveError:

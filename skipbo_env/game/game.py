@@ -13,7 +13,7 @@ from skipbo_env.game.sampling import sample_states
 from skipbo_env.game.view_fields import ViewFields
 from skipbo_env.game.view_format import dump_view, load_view
 from skipbo_env.kernels import single
-from skipbo_env.kernels.match import forfeit_round
+from skipbo_env.kernels.match import finish_round, forfeit_round
 from skipbo_env.kernels.piles import blank_states, copy_states, seats_in, unpickle
 from skipbo_env.kernels.state import NOBODY, PLAYING, STATE, States
 from skipbo_env.rules import Rules, resolve_rules
@@ -73,11 +73,10 @@ class View(ViewFields):
     def sample_games(self, count: int, seed: int | None = None) -> Any:
         """A GameBatch of such games. They are matches, if this view is of one."""
         states = self._samples(count_of_games(count, STATE.itemsize), seed)
-        match = bool(self._state["is_match"])
-        if match and self.is_over and self._state["match_status"] == PLAYING:
+        if self.is_match and self.is_over and self._state["match_status"] == PLAYING:
             for row in range(len(states)):  # a batch's rows never wait between two rounds
-                single.finish_round(states[row : row + 1])
-        return View._batch_on(self.rules, states, match)
+                finish_round(states[row])
+        return View._batch_on(self.rules, states, self.is_match)
 
     def _samples(self, count: int, seed: int | None) -> States:
         return sample_states(self._states, np.array([self.seat], np.int64), count, seed)
@@ -206,7 +205,7 @@ class Match(_Playable):
         # Scoring here, not in `step`, also serves callers who step the round itself.
         if self._game.is_over and self._game._states["match_status"][0] == PLAYING:
             self._game = self._game.copy()
-            single.finish_round(self._game._states)
+            finish_round(self._game._states[0])
         return self._game
 
     @property

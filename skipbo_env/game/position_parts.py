@@ -11,7 +11,7 @@ from skipbo_env.base.errors import NotationError, PositionError, RulesError, sho
 from skipbo_env.game.legality import listed_moves
 from skipbo_env.game.move import Move, card_label
 from skipbo_env.kernels import piles, single
-from skipbo_env.kernels.match import forfeit_round, round_points
+from skipbo_env.kernels.match import finish_round, forfeit_round, round_points
 from skipbo_env.kernels.reshuffles import FIRST_PAIR, POOLS
 from skipbo_env.kernels.state import (
     FORFEITED,
@@ -159,7 +159,7 @@ def _read_match(match: Any, rules: Rules, game: States, with_seed: bool) -> None
     state["seed"] = read_word("match.seed", match.get("seed", 0))
     if flag("match.scored", tidy_flag(match.get("scored", False)), PositionError):
         if state["status"] != PLAYING:
-            single.finish_round(game)
+            finish_round(state)
         if state["match_status"] == PLAYING:
             raise PositionError("match.scored is for a match that is over; remove it")
 

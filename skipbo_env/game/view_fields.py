@@ -58,6 +58,10 @@ class ViewFields:
         return tuple(piles.read_hand(self._state, self.seat))
 
     @cached_property
+    def is_match(self) -> bool:
+        return bool(self._state["is_match"])
+
+    @cached_property
     def totals(self) -> tuple[int, ...]:
         """Match totals by seat; zeros outside a match."""
         return self._by_seat("totals")

@@ -34,14 +34,6 @@ def step(states: States, chosen: Array) -> int:
     return -1
 
 
-@kernel
-def first_illegal(states: States, games: Array, chosen: Array) -> int:
-    for i in range(len(games)):
-        if not actions.is_legal(states[games[i]], chosen[i]):
-            return i
-    return -1
-
-
 @inline_kernel
 def advance_and_log(state: State, action: int, game: int, lengths: Array, log: Array) -> None:
     """A log without columns keeps nothing. One with them must have room."""

@@ -1,4 +1,4 @@
-"""The loops in which a compiled bot moves. They check each of its actions, as anyone's."""
+"""The loops in which a compiled bot plans, and moves."""
 
 import threading
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import numpy as np
 from skipbo_env._numba.pointers import compile_for, function_pointer, signature
 from skipbo_env.kernels.actions import FIRST_DISCARD, is_legal
 from skipbo_env.kernels.generator import Word, derive
-from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
+from skipbo_env.kernels.jit import allocating_kernel, kernel
 from skipbo_env.kernels.many import MAX_PLAN, NO_ACTION, advance_and_log
 from skipbo_env.kernels.state import PLAYING, STATE, Array, State, States
 from skipbo_env.kernels.views import redact
@@ -38,14 +38,6 @@ def write_decision_seeds(states: States, games: Array, seeds: Array, out: Array)
         out[i] = decision_seed(state, seeds[games[i], state.mover])
 
 
-@inline_kernel
-def _may_go_on(state: State, planned: Array, count: int, place: int, fault: Array) -> bool:
-    if 1 <= count <= MAX_PLAN and is_legal(state, planned[place]):
-        return True
-    fault[0], fault[1] = count, planned[place]
-    return False
-
-
 @allocating_kernel
 def _play(
     plan: Plan,
@@ -56,7 +48,6 @@ def _play(
     seeds: Array,
     lengths: Array,
     log: Array,
-    fault: Array,
 ) -> int:
     view, planned = np.empty(1, STATE), np.full(MAX_PLAN, NO_ACTION, np.int8)
     for i in range(len(games)):
@@ -69,7 +60,7 @@ def _play(
             seed, played = decision_seed(state, seeds[game, state.mover]), state.round
             count = plan(view[0], parameters, seed, planned)
             for place in range(max(count, 1)):
-                if not _may_go_on(state, planned, count, place, fault):
+                if not (1 <= count <= MAX_PLAN and is_legal(state, planned[place])):
                     return i
                 advance_and_log(state, planned[place], game, lengths, log)
                 turn_ended = planned[place] >= FIRST_DISCARD
@@ -79,24 +70,14 @@ def _play(
 
 
 @allocating_kernel
-def _advise(
-    plan: Plan, parameters: Array, states: States, seeds: Array, out: Array, fault: Array
-) -> int:
-    view, planned = np.empty(1, STATE), np.full(MAX_PLAN, NO_ACTION, np.int8)
+def _advise(plan: Plan, parameters: Array, states: States, seeds: Array, out: Array) -> None:
+    view = np.empty(1, STATE)
     for game in range(len(states)):
-        state, out[game] = states[game], NO_ACTION
+        state, count = states[game], 0
         if state.status == PLAYING:
             redact(view[0], state, state.mover)
-            count = plan(view[0], parameters, decision_seed(state, seeds[game]), planned)
-            if not _may_go_on(state, planned, count, 0, fault):
-                return game
-            out[game] = planned[0]
-    return ALL_LEGAL
-
-
-@kernel
-def _plan_one(plan: Plan, parameters: Array, view: States, seed: Word, out: Array) -> int:
-    return plan(view[0], parameters, decision_seed(view[0], seed), out)
+            count = plan(view[0], parameters, decision_seed(state, seeds[game]), out[game])
+        out[game, count:] = NO_ACTION
 
 
 @cache
@@ -116,22 +97,15 @@ def play_loop() -> Callable[..., int]:
     """A bot plays the seats where `seated[game, seat]`, until it is another's move or the end.
 
     If `log` has columns it adds the actions there, and leaves a game whose row is nearly full.
-    What a plan holds beyond the end of the turn is dropped. At a bad plan the loop writes its count
-    and its action to `fault`, and returns that game's place in `games`; else it returns ALL_LEGAL.
+    What a plan holds beyond the end of the turn is dropped. At an illegal action the loop returns
+    that game's place in `games`; else it returns ALL_LEGAL.
     """
     with _compiling:
-        return _taking_a_bot(_play, ("i8", 1), ("?", 2), ("u8", 2), ("i8", 1), ("i1", 2), ("i8", 1))
+        return _taking_a_bot(_play, ("i8", 1), ("?", 2), ("u8", 2), ("i8", 1), ("i1", 2))
 
 
 @cache
-def advise_loop() -> Callable[..., int]:
-    """A bot's next action in each game, or -1 in one that is over. It stops as `play_loop` does."""
+def advise_loop() -> Callable[..., None]:
+    """A bot's plan for each game or view, in a row of MAX_PLAN that is filled up with NO_ACTION."""
     with _compiling:
-        return _taking_a_bot(_advise, ("u8", 1), ("i8", 1), ("i8", 1))
-
-
-@cache
-def plan_call() -> Callable[..., int]:
-    """A bot's unchecked plan for one view, from the bot's own seed."""
-    with _compiling:
-        return _taking_a_bot(_plan_one, "u8", ("i1", 1))
+        return _taking_a_bot(_advise, ("u8", 1), ("i1", 2))

@@ -42,11 +42,6 @@ def step_all(game: States, chosen: Array, in_match: bool) -> int:
 
 
 @kernel
-def finish_round(game: States) -> None:
-    match.finish_round(game[0])
-
-
-@kernel
 def write_mask(game: States, seat: int, mask: Array) -> None:
     actions.write_mask(game[0], seat, mask)
 

@@ -56,7 +56,9 @@ def redact(view: State, state: State, viewer: int) -> None:
             copy_bytes(view.pools[seat], 0, view.pools[viewer], 0, CARDS)
     if view.tops_only:
         _hide_buried_discards(view)
-        _forget_old_moves(view)
+        view.history_size = moves_shown(view, viewer)
+        for ago in range(view.history_size, HISTORY):
+            view.history[history_place(view, ago)] = 0
     view.off_table[UNKNOWN] = 0
 
 
@@ -79,15 +81,13 @@ def _hide_buried_discards(view: State) -> None:
                 place = place_below(view, place)
 
 
-@kernel
-def _forget_old_moves(view: State) -> None:
-    """Keep only the moves since the viewer's own: older ones would spell out the piles."""
-    kept = 0
-    while kept < view.history_size and recall(view, kept)[0] != view.viewer:
-        kept += 1
-    view.history_size = kept
-    for ago in range(kept, HISTORY):
-        view.history[history_place(view, ago)] = 0
+@inline_kernel
+def moves_shown(state: State, viewer: int) -> int:
+    """Under `top`, only the moves since the viewer's own: older ones would spell out the piles."""
+    for ago in range(state.history_size if state.tops_only else 0):
+        if recall(state, ago)[0] == viewer:
+            return ago
+    return int(state.history_size)
 
 
 @inline_kernel

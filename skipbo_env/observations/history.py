@@ -6,6 +6,7 @@ from gymnasium.spaces import Box
 from skipbo_env.kernels.actions import PASS, TARGETS
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import HISTORY, Array, State, States, recall
+from skipbo_env.kernels.views import moves_shown
 from skipbo_env.observations import cards
 from skipbo_env.observations.cards import KINDS, write_cards, write_token
 
@@ -20,17 +21,9 @@ def space(seats: int) -> Box:
 
 
 @inline_kernel
-def _moves_shown(state: State, viewer: int) -> int:
-    for ago in range(state.history_size if state.tops_only else 0):
-        if recall(state, ago)[0] == viewer:
-            return ago
-    return int(state.history_size)
-
-
-@inline_kernel
 def _write_moves(state: State, viewer: int, out: Array) -> None:
     row = 0
-    for ago in range(_moves_shown(state, viewer) - 1, -1, -1):
+    for ago in range(moves_shown(state, viewer) - 1, -1, -1):
         seat, action, card = recall(state, ago)
         after = seat - viewer + (state.players if seat < viewer else 0)
         pile = action % TARGETS if action != PASS else 0

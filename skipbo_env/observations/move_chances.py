@@ -4,16 +4,8 @@ import numpy as np
 
 from skipbo_env._numba.columns import Column, filled, in_any_row, look_up, read, where, write
 from skipbo_env.kernels.jit import inline_kernel, kernel
-from skipbo_env.kernels.state import (
-    CARDS,
-    NO_CARD,
-    Array,
-    State,
-    partner,
-    seat_after,
-    side_stock,
-    unseen,
-)
+from skipbo_env.kernels.reach import stock_card
+from skipbo_env.kernels.state import CARDS, NO_CARD, Array, State, seat_after, side_stock, unseen
 from skipbo_env.observations import move_fields as f
 from skipbo_env.observations.move_table import (
     CHANCES,
@@ -46,11 +38,6 @@ from skipbo_env.rules import MAX_HAND, WILD
 _FEW_DRAWS = 2  # enough for most positions, and much less work than a whole hand
 
 Way = tuple[int, float, float, float, int]  # what is lacking, gaps, fillers, wilds and draws
-
-
-@inline_kernel
-def stock_card(state: State, seat: int) -> int:
-    return int(state.stock_top[seat if state.stock_left[seat] > 0 else partner(state, seat)])
 
 
 @inline_kernel

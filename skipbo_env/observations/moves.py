@@ -29,6 +29,7 @@ from skipbo_env.kernels.actions import (
 )
 from skipbo_env.kernels.generator import below, scramble
 from skipbo_env.kernels.jit import allocating_kernel, inline_kernel, kernel
+from skipbo_env.kernels.reach import stock_card
 from skipbo_env.kernels.state import (
     CARDS,
     NO_CARD,
@@ -170,7 +171,7 @@ def _enter_moves(state: State, viewer: int, cards: Cards, actions: Array, table:
 def _try_moves(state: State, viewer: int, table: Array, rows: int, hidden: int) -> None:
     """Make each row's move, and fill the fields that are worked out for all rows at once."""
     piles, top = playable_piles(state), state.top
-    rival_card = chances.stock_card(state, seat_after(state, viewer, 1))
+    rival_card = stock_card(state, seat_after(state, viewer, 1))
     columns.take_cards(table, piles)
     columns.write_cards(table, piles, top, _targets(state, viewer, -1)[0])
     columns.lay_cards(table, top)

@@ -103,7 +103,7 @@ def _seat(view: View, seat: int, name: str) -> Seat:
         stock_size=view.stock_sizes[seat],
         hand=(*known, *[None] * (view.hand_sizes[seat] - len(known))),
         discards=view.discards[seat],
-        total=view.totals[seat] if view._state["is_match"] else None,
+        total=view.totals[seat] if view.is_match else None,
         team="ABC"[seat % view.rules.sides] if view.rules.partners else None,
     )
 

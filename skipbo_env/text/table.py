@@ -6,7 +6,6 @@ from itertools import groupby
 from skipbo_env.base.errors import SkipBoError, shorten
 from skipbo_env.game import View
 from skipbo_env.game.move import card_label
-from skipbo_env.kernel_access import states_of
 from skipbo_env.rules import WILD
 
 
@@ -33,10 +32,6 @@ def describe(view: View, legal_moves: bool = True) -> str:
     return "\n".join(lines)
 
 
-def in_match(view: View) -> bool:
-    return bool(states_of(view)["is_match"].item())
-
-
 def _standing(view: View) -> str:
     if view.is_over:
         winners = " and ".join(f"seat {seat}" for seat in view.winners)
@@ -51,7 +46,7 @@ def _cards(cards: Iterable[int | None]) -> str:
 def _seat(view: View, seat: int) -> str:
     own, size = seat == view.seat, view.stock_sizes[seat]
     role = "you" if own else "partner" if seat == view.rules.partner(view.seat) else "opponent"
-    parts = [f"{view.totals[seat]} points"] * in_match(view)
+    parts = [f"{view.totals[seat]} points"] * view.is_match
     parts += [
         f"stock shows {_cards([view.stock_tops[seat]])} ({size} left)" if size else "stock empty",
         f"hand [{_cards(view.hand)}]" if own else f"{view.hand_sizes[seat]} in hand",

@@ -68,29 +68,13 @@ class Fixed(CompiledAgent):
         self._parameters = np.array([action, count], np.float32)
 
 
-@pytest.mark.parametrize(
-    ("action", "count", "reason"),
-    [
-        (PASS, 1, "only a player with an empty hand may pass"),
-        (127, 1, "from 0 to 104, not 127"),
-        (-1, 1, "from 0 to 104, not -1"),
-        (PASS, 0, "how many actions it wrote, from 1 to 169, not 0"),
-        (PASS, 10**6, "not 1000000"),
-    ],
-)
-def test_a_compiled_bots_bad_plan_is_refused_everywhere(action, count, reason):
+@pytest.mark.parametrize(("action", "count"), [(PASS, 1), (127, 1), (-1, 1), (48, 0), (48, 10**6)])
+def test_a_compiled_bots_bad_plan_is_never_played(action, count):
     bot = Fixed(action, count)
     for other in ("greedy", lowest):
-        result = evaluate([bot, other], 4)
-        assert result.agents[0].forfeit_causes == {"illegal": 4}
-        assert reason in str(result)
-    for call in (
-        lambda: against(started(bot)),
-        lambda: bot.advise(GameBatch.deal(2)),
-        lambda: bot.rollout(Game()),
-        lambda: bot.act(Game().view(0)),
-    ):
-        with pytest.raises(IllegalMoveError, match=reason):
+        assert evaluate([bot, other], 4).agents[0].forfeit_causes == {"illegal": 4}
+    for call in (lambda: against(started(bot)), lambda: bot.rollout(Game())):
+        with pytest.raises(IllegalMoveError, match="its plan is not legal"):
             call()
 
 

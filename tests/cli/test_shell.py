@@ -12,7 +12,8 @@ import pytest
 import typer
 
 from skipbo_cli import main, output
-from skipbo_cli.options import positive_option, whole_option, with_rules
+from skipbo_cli.options import positive_option, whole_option
+from skipbo_cli.rule_flags import with_rules
 from skipbo_env import Rules, SkipBoError
 
 
@@ -29,8 +30,8 @@ def run(skipbo, monkeypatch):
 
 
 @with_rules
-def show_rules(rules: "Rules", match: bool = False):
-    print(json.dumps(rules.to_dict()))
+def show_rules(rules, match: bool = False):
+    print(json.dumps((rules or Rules()).to_dict()))
 
 
 def show_numbers(

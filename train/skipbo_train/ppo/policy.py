@@ -103,7 +103,7 @@ class MovePolicy(ScoringPolicy):
         self.critic = self._network(len(FIELDS) - HAND_SIZE, self._widths("vf"), 1, 0.1)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         usual = (self.optimizer_class, self.optimizer_kwargs) == (torch.optim.Adam, {"eps": 1e-5})
-        if usual and compiled_actor.fits(self.actor) and torch.__version__ >= "2.5":
+        if usual and compiled_actor.fits(self.actor):
             options["fused"] = True  # with a network this small, Adam's time goes on its calls
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
