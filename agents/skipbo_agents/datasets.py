@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,17 +13,18 @@ from skipbo_agents.seeds import derived_seed
 from skipbo_env import GameBatch, Observation, Rules, SkipBoError
 from skipbo_env.base.checks import MAX_SEED, one_of, whole_number
 from skipbo_env.base.errors import shorten
-from skipbo_env.batch.rows import masks_of
 from skipbo_env.files.records import Record, read_records
 from skipbo_env.kernel_access import states_of
+from skipbo_env.kernels.actions import ACTIONS, write_mask
 from skipbo_env.kernels.jit import copy_record, kernel
 from skipbo_env.kernels.match import advance
 from skipbo_env.kernels.rewards import REWARDS, earned
 from skipbo_env.kernels.state import STATE, Array, States
-from skipbo_env.observations import encoder_for
+from skipbo_env.observations import Encoder, encoder_for
 from skipbo_env.rules import resolve_rules
 
 _AT_ONCE = 256  # games that the agents play side by side
+_HOT = np.arange(256)  # so many states stay in the processor's cache until they are encoded
 
 
 class Chunk(NamedTuple):
@@ -74,7 +76,11 @@ def dataset(
     else:
         listed = isinstance(source, Iterable) and not isinstance(source, str)
         played = _read(source if listed else [source], reward)
-    return _chunks(played, observation, pad_seats, REWARDS.index(reward), size)
+    return (
+        chunk
+        for table, numbered in groupby(enumerate(played), lambda one: one[1].rules)
+        for chunk in _chunks(numbered, encoder_for(observation, table, pad_seats), reward, size)
+    )
 
 
 def _read(records: Iterable[Any], reward: str) -> Iterator[_Played]:
@@ -120,38 +126,42 @@ def _play(
 
 
 def _chunks(
-    played: Iterator[_Played], name: str | Observation, pad_seats: bool, reward: int, size: int
+    played: Iterator[tuple[int, _Played]], encoder: Encoder, reward: str, size: int
 ) -> Iterator[Chunk]:
-    before, returns = np.empty(size, STATE), np.empty(size, np.float32)
-    actions, games = np.empty((2, size), np.int64)
-
-    def chunk(rules: Rules, count: int) -> Chunk:
-        rows, seats = np.arange(count, dtype=np.int64), before["mover"][:count].astype(np.int64)
-        seen = encoder_for(name, rules, pad_seats).many(before, rows, seats)
-        masks = masks_of(before, rows).view(bool)
-        return Chunk(seen, masks, actions[rows], seats, returns[rows], games[rows])
-
-    rules, filled = Rules(), 0
-    for number, (its_rules, game, left, totals) in enumerate(played):
-        while len(left):
-            if filled == size or (filled and its_rules != rules):
-                yield chunk(rules, filled)
-                filled = 0
-            part = slice(filled, min(filled + len(left), size))
-            actions[part], left = left[: size - filled], left[size - filled :]
-            games[part], rules, filled = number, its_rules, part.stop
-            _unroll(game, actions[part], reward, totals, before[part], returns[part])
+    before, kind, filled = np.empty(len(_HOT), STATE), REWARDS.index(reward), 0
+    for number, (_, game, left, totals) in played:
+        while count := min(len(left), size - filled, len(_HOT)):
+            if not filled:
+                seen, masks = encoder.empty(size), np.empty((size, ACTIONS), np.int8)
+                (actions, seats, games), returns = np.empty((3, size), "i8"), np.empty(size, "f4")
+            rows, filled = slice(filled, filled + count), (filled + count) % size
+            actions[rows], games[rows], left = left[:count], number, left[count:]
+            _unroll(
+                game, actions[rows], kind, totals, before, masks[rows], seats[rows], returns[rows]
+            )
+            encoder.write(before, _HOT[:count], seats[rows], seen[rows])
+            if not filled:
+                yield Chunk(encoder.joined(seen), masks.view(bool), actions, seats, returns, games)
     if filled:
-        yield chunk(rules, filled)
+        others = (part[:filled] for part in (masks.view(bool), actions, seats, returns, games))
+        yield Chunk(encoder.joined(seen[:filled]), *others)
 
 
 @kernel
 def _unroll(
-    game: States, actions: Array, reward: int, totals: Array, before: States, returns: Array
+    game: States,
+    actions: Array,
+    reward: int,
+    totals: Array,
+    before: States,
+    masks: Array,
+    seats: Array,
+    returns: Array,
 ) -> None:
     """Make the actions, and note how things stood before each."""
     state = game[0]
     for i in range(len(actions)):
         copy_record(before[i], state)
-        returns[i] = totals[state.mover] - earned(state, state.mover, reward)
+        write_mask(state, state.mover, masks[i])
+        seats[i], returns[i] = state.mover, totals[state.mover] - earned(state, state.mover, reward)
         advance(state, actions[i])

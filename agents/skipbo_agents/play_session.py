@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from skipbo_agents import shipped
 from skipbo_agents.answers import awaited, move_and_note
-from skipbo_agents.arena.play.notes import plain
 from skipbo_agents.errors import describe
 from skipbo_agents.loading import Agent, AgentError, load
 from skipbo_agents.loading.spec import parse
+from skipbo_agents.notes import plain
 from skipbo_agents.protocols import check_table
 from skipbo_env import Game, IllegalMoveError, Match, Move, SkipBoError, View
 from skipbo_env.base.checks import whole_number

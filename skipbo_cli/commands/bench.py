@@ -10,8 +10,8 @@ from skipbo_cli.output import progress
 
 ROW_HELP = (
     "All rows by default, or some of: aec, gymnasium, batch, cards, moves, threads, copy, sample, "
-    "step, turns, features, memory, startup, compile, arena, arena_memory, planner, champion, "
-    "training, training_planes."
+    "step, turns, features, dataset, memory, startup, compile, arena, arena_memory, planner, "
+    "champion, training, training_planes."
 )
 
 

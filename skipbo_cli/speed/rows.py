@@ -48,7 +48,7 @@ def _games(name: str, games: int, at_most: float) -> Row:
 
 
 _threads = timed(partial(works.batch, 8192, threads=2), partial(works.batch, 8192))
-_turns = timed(works.turns, works.batch)
+_turns, _dataset = timed(works.turns, works.batch), timed(works.dataset, works.batch)
 _features = timed(partial(works.options, "features"), partial(works.options, "planes"), 1e9)
 _quick, _on_planes = (partial(_training, recipe) for recipe in ("quick", "planes"))
 
@@ -64,6 +64,7 @@ ROWS = {
     "step": _call("GameBatch.step(), planes, masks", works.step, at_most=2),
     "turns": Row("turns(), with planes", _turns, "options/s", "BatchEnv steps/s"),
     "features": Row("An option's features", _features, "ns", "its planes", at_most=5),
+    "dataset": Row("dataset() of greedy's games", _dataset, "rows/s", "BatchEnv steps/s"),
     "memory": Row("100,000 games, above idle", processes.batch_memory, "MB", at_most=300),
     "startup": Row("New process to first step", processes.start_up, "s", "bare imports", at_most=2),
     "compile": Row("The same, empty cache", processes.cold_start, "s", at_most=60),

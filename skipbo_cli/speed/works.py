@@ -158,6 +158,10 @@ def options(observation: str) -> Work:
     return lambda: len(found.observe(observation))
 
 
+def dataset() -> Work:
+    return lambda: sum(len(chunk.actions) for chunk in skipbo_agents.dataset("greedy", 2000))
+
+
 def arena() -> Work:
     return lambda: skipbo_agents.evaluate(["greedy", "greedy"], games=10_000).actions
 

@@ -31,8 +31,7 @@ class Step:
     """
 
     def __init__(self, encoder: Encoder, count: int) -> None:
-        named = isinstance(encoder.observation, str)
-        self.observation: Any = encoder.empty(count) if named else None
+        self.observation: Any = encoder.empty(count)
         """What the seat to move observes."""
         self.action_mask = np.empty((count, ACTIONS), np.int8)
         self.player = np.empty(count, np.int64)

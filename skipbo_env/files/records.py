@@ -198,7 +198,7 @@ def _read_record(values: Any) -> Record:
             raise RecordError(f"the record lacks the key {key!r}; add it")
     record = Record(
         rules=tidy_rules(values["rules"]),
-        actions=[*map(tidy_number, _listed("actions", values["actions"]))],
+        actions=values["actions"],
         seed=tidy_number(values.get("seed")),
         position=values.get("position"),
         match=tidy_flag(values.get("match", False)),
@@ -240,7 +240,7 @@ def _actions(value: Any) -> tuple[int, ...]:
     return tuple(
         action
         if type(action) is int and 0 <= action <= PASS
-        else whole_number(f"actions[{index}]", action, 0, PASS, RecordError)
+        else whole_number(f"actions[{index}]", tidy_number(action), 0, PASS, RecordError)
         for index, action in enumerate(_listed("actions", value))
     )
 

@@ -58,17 +58,9 @@ class Encoder:
 
     def many(self, states: States, games: Array, viewers: Array) -> Any:
         """One row for each of `games`, as its viewer sees it. Both are int64 and in range."""
-        if isinstance(self.observation, Observation):
-            pairs = zip(games, viewers, strict=True)
-            return self.joined([self.one(states[g : g + 1], int(s)) for g, s in pairs])
         out = self.empty(len(games))
         self.write(states, games, viewers, out)
-        return out
-
-    def joined(self, rows: list[Any]) -> Any:
-        """Results of `one` as a batch."""
-        empty: Any = create_empty_array(self.space, len(rows))
-        return concatenate(self.space, rows, empty) if rows else empty
+        return self.joined(out)
 
     def one(self, game: States, viewer: int) -> Any:
         if isinstance(self.observation, Observation):
@@ -76,11 +68,23 @@ class Encoder:
         return self.many(game, _SEATS[0], _SEATS[viewer])[0]
 
     def empty(self, count: int) -> Array:
+        """Room for `write`. A user's own observations wait there as objects, until `joined`."""
+        if isinstance(self.observation, Observation):
+            return np.empty(count, object)
         return np.empty((count, *(self.space.shape or ())), self.space.dtype)
 
     def write(self, states: States, games: Array, viewers: Array, out: Array) -> None:
-        """`many` into a given array, for a named observation."""
-        _module(str(self.observation)).write_many(states, games, viewers, out)
+        if isinstance(self.observation, str):
+            _module(self.observation).write_many(states, games, viewers, out)
+            return
+        for place, game in enumerate(games):
+            out[place] = self.one(states[game : game + 1], int(viewers[place]))
+
+    def joined(self, rows: Array) -> Any:
+        if isinstance(self.observation, str):
+            return rows
+        empty: Any = create_empty_array(self.space, len(rows))
+        return concatenate(self.space, list(rows), empty) if len(rows) else empty
 
 
 _SEATS = [np.array([seat], np.int64) for seat in range(MAX_PLAYERS)]

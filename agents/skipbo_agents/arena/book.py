@@ -13,7 +13,6 @@ from skipbo_agents.arena.options import Options
 from skipbo_agents.arena.play import spool
 from skipbo_agents.arena.play.contest import JUDGE, Contest
 from skipbo_agents.arena.play.entry import Entry
-from skipbo_agents.arena.play.notes import USAGE
 from skipbo_agents.arena.play.scoring import Chunk, row_type
 from skipbo_agents.arena.play.task import Task
 from skipbo_agents.arena.reports.evaluation import IN_WORDS, Evaluation, conclude, forfeiter
@@ -31,6 +30,7 @@ from skipbo_agents.arena.storage.settings import (
 )
 from skipbo_agents.errors import AgentError
 from skipbo_agents.execution import usable_cores
+from skipbo_agents.notes import USAGE
 from skipbo_env.files import printable, write_atomic
 from skipbo_env.files.records import Record
 from skipbo_env.render import render_text

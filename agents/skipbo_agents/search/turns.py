@@ -196,19 +196,15 @@ def _list_options(states: States, limit: int, complete: Array) -> tuple[Array, A
 def _observe(encoder: Encoder, states: States, options: Array, plays: Array) -> Any:
     """Only a few options' views exist at a time, since a view is larger than its observation."""
     views, viewers = np.empty(_VIEWS_AT_ONCE + 1, STATE), np.empty(_VIEWS_AT_ONCE, np.int64)
-    places, named = np.arange(_VIEWS_AT_ONCE), isinstance(encoder.observation, str)
-    out: Any = encoder.empty(len(options)) if named else []
+    places, out = np.arange(_VIEWS_AT_ONCE), encoder.empty(len(options))
     for start in range(0, len(options), _VIEWS_AT_ONCE):
         part = options[start : start + _VIEWS_AT_ONCE]
-        count = len(part)
         kernels.write_views(states, part, plays, views, viewers)
         if encoder.observation == "features":
             kernels.write_features(views, part, np.empty(1, DESCRIPTION), out[start:])
-        elif named:
-            encoder.write(views, places[:count], viewers[:count], out[start : start + count])
         else:
-            out += [encoder.one(views[i : i + 1], int(viewers[i])) for i in range(count)]
-    return out if named else encoder.joined(out)
+            encoder.write(views, places[: len(part)], viewers, out[start:])
+    return encoder.joined(out)
 
 
 def _array_of(name: str, given: Any, kinds: str, count: int, each: str) -> Array:

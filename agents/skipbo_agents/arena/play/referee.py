@@ -11,7 +11,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from skipbo_agents.arena.play import notes, spool
+from skipbo_agents import notes
+from skipbo_agents.arena.play import spool
 from skipbo_agents.arena.play.clock import clock
 from skipbo_agents.arena.play.forfeits import Forfeits
 from skipbo_agents.arena.play.global_generators import (

@@ -6,8 +6,8 @@ from concurrent.futures import Future
 from typing import Any
 
 from skipbo_agents.answers import awaited, in_background, move_and_note
-from skipbo_agents.arena.play.notes import plain
 from skipbo_agents.errors import ServerError
+from skipbo_agents.notes import plain
 from skipbo_agents.programs.faults import Fault
 from skipbo_agents.programs.program import Message
 from skipbo_env import View

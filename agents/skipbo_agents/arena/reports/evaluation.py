@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from skipbo_agents.arena.play.contest import JUDGE, Contest
-from skipbo_agents.arena.play.notes import USAGE
 from skipbo_agents.arena.play.scoring import LUCK_STEPS, WHOLE, columns, shares, spell_out
 from skipbo_agents.arena.reports import text
 from skipbo_agents.arena.stats.intervals import SPRT_BOUND, Interval, Scores
 from skipbo_agents.arena.stats.tally import Tally
 from skipbo_agents.arena.storage.game_rows import GameRows
 from skipbo_agents.arena.trained_against import Training
+from skipbo_agents.notes import USAGE
 from skipbo_agents.programs.faults import CAUSES
 from skipbo_env import Rules, SkipBoError
 from skipbo_env.files import printable

@@ -11,10 +11,10 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from skipbo_agents.arena.play.contest import Contest
-from skipbo_agents.arena.play.notes import USAGE
 from skipbo_agents.arena.play.scoring import Chunk, columns, row_type, spell_out
 from skipbo_agents.arena.storage.formats import csv_text, json_text
 from skipbo_agents.arena.storage.game_rows import BLOCK
+from skipbo_agents.notes import USAGE
 from skipbo_env import SkipBoError
 from skipbo_env.base.errors import FileError
 from skipbo_env.files import csv_cell, printable, read_json, write_atomic
