@@ -14,8 +14,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numba.cpython.hashing  # noqa: F401  compiled code may need the symbols that it defines
 import platformdirs
 from numba.core.caching import NullCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.core.sigutils import normalize_signature
 
@@ -39,7 +41,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """The compiled kernel, or None if it falls to this process to compile it."""
-        target_context.refresh()
+        # Numba's own cache loads the whole compiler here, which is a third of a process's start.
+        rtsys.initialize(target_context)
         path = self._path(sig, cache_folder())
         # An image's cache may be read-only. What it lacks is then kept in another place.
         found = _read(path, sig, target_context)

@@ -21,7 +21,11 @@ _WINDOWS = sys.platform == "win32"
 
 def python(module: str) -> list[str]:
     """The command for a module's `main`, with our import path. The user's script is not run."""
-    start = f"import sys; sys.path[:] = {sys.path!a}; from {module} import main; main()"
+    # Imports make many objects that stay. Collecting among them is a fifth of the start and exit.
+    start = (
+        f"import gc, sys; gc.set_threshold(10_000); sys.path[:] = {sys.path!a}; "
+        f"from {module} import main; gc.freeze(); main()"
+    )
     return [sys.executable, "-P", "-u", "-c", start]
 
 

@@ -5,7 +5,6 @@ follow its line: views come so, as they lie in memory. All that it sends back is
 """
 
 import faulthandler
-import gc
 import json
 import os
 import pickle
@@ -165,7 +164,6 @@ def main() -> None:
     host = Host(output)
     on_compiling(*(partial(host.tell, {"type": "compiling", "now": now}) for now in (True, False)))
     faulthandler.enable()
-    gc.freeze()  # our own objects are many, and would slow each collection and the exit
     for line in messages:
         message = json.loads(line.decode())
         content = messages.read(message.get("size", 0))
