@@ -1,6 +1,7 @@
 """Settings for every test. The helpers that build positions are in `helpers.py`."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -11,6 +12,12 @@ from hypothesis import HealthCheck, settings
 
 # The networks are small, and threads that wait for a busy core make them many times slower.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# With torch and Numba loaded there are millions of objects, and a full collection takes a while.
+gc.set_threshold(10_000)
+
+# No test cuts the power, so none need wait for the disk.
+os.fsync = lambda descriptor: None
 
 # A shell's background job ignores Ctrl-C, and so would every process that the tests interrupt.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
@@ -29,6 +36,10 @@ settings.register_profile(
     "thorough", settings.get_profile("repeatable"), derandomize=False, max_examples=20_000
 )
 settings.load_profile("repeatable")
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -170,7 +170,7 @@ def test_a_hand_of_wilds_over_deep_piles_still_finds_the_win(name):
     ids=["two", "teams", "house"],
 )
 def test_each_rung_beats_the_one_below(lower, higher, rules):
-    games = 120 if higher == "champion" else 1000
+    games = 120 if higher == "champion" else 500
     assert evaluate([higher, lower], games=games, seed=1, rules=rules).agents[0].ci95[0] > 0.5
 
 

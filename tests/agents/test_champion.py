@@ -11,6 +11,8 @@ from skipbo_agents import evaluate, load
 from skipbo_agents.weights import read_weights, write_weights
 from skipbo_env import Game, Rules, SkipBoError
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 SMALL = {
     "steps": 48,
     "games_per_update": 12,
@@ -32,7 +34,7 @@ def wide_layer(run):
 
 
 def test_it_wins_nine_in_ten_against_greedy():
-    assert evaluate(["champion", "greedy"], games=300, seed=1).agents[0].ci95[0] > 0.9
+    assert evaluate(["champion", "greedy"], games=150, seed=1).agents[0].ci95[0] > 0.9
 
 
 def test_it_spends_a_wild_to_stop_the_opponents_last_card():

@@ -12,6 +12,8 @@ from skipbo_env import Game, Match, Move, Rules, SkipBoError
 from skipbo_env.files import read_position, read_view
 from skipbo_env.files.records import Record, read_records, write_records
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 SHORT = Rules(stock_size=8)
 loaded = cache(load)
 

@@ -57,15 +57,16 @@ class Sloppy:
         return view.legal_actions[pick // 3]
 
 
-class Noisy:
-    def __init__(self):
+class Noisy(Faulty):
+    def __init__(self, how):
+        super().__init__(how)
         print("made")
 
     def act(self, view):
         if view.turn < 2:
             print("thinking")
             os.write(1, b"raw bytes\n")
-        return view.moves[0]
+        return super().act(view)
 
 
 class Seated:

@@ -12,6 +12,8 @@ from skipbo_agents.shipped import PPO
 from skipbo_env.files.records import read_records
 from skipbo_env.rules.words import rules_in_words
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 
 @pytest.fixture(scope="module")
 def groups():

@@ -44,6 +44,7 @@ def deals(result):
     return [row["seed"] for pairing in result.pairings for row in pairing.rows()]
 
 
+@pytest.mark.usefixtures("few_pictures")
 def test_every_game_has_a_fresh_deal_from_a_secret_seed_that_resuming_keeps():
     def play(**options):
         return tournament([ENTRANTS], 4, rules=SHORT, **options)
@@ -71,6 +72,7 @@ def test_a_seed_repeats_a_contest_and_paired_gives_the_deals_of_any_tournament()
     assert play([ENTRANTS], paired=True) == play(["random", "blocker"])
 
 
+@pytest.mark.usefixtures("few_pictures")
 def test_a_program_that_joins_a_tournament_with_a_known_seed_brings_a_warning(caplog):
     tournament([ENTRANTS], 2, rules=SHORT)
     tournament(["random"], 2, rules=SHORT, out="out")
@@ -79,6 +81,7 @@ def test_a_program_that_joins_a_tournament_with_a_known_seed_brings_a_warning(ca
     assert ("short enough to guess" in caplog.text, "secret" in str(late)) == (True, False)
 
 
+@pytest.mark.usefixtures("few_pictures")
 def test_an_edit_to_a_module_of_a_commands_script_is_refused():
     Path("class/bo/tricks.py").write_text("")
     Path("class/bo/bot.py").write_text("import tricks\n" + Path("class/bo/bot.py").read_text())
@@ -90,7 +93,8 @@ def test_an_edit_to_a_module_of_a_commands_script_is_refused():
 
 def test_no_report_holds_a_seed(skipbo):
     agents = (ENTRANTS, f"bad={ENTRANTS} error")
-    outcome = skipbo("tournament", *agents, "--games", 2, "--seed", 918273645, "--out", "out")
+    flags = ("--games", 2, "--stock-size", 3, "--seed", 918273645, "--out", "out")
+    outcome = skipbo("tournament", *agents, *flags)
     secrets = {"918273645"}
     for file in Path("out").glob("pairings/*/games.csv"):
         secrets |= {row["seed"] for row in csv.DictReader(file.read_text().splitlines())}
@@ -106,6 +110,7 @@ def test_no_report_holds_a_seed(skipbo):
 
 
 @needs("bwrap")
+@pytest.mark.usefixtures("few_pictures")
 def test_the_manuals_sandbox_hides_the_results_the_other_entrants_and_the_network(tmp_path):
     manual = (Path(__file__).parents[2] / "docs/contests.md").read_text()
     line = (

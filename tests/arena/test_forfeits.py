@@ -42,11 +42,9 @@ def test_a_live_agent_that_fails_forfeits_that_game_only(how, cause, detail):
     check_forfeits(evaluate([Faulty(how), "greedy"], 6, rules=RULES), cause, detail)
 
 
-@pytest.mark.parametrize(
-    ("how", "cause", "detail"), [("kill", "crash", "exit code 3"), ("ask", "error", "EOFError")]
-)
-def test_an_agent_cannot_take_the_run_with_it(how, cause, detail):
-    check_forfeits(evaluate([spec(f"Faulty({how!r})"), "greedy"], 4, rules=RULES), cause, detail)
+def test_an_agent_cannot_take_the_run_with_it():
+    result = evaluate([spec("Faulty('kill')"), "greedy"], 4, rules=RULES)
+    check_forfeits(result, "crash", "exit code 3")
 
 
 def test_an_endless_move_forfeits():
@@ -118,11 +116,13 @@ def test_debug_raises_with_the_traceback_and_a_record_of_the_position():
         Faulty("raise").act(before.view(0))
 
 
-def test_the_command_reports_the_cause_and_how_to_see_more(skipbo):
-    outcome = skipbo("eval", spec("Faulty('raise')"), "greedy", "--games", 4)
-    assert outcome.status == 0
-    assert "raised an error in 2 games, first in game 0" in outcome.stdout
-    assert "--out DIR records" in outcome.stderr
+def test_the_command_reports_the_cause_and_keeps_an_agent_from_its_input_and_output(skipbo):
+    status, shown, said = skipbo("eval", spec("Noisy('ask')"), "greedy", "--games", 4)
+    assert status == 0
+    assert "raised an error in 2 games, first in game 0: EOFError" in shown
+    assert "--out DIR records" in said
+    for printed in ("made", "thinking", "raw bytes"):
+        assert (printed in said, printed in shown) == (True, False)
 
 
 def test_an_agent_that_cannot_load_is_an_error_and_leaves_no_folder(tmp_path):

@@ -3,13 +3,17 @@
 import json
 import re
 import shutil
+import sys
 
 import pytest
+from test_programs import PROGRAM
 
 from skipbo_agents import benchmark, evaluate, load, tournament
 from skipbo_agents.arena.entrants import entrants
 from skipbo_agents.shipped import PPO
 from skipbo_env import Rules, SkipBoError
+
+pytestmark = pytest.mark.usefixtures("few_pictures")
 
 SHORT = Rules(stock_size=3)
 BOT = "def act(view):\n    return view.moves[0]\n"
@@ -18,7 +22,7 @@ BOT = "def act(view):\n    return view.moves[0]\n"
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    texts = {"ada": BOT, "bo=b": "def act(view:", "cy": "import no_such_library", "di": "x = 1"}
+    texts = {"ada": BOT, "bo=b": "raise KeyboardInterrupt", "cy": "import no_such", "di": "x = 1"}
     for student, text in texts.items():
         (tmp_path / "class" / student).mkdir(parents=True)
         (tmp_path / "class" / student / "bot.py").write_text(text)
@@ -53,7 +57,7 @@ def test_broken_entrants_are_listed_and_the_others_play(skipbo, folder):
     result = json.loads(skipbo(*command, "--skip-broken").stdout)
     assert {rating["name"] for rating in result["ratings"]} == {"ada", "mine", "greedy"}
     errors = {one["name"]: one["error"] for one in result["skipped"]}
-    causes = {"bo=b": "SyntaxError", "cy": "no_such_library", "di": "no class", "lost": "no file"}
+    causes = {"bo=b": "Interrupt", "cy": "no_such", "di": "no class", "lost": "no file"}
     assert list(errors) == list(causes)
     assert all(cause in errors[name] for name, cause in causes.items())
 
@@ -91,12 +95,13 @@ def test_a_late_entrant_under_other_rules_is_refused_before_anything_is_written(
 
 def test_the_rules_and_games_of_an_entrant_that_broke_are_not_forgotten(folder):
     def play(rules):
-        return tournament(["class/[ad]*/bot.py:act"], 2, 0, rules, **options)
+        return tournament([f"cmd:{sys.executable} -S class/[ad]*/bot.py"], 2, 0, rules, **options)
 
     options = {"skip_broken": True, "out": "out", "resume": True}
+    (folder / "class/ada/bot.py").write_text(PROGRAM)
     assert "earlier games" not in str(play(SHORT))
-    (folder / "class/ada/bot.py").write_text("raise KeyboardInterrupt")
-    (folder / "class/di/bot.py").write_text(BOT)
+    (folder / "class/ada/bot.py").write_text("raise ValueError")
+    (folder / "class/di/bot.py").write_text(PROGRAM)
     with pytest.raises(SkipBoError, match="stock_size was 3"):
         play(Rules(stock_size=4))
     (ada,) = play(SHORT).skipped

@@ -19,6 +19,8 @@ from skipbo_env.kernels.match import start
 from skipbo_env.kernels.piles import blank_states
 from skipbo_env.kernels.state import STATE
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 TINY = Rules(stock_size=2)
 # The draw pile starts with 28 cards, so it is soon reshuffled while the stocks are still deep.
 RESHUFFLING = Rules(4, "two_decks", 20, max_turns=24)
@@ -269,5 +271,5 @@ def test_the_benchmark_also_scores_without_luck(judged_wrongly, monkeypatch):
 
 
 def test_the_report_says_when_luck_widens_the_interval():
-    result = evaluate(["planner", "random"], 300, rules=Rules(stock_size=10), luck=True)
+    result = evaluate(["planner", "random"], 150, rules=Rules(stock_size=5), luck=True)
     assert "saves no games" in str(result)

@@ -22,6 +22,8 @@ from skipbo_env import Game, Rules, View
 from skipbo_env.kernel_access import game_on, states_of
 from skipbo_env.kernels import many
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 SHORT = Rules(stock_size=3)
 STARTER = Path(__file__).parents[2] / "train/examples/starter_bot.js"
 PROGRAM = """

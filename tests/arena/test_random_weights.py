@@ -11,6 +11,8 @@ import skipbo_train
 from skipbo_agents import tournament
 from skipbo_env import Rules
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 RULES = Rules(stock_size=2)
 BOT = """
 import random, threading

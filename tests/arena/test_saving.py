@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,8 @@ from helpers import SAMPLES
 from skipbo_agents import evaluate
 from skipbo_env import Rules, SkipBoError
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 RULES = Rules(stock_size=5)
 SAME_BYTES = (
     "games.csv",
@@ -25,7 +28,7 @@ SAME_BYTES = (
     "settings.json",
 )
 BOT = """
-import os, time
+import time
 from pathlib import Path
 from bot_settings import PICK
 
@@ -36,12 +39,22 @@ class Bot:
     def reset(self, seed):
         import late
         Path(__file__).with_name("table.txt").read_text()
+
+    def act(self, view):
+        return view.moves[PICK]
+"""
+PROGRAM = """
+import json, os, sys, time
+
+for message in map(json.loads, sys.stdin):
+    if message["type"] == "hello":
+        print('{"protocol": 1}', flush=True)
+    if message["type"] == "act":
         while "HOLD" in os.environ and os.path.exists("out/progress.json"):
             open("held", "w").close()
             time.sleep(0.01)
-
-    def act(self, view):
-        return view.moves[PICK - ("SHIFT" in os.environ)]
+        action = message["legal"][-("SHIFT" in os.environ)]["action"]
+        print(json.dumps({"game": message["game"], "action": action}), flush=True)
 """
 
 
@@ -74,6 +87,13 @@ def bot(tmp_path, monkeypatch):
     for name in ("weights.txt", "late.py", "table.txt", "unused.py"):
         (tmp_path / name).write_text("1")
     return "bot.py:Bot(weights='weights.txt')"
+
+
+@pytest.fixture
+def program(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "program.py").write_text(PROGRAM)
+    return "cmd:" + shlex.join([sys.executable, "-S", "program.py"])
 
 
 def test_the_folder_holds_the_settings_the_result_and_a_row_for_each_game(tmp_path):
@@ -174,8 +194,8 @@ def test_a_change_to_a_file_that_the_agent_names_or_has_loaded_is_refused(bot, t
     assert run("moved/bot.py:Bot(weights='moved/weights.txt')") == first
 
 
-def test_a_change_that_no_file_shows_is_found_by_its_move(bot, monkeypatch, skipbo):
-    command = ("eval", bot, "greedy", "--games", 4, "--stock-size", 5, "--out", "out", "--resume")
+def test_a_change_that_no_file_shows_is_found_by_its_move(program, monkeypatch, skipbo):
+    command = ("eval", program, "greedy", "--games", 4, "--out", "out", "--resume")
     assert skipbo(*command).status == 0
     monkeypatch.setenv("SHIFT", "1")
     refused = skipbo(*command)
@@ -204,9 +224,9 @@ def test_every_game_can_be_replayed_by_its_number(tmp_path, skipbo):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
-def test_the_command_resumes_after_ctrl_c_and_after_a_kill(bot, tmp_path, skipbo):
-    command = ["eval", bot, "random", "--games", "20", "--stock-size", "5", "--move-time", "600"]
-    saving = [*command, "--out", "out", "--resume"]
+def test_the_command_resumes_after_ctrl_c_and_after_a_kill(program, tmp_path, skipbo):
+    command = ["eval", program, "random", "--games", "20", "--stock-size", "5"]
+    saving = [*command, "--move-time", "600", "--out", "out", "--resume"]
     for sent, status in ((signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)):
         process = subprocess.Popen(
             [sys.executable, "-m", "skipbo_cli", *saving],
@@ -225,7 +245,7 @@ def test_the_command_resumes_after_ctrl_c_and_after_a_kill(bot, tmp_path, skipbo
         assert "Traceback" not in said
         (tmp_path / "held").unlink()
     assert skipbo(*saving).status == 0
-    evaluate({bot: first_move, "random": "random"}, 20, rules=RULES, out="whole")
+    evaluate({program: first_move, "random": "random"}, 20, rules=RULES, out="whole")
     assert (tmp_path / "out/games.csv").read_bytes() == (tmp_path / "whole/games.csv").read_bytes()
 
 

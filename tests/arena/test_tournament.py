@@ -51,6 +51,7 @@ def test_names_stay_text_in_every_file(tmp_path):
             assert min(image.size) > 200
 
 
+@pytest.mark.usefixtures("few_pictures")
 def test_a_stopped_tournament_resumes_to_the_same_ratings(tmp_path):
     def stop(done, total):
         if done > 100:

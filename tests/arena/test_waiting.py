@@ -12,6 +12,8 @@ from skipbo_agents import evaluate, tournament
 from skipbo_agents.errors import ServerError
 from skipbo_env import Game, Rules, SkipBoError, read_records
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 SHORT = Rules(stock_size=2)
 
 

@@ -1,3 +1,4 @@
+import sys
 from functools import partial
 
 import gymnasium
@@ -30,7 +31,8 @@ def test_maskable_ppo_trains_and_evaluates_with_no_wrapper(tmp_path):
 
 
 def test_maskable_ppo_trains_on_normalised_observations_from_subprocesses():
-    vector = VecNormalize(SubprocVecEnv([partial(make, illegal="raise")]))
+    method = "fork" if sys.platform == "linux" else None  # a new process would import torch
+    vector = VecNormalize(SubprocVecEnv([partial(make, illegal="raise")], method))
     try:
         model = MaskablePPO("MlpPolicy", vector, **SMALL).learn(128)
     finally:

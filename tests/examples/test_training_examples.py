@@ -55,6 +55,7 @@ def test_the_first_example_is_short_and_is_the_first_in_the_manual():
     assert shown[1] == code
 
 
+@pytest.mark.usefixtures("few_pictures")
 def test_the_small_game_example_trains_through_its_stage_and_scores_both_runs(capsys):
     runpy.run_path(str(EXAMPLES / "small_game_first.py"))["main"](steps=20_000, games=20)
     assert capsys.readouterr().out.count("in 20 full games against greedy") == 2

@@ -97,27 +97,32 @@ def scaled(number):
 LARGE_ANSWER = reduce(lambda number, _: (number * number + 1) % 10007, range(120), 10) % 1000 + 1
 
 
-def run_twice(folder, top, script):
-    """What two processes print, one after the other, with the large helper and an empty cache."""
-    (folder / "toy.py").write_text(top, "utf-8")
-    (folder / "toy_helper.py").write_text(LARGE_HELPER, "utf-8")
-    command = [sys.executable, "-Wignore", "-c", script]
-    settings = os.environ | {"SKIPBO_CACHE_DIR": str(folder), "NUMBA_CACHE_DIR": str(folder)}
-    return [subprocess.check_output(command, text=True, cwd=folder, env=settings) for _ in range(2)]
+CALLERS = """
+import numba
 
+@numba.njit(cache=True)
+def plain(number):
+    return toy_helper.scaled(number) + 1
 
-def test_a_large_kernel_is_compiled_once_and_kept_with_its_callers(tmp_path):
-    script = """import toy
+through_plain = kernel(lambda number: plain(number))
+"""
+REPORT = """
 number, (compiled,) = toy.answer(10), toy.answer.overloads.values()
 print(number, len(toy.toy_helper.stirred.overloads), "10007" in compiled.library.get_llvm_str())"""
-    assert run_twice(tmp_path, TOP, script) == [f"{LARGE_ANSWER} {n} False\n" for n in (1, 0)]
 
 
-@pytest.mark.parametrize("caller", ["plain", "kernel(lambda number: plain(number))"])
-def test_a_plain_numba_function_that_reaches_a_large_kernel_works_in_a_later_run(caller, tmp_path):
-    top = TOP.replace("@kernel\ndef answer", "import numba\n@numba.njit(cache=True)\ndef plain")
-    printed = run_twice(tmp_path, f"{top}answer = {caller}", "import toy; print(toy.answer(10))")
-    assert printed == [f"{LARGE_ANSWER}\n"] * 2
+def test_a_large_kernel_is_compiled_once_and_each_kind_of_caller_works_in_a_later_run(tmp_path):
+    def printed(script):
+        command = [sys.executable, "-Wignore", "-c", f"import toy\n{script}"]
+        return subprocess.check_output(command, text=True, cwd=tmp_path, env=settings).strip()
+
+    (tmp_path / "toy.py").write_text(TOP + CALLERS, "utf-8")
+    (tmp_path / "toy_helper.py").write_text(LARGE_HELPER, "utf-8")
+    settings = os.environ | dict.fromkeys(["SKIPBO_CACHE_DIR", "NUMBA_CACHE_DIR"], str(tmp_path))
+    assert printed(f"{REPORT}; toy.plain(10); toy.through_plain(10)") == f"{LARGE_ANSWER} 1 False"
+    assert printed(REPORT) == f"{LARGE_ANSWER} 0 False"
+    for caller in ("plain", "through_plain"):  # apart, or one would load the kernel for the other
+        assert printed(f"print(toy.{caller}(10))") == f"{LARGE_ANSWER}"
 
 
 def test_a_long_compilation_shows_its_progress(kernels, monkeypatch, capsys):
@@ -220,6 +225,7 @@ def test_kernels_compile_and_run_though_the_users_own_jit_is_disabled(tmp_path):
 
 EVERY_KERNEL = """
 import gc, importlib, pkgutil
+gc.disable()  # to save time, as freezing does at the end
 from skipbo_cli.compiling import PARTS, compile_part
 from skipbo_env._numba import cache_key, decorators
 
@@ -234,6 +240,7 @@ for kernel in gc.get_objects():
             cache_key.cache_key(kernel, arguments)  # raises if it can never be cached
         if kernel not in cache_key._described:
             print(kernel.__module__, kernel.__name__)
+gc.freeze()
 """
 
 

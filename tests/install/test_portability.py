@@ -46,11 +46,12 @@ def test_text_files_name_their_encoding_and_posix_modules_are_guarded():
     assert [(file.name, f) for file in SOURCES for f in faults(file.read_bytes())] == []
 
 
-def test_the_source_calls_nothing_that_windows_lacks(tmp_path):
+def test_the_source_calls_nothing_that_windows_lacks(tmp_path, cache):
     """mypy knows each system's standard library, and which branches a system never takes."""
     (tmp_path / "faulty.py").write_text(FAULTY, encoding="utf-8")
     flags = "--config-file= --platform=win32 --no-site-packages --ignore-missing-imports"
-    command = [sys.executable, "-m", "mypy", *flags.split(), "--always-true=_WINDOWS", "faulty.py"]
+    command = [sys.executable, "-m", "mypy", *flags.split(), "--always-true=_WINDOWS"]
+    command += ["--cache-dir", cache.mkdir("mypy-windows"), "faulty.py"]
     command += [ROOT / folder for folder in FOLDERS]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8").stdout
     (missing,) = [line for line in report.splitlines() if re.search("Module.* has no attr", line)]

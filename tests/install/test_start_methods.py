@@ -6,7 +6,7 @@ import pytest
 
 SCRIPT = """
 import multiprocessing, sys
-import skipbo_agents
+import gymnasium, skipbo_agents
 from skipbo_env import BatchEnv
 
 batch = BatchEnv(512, seed=0, threads=2)  # a forked child inherits it, without its threads
@@ -16,7 +16,8 @@ def work(_):
     for _ in range(20):
         step = batch.step(step.action_mask.argmax(1))
     result = skipbo_agents.evaluate(["greedy", "random"], games=20, seed=1)
-    return step.observation.tobytes(), [agent.wins for agent in result.agents]
+    first = gymnasium.make("skipbo_env:SkipBo-v0").reset(seed=0)[0]
+    return step.observation.tobytes(), first.tobytes(), [agent.wins for agent in result.agents]
 
 if __name__ == "__main__":
     here = work(0)

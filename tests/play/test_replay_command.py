@@ -59,6 +59,7 @@ def test_a_moves_note_shows_after_it_as_plain_text(typing, record):
     ]
 
 
+@pytest.mark.usefixtures("few_pictures")
 def test_a_results_folder_gives_the_game_that_its_csv_numbers(skipbo):
     evaluate(["greedy", "blocker"], games=4, out="results", records=True)
     evaluate(["greedy", "blocker"], games=4, out="scores")

@@ -14,6 +14,8 @@ from helpers import SAMPLES
 import skipbo_train
 from skipbo_env import SkipBoError, read_records
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 RELEASED = json.loads((SAMPLES / "release" / "stored.json").read_bytes())
 del RELEASED["tournament"]["elo"]  # a wrong result: its prior grew with the number of agents
 same_python = pytest.mark.skipif(
@@ -25,14 +27,15 @@ same_python = pytest.mark.skipif(
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(SAMPLES / "release" / "stored.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+    for name in ("stored", "results"):
+        with tarfile.open(SAMPLES / "release" / f"{name}.tar.xz") as archive:
+            archive.extractall(folder / name, filter="data")
     return folder
 
 
 @pytest.fixture(autouse=True)
 def _among_the_samples(unpacked, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(unpacked, tmp_path / "samples"))
+    monkeypatch.chdir(shutil.copytree(unpacked / "stored", tmp_path / "samples"))
 
 
 def assert_holds(found, released, where="result"):
@@ -106,13 +109,11 @@ def test_a_saved_game_goes_on(skipbo, monkeypatch):
     ("work", "later"),
     [(work, False) for work in stored.RESULTS] + [(work, True) for work in stored.LATER_RESULTS],
 )
-def test_half_finished_results_end_as_unbroken_ones_did(work, later, tmp_path, monkeypatch):
+def test_half_finished_results_end_as_unbroken_ones_did(work, later, unpacked, monkeypatch):
     expected = RELEASED
     if later:
         expected = json.loads((SAMPLES / "release" / "results.json").read_bytes())
-        with tarfile.open(SAMPLES / "release" / "results.tar.xz") as archive:
-            archive.extractall(tmp_path / "later", filter="data")
-        monkeypatch.chdir(tmp_path / "later")
+        monkeypatch.chdir(shutil.copytree(unpacked / "results", "../later"))
     reports = []
     result = work(out=work.__name__, resume=True, progress=lambda *done: reports.append(done))
     kept, total = reports[0]
@@ -126,9 +127,10 @@ def test_results_still_refuse_an_agent_that_has_changed():
         stored.tournament(out="tournament", resume=True)
 
 
-def test_a_sweep_takes_another_seed_and_keeps_its_finished_run():
+def test_a_sweep_takes_another_seed_and_keeps_its_finished_run(runs_trained_here):
     finished = Path("sweep/recipe/seed-1/checkpoint.safetensors")
     written = finished.stat().st_mtime_ns
     stored.sweep("sweep", seeds=(1, 2), resume=True)
     assert finished.stat().st_mtime_ns == written
+    assert [folder.name for folder in runs_trained_here] == ["seed-2"]
     assert stored.trained("sweep/recipe/seed-2")["log"][-1]["steps"] == 512

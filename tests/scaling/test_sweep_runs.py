@@ -17,6 +17,8 @@ from skipbo_train import sweep, train
 from skipbo_train.run.folder import Folder
 from skipbo_train.sweeps.curves import plot_curves
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 RECIPE = """
 steps = 1024
 n_envs = 16
@@ -107,19 +109,18 @@ def test_the_curves_are_the_mean_with_a_band_from_the_worst_seed_to_the_best(loc
 
 
 def test_resuming_trains_only_the_unfinished_run_and_ends_with_the_table(
-    local, recipe, skipbo, tmp_path
+    local, recipe, skipbo, tmp_path, runs_trained_here
 ):
     out = shutil.copytree(local.folder, tmp_path / "copy")
     command = ("sweep", recipe, "--seeds", "1-3", "--out", out, "--games", 2)
     assert "add --resume" in skipbo(*command).stderr
     assert "has gamma = 0.97, not 0.5" in skipbo(*command, "--resume", "--set", "gamma=.5").stderr
 
-    log = (out / "recipe/seed-1/output.log").read_bytes()
     status, table, said = skipbo(*command, "--resume")
     assert status == 0
     assert "Skipping 2 of 3 runs" in said
     assert f"Finished {out / 'recipe/seed-3'}" in said
-    assert (out / "recipe/seed-1/output.log").read_bytes() == log
+    assert runs_trained_here == [out / "recipe/seed-3"]
     assert all(word in table for word in ("greedy", "planner", "seed-3"))
 
 

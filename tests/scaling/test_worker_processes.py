@@ -89,7 +89,7 @@ def test_a_bots_processes_end_with_its_crash_and_with_the_run(bots):
 
 def test_a_bots_processes_end_with_its_timeout(bots, monkeypatch):
     monkeypatch.setenv("DETACH", "1")
-    result = evaluate([f"{bots}:Parent('play', 'hang')", "greedy"], 2, rules=RULES, move_time=2)
+    result = evaluate([f"{bots}:Parent('play', 'hang')", "greedy"], 2, rules=RULES, move_time=1)
     assert result.agents[0].forfeit_causes == {"timeout": 1}
     assert_all_have_ended(bots)
 

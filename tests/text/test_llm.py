@@ -11,6 +11,8 @@ from skipbo_agents import AgentError
 from skipbo_agents.llm import LanguageModel
 from skipbo_env import Rules, read_records
 
+pytestmark = pytest.mark.usefixtures("few_pictures")
+
 KEY = "sk-0123456789abcdef"
 MINI = Rules.preset("mini")
 EVAL = ("greedy", "--preset", "mini", "--games", 4)
@@ -130,19 +132,25 @@ def test_the_replay_shows_the_reply_that_forfeited(server, skipbo, monkeypatch):
         (lambda: (429, {"error": "slow down"}), "status 429: slow down"),
         (lambda: (503, {}), "status 503"),
         (lambda: None, "dropped the connection"),
-        (lambda: time.sleep(3), "no reply within 2 s"),
+        (lambda: time.sleep(1), "no reply within 0.1 s"),
         (lambda: (200, {"error": "overloaded"}), "no chat completion"),
     ],
 )
-def test_a_servers_failure_stops_the_run_and_costs_no_game(server, skipbo, failure, message):
+def test_a_servers_failure_is_named_and_is_no_forfeit(server, skipbo, failure, message):
+    server.answer = lambda _: failure()
+    timeout = 0.1 if "within" in message else 60
+    stopped = skipbo("eval", server.agent(f"timeout={timeout}, max_retries=0"), *EVAL)
+    assert (stopped.status, stopped.stdout) == (1, "")
+    assert message in stopped.stderr
+
+
+def test_a_servers_failure_costs_no_game(server, skipbo):
     whole = json.loads(skipbo("eval", server.agent(), *EVAL, "--json").stdout)["agents"][0]
     paid, server.requests = server.requests, []
-    server.answer = lambda asked: planning(asked) if len(server.requests) < len(paid) else failure()
+    server.answer = lambda asked: planning(asked) if len(server.requests) < len(paid) else (503, {})
     command = (*EVAL, "--json", "--out", "out", "--concurrency", 2)
-    timeout = 2 if "within" in message else 60
-    stopped = skipbo("eval", server.agent(f"timeout={timeout}, max_retries=0"), *command)
+    stopped = skipbo("eval", server.agent("timeout=60, max_retries=0"), *command)
     assert stopped.status
-    assert message in stopped.stderr
     assert "add --resume" in stopped.stderr
     with Server() as moved:
         resumed = json.loads(skipbo("eval", moved.agent(), *command, "--resume").stdout)

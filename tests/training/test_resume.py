@@ -4,7 +4,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 from helpers import SAMPLES
@@ -37,14 +36,16 @@ def stop_after(updates):
     return lambda progress: progress.steps < updates * ROLLOUT
 
 
-def run_until_a_checkpoint(folder):
-    typed = {**SETTINGS, "tables": "[{players=2}, {players=3}]"}
-    command = ["-m", "skipbo_cli", "train", "quick", "--out", folder, "--resume", *flags(typed)]
-    process = subprocess.Popen([sys.executable, *command], stderr=subprocess.PIPE, text=True)
-    while not (folder / "checkpoint.safetensors").exists():
-        assert process.poll() is None, process.stderr.read()
-        time.sleep(0.001)
-    return process
+# It dies between the checkpoint and the files that follow from it.
+KILLED = """
+import os, sys
+from skipbo_cli.main import main
+from skipbo_train.run.folder import Folder
+
+save = Folder.save
+Folder.save = lambda *arguments: (save(*arguments), os._exit(9))
+main(sys.argv[1:])
+"""
 
 
 def save_and_terminate(*arguments, save=Folder.save):
@@ -52,20 +53,19 @@ def save_and_terminate(*arguments, save=Folder.save):
     signal.raise_signal(signal.SIGTERM)
 
 
-def test_a_run_that_is_killed_and_terminated_ends_as_an_unbroken_one(
-    tmp_path, unbroken, skipbo, monkeypatch
-):
-    process = run_until_a_checkpoint(tmp_path)
-    process.kill()  # between the checkpoint and the files that follow from it
-    process.communicate()
+def test_a_run_that_is_killed_and_terminated_ends_as_an_unbroken_one(tmp_path, skipbo, monkeypatch):
+    small = {"steps": 16, "games_per_update": 4, "checkpoint_every": 4, "evaluation.games": 2}
+    command = ["train", "value", "--out", tmp_path / "run", "--resume"]  # it needs no torch
+    assert subprocess.run([sys.executable, "-c", KILLED, *command, *flags(small)]).returncode == 9
     with monkeypatch.context() as patch:
         patch.setattr(Folder, "save", save_and_terminate)
-        status, _, said = skipbo("train", "quick", "--out", tmp_path, "--resume")
+        status, _, said = skipbo(*command)
     assert status == 128 + signal.SIGTERM
-    assert "Resuming at" in said
+    assert "Resuming at 4" in said
     assert "--resume" in said
-    assert train("quick", tmp_path, resume=True).finished
-    assert outcome_of(tmp_path) == unbroken
+    assert train("value", tmp_path / "run", resume=True).finished
+    whole = train("value", tmp_path / "whole", small)
+    assert outcome_of(tmp_path / "run") == outcome_of(whole.folder)
 
 
 def test_ctrl_c_saves_between_updates(tmp_path, unbroken):
