@@ -86,9 +86,10 @@ def draw() -> None:
     for name, level in (("champion-v1", 50), ("champion-v2", second)):
         axes.axhline(level, color="grey", linestyle="--", linewidth=1)
         axes.text(0.01, level + 0.7, name, color="grey", transform=axes.get_yaxis_transform())
-    axes.set(xscale="log", xlabel="CPU seconds of training, on one thread", ylim=(0, 65))
+    axes.set(xscale="log", xlabel="CPU time of training, on one thread", ylim=(0, 65))
     axes.set_ylabel("Rounds won against champion-v1, %")
-    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_xticks([3, 10, 30, 180, 600, 3600], ["3 s", "10 s", "30 s", "3 min", "10 min", "1 h"])
+    axes.minorticks_off()
     axes.legend(loc="lower right")
     figure.savefig(PLOT, dpi=110)
 
