@@ -61,8 +61,8 @@ def dataset(
 ) -> Iterator[Chunk]:
     """Chunks of at most `size` rows, each made when it is asked for.
 
-    `source` is a file of records, or any iterable of them. With `games` it is an agent for every
-    seat, or a list with one for each, who play that many games.
+    `source` is a record, a file of them, or any iterable of these. With `games` it is an agent for
+    every seat, or a list with one for each, who play that many games.
     """
     reward, size = one_of("reward", reward, REWARDS), whole_number("size", size, 1, 2**20)
     if games is not None:
@@ -71,11 +71,8 @@ def dataset(
         played = _play(_seated(source, rules), games, seed, rules, match, reward)
     elif seed is not None or rules is not None or match:
         raise SkipBoError("records have their own seed, rules and match; for an agent, give games")
-    elif isinstance(source, str | os.PathLike) and os.path.isfile(source):
-        played = _read(read_records(source), reward)
     else:
-        listed = isinstance(source, Iterable) and not isinstance(source, str)
-        played = _read(source if listed else [source], reward)
+        played = _read(source, reward)
     return (
         chunk
         for table, numbered in groupby(enumerate(played), lambda one: one[1].rules)
@@ -83,12 +80,23 @@ def dataset(
     )
 
 
-def _read(records: Iterable[Any], reward: str) -> Iterator[_Played]:
-    for record in records:
-        if not isinstance(record, Record):
-            raise SkipBoError(
-                f"{shorten(record)} is no record, and no file of them; for an agent, give games"
-            )
+def _records_in(source: Any) -> Iterator[Record]:
+    if isinstance(source, Record):
+        yield source
+    elif isinstance(source, str | os.PathLike) and os.path.isfile(source):
+        yield from read_records(source)
+    elif isinstance(source, Iterable) and not isinstance(source, str):
+        for part in source:
+            yield from _records_in(part)
+    else:
+        raise SkipBoError(
+            f"{shorten(source)} is no record, and no file of them, such as the records.jsonl that "
+            "--records saves in a results folder; for an agent, give games"
+        )
+
+
+def _read(source: Any, reward: str) -> Iterator[_Played]:
+    for record in _records_in(source):
         both = GameBatch([record.start(), record.replay()])
         totals = np.where(both.is_over[1], both.returns(reward)[1], np.float32("nan"))
         actions = np.frombuffer(bytes(record.actions), np.int8)

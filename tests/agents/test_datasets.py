@@ -59,6 +59,12 @@ def test_the_winners_rows_return_one_and_an_unfinished_games_nothing():
     assert np.array_equal(rows.returns, [*winners, *[np.nan] * 5], equal_nan=True)
 
 
+def test_several_files_are_read_in_turn(tmp_path):
+    write_records(file := tmp_path / "games.jsonl", [record := played()])
+    games = whole(dataset([file, str(file), record])).games
+    assert np.bincount(games).tolist() == [len(record.actions)] * 3
+
+
 def test_other_rules_begin_a_new_chunk_and_your_own_observation_sees_them():
     space = Dict(players=Discrete(7))
     own = Observation(lambda view: {"players": view.rules.players}, space)
