@@ -17,7 +17,7 @@ from skipbo_agents.answers import awaited, move_and_note
 from skipbo_agents.copies import copy_of
 from skipbo_agents.memory import Memory
 from skipbo_agents.protocols import BatchCaller, check_table, is_batched, is_compiled, name_of
-from skipbo_env import GameBatch, IllegalMoveError, View
+from skipbo_env import GameBatch, IllegalMoveError, Rules, View
 from skipbo_env.batch.rows import action_numbers, masks_of, one_for_each
 from skipbo_env.game.legality import action_number, legal_number
 from skipbo_env.kernel_access import states_of
@@ -38,6 +38,9 @@ class Supervisor:
 
     def __init__(self, role: str = "agent") -> None:
         self.role = role
+
+    def admit(self, agent: Any, rules: Rules) -> None:
+        check_table(agent, rules)
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
         """Run an agent's code. It may raise CallError."""
@@ -82,9 +85,9 @@ class Driver:
         supervisor: Supervisor | None = None,
         log: MoveLog | None = None,
     ) -> None:
-        check_table(agent, games.rules)
         self.agent, self.games, self._states = agent, games, states_of(games)
         self._supervisor, self._log = supervisor or Supervisor(), log or MoveLog(0, 0)
+        self._supervisor.admit(agent, games.rules)
         self.seated = np.zeros((len(games), games.rules.players), bool)
         self._seeds = np.zeros(self.seated.shape, np.uint64)
 

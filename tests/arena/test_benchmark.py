@@ -6,9 +6,11 @@ import pytest
 from helpers import SAMPLES
 from scipy import stats
 
-from skipbo_agents import benchmark, load
+from skipbo_agents import benchmark, evaluate, load
 from skipbo_agents.arena.suite import SUITE, VERSION
 from skipbo_agents.shipped import PPO
+from skipbo_agents.weights import write_weights
+from skipbo_env import Rules, SkipBoError
 from skipbo_env.files.records import read_records
 from skipbo_env.rules.words import rules_in_words
 
@@ -100,6 +102,22 @@ def test_the_command_takes_groups_of_runs_and_saves_the_json_of_version_1(
         assert {row["group"] for row in csv.DictReader(file)} == {"'@ours", "greedy"}
     sample = json.loads((SAMPLES / "benchmark_result_v1.json").read_bytes())
     assert keys_of(sample) <= keys_of(values)
+
+
+@pytest.mark.parametrize("given", ["two.safetensors", "wrapped.py:agent"])
+def test_a_network_for_two_forfeits_at_larger_tables_which_eval_refuses(
+    given, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    layer = {"only.weight": np.zeros((105, 579), "f4"), "only.bias": np.zeros(105, "f4")}
+    about = {"kind": "network", "encoding_version": 1, "observation": "planes", "pad_seats": False}
+    write_weights("two.safetensors", layer, about | {"layers": ["only"]})
+    code = "import skipbo_agents; agent = skipbo_agents.load('two.safetensors')"
+    (tmp_path / "wrapped.py").write_text(code)
+    forfeited = {row["test"] for row in benchmark(given, games=1).rows() if row["forfeits"]}
+    assert forfeited == {"four-players", "six-players", "partners"}
+    with pytest.raises(SkipBoError, match="trained for 2 players"):
+        evaluate([given, "greedy"], 2, rules=Rules(players=3))
 
 
 def keys_of(value, path=""):

@@ -49,7 +49,7 @@ def benchmark(
         for test, contest in zip(SUITE, contests, strict=True)
     ]
     entries = list(dict.fromkeys(entry for one in pairings for entry in one.entries))
-    with Arena(entries, options, page.FILES) as arena:
+    with Arena(entries, options, page.FILES, refuses_misfits=False) as arena:
         settings = {"kind": "benchmark", "benchmark": VERSION, "tuning": tuning}
         if (folder := options.folder) is not None:
             read_settings(folder, settings, options.resume, FILES)

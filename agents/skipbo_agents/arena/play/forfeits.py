@@ -7,6 +7,7 @@ import numpy as np
 
 from skipbo_agents.drivers import CallError, Supervisor
 from skipbo_agents.programs.faults import Fault
+from skipbo_env import Rules
 from skipbo_env.kernels import many
 from skipbo_env.kernels.state import States
 
@@ -17,6 +18,9 @@ class Forfeits(Supervisor):
         self._states = states
         self.faults: dict[int, tuple[int, Fault]] = {}  # by row: the seat and its fault
         self.failed_calls = 0
+
+    def admit(self, agent: Any, rules: Rules) -> None:
+        """The arena has tried it at this table already."""
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
         try:

@@ -49,6 +49,7 @@ class Setup(NamedTuple):
     load_seed: int
     games: int  # at once
     stacks: float  # seconds after which a call prints where it is, or 0
+    refuses_misfit: bool = True
 
 
 class Host:
@@ -70,7 +71,8 @@ class Host:
                 self._make = self._make or self._maker(setup.agent)
             with seeded(setup.load_seed):
                 agent = self._agent = self._make()
-                check_table(agent, setup.rules)
+                if setup.refuses_misfit:
+                    check_table(agent, setup.rules)
             traits = Traits.of(agent)._replace(together=is_batched(agent))
             copies = [copy_of(agent) for _ in range(min(setup.games, traits.games) - 1)]
             self._idle = [*copies, for_one_seat(agent)]

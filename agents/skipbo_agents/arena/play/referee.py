@@ -50,15 +50,16 @@ Playing = Generator[Question, None, Played]
 def try_out(task: Task, site: Site) -> Iterator[tuple[Traits | SkipBoError, News]]:
     """Load the task's one agent, in so many programs as its `concurrency`."""
     (entry,), contest = task.entries, task.contest
-    setup = Setup(b"", contest.rules, contest.match, contest.load_seed, 1, 0)
+    setup = Setup(b"", contest.rules, contest.match, contest.load_seed, 1, 0, task.refuses_misfits)
     with Hired(entry, site, setup, task.launcher) as hired:
         found: Traits | SkipBoError
         try:
             if entry.is_program:
                 found = hired.load(task.concurrency)
             else:
-                check_table(agent := entry.agent_at(site), contest.rules)
-                found = Traits.of(agent)
+                found = Traits.of(agent := entry.agent_at(site))
+                if task.refuses_misfits:
+                    check_table(agent, contest.rules)
         except SkipBoError as error:
             found = error
         news = hired.news()
@@ -133,7 +134,7 @@ class Referee(ExitStack):
                 continue
             self._width = min(self._width, max(MOST_PROGRAMS * traits.games // seats[agent], 1))
             how = min(traits.games, task.concurrency), 0.9 * task.limit(agent) * task.stacks
-            setup = Setup(b"", contest.rules, contest.match, contest.load_seed, *how)
+            setup = Setup(b"", contest.rules, contest.match, contest.load_seed, *how, False)
             hired = Hired(entry, site, setup, task.launcher, (contest.stream, contest.seed), deals)
             self._hired[agent] = self.enter_context(hired)
         self._seeding = any(entry.live is not None for entry in task.entries)

@@ -58,6 +58,7 @@ class Task:
     cores: int = 1  # that its programs may keep busy
     debug: bool = False  # stop at the first fault
     stacks: bool = False  # a program prints where it hangs
+    refuses_misfits: bool = True  # agents that are not made for the table; else they forfeit
     records: bool = False
     spool: Path | None = None  # where each game is saved as soon as it ends
     finished: Mapping[int, Played] = field(default_factory=dict)  # from there
