@@ -142,6 +142,13 @@ def test_watched_opponents_are_logged_and_pick_nothing(tmp_path):
     assert logged == [progress.watched["random"] for progress in told]
 
 
+def test_features_need_no_padding_for_tables_of_several_sizes(tmp_path):
+    tables = [{"players": 2}, {"players": 3}]
+    run = train("baseline", tmp_path, {**TINY, "observation": "features", "tables": tables})
+    view = Game(Rules(players=3), seed=0).view(0)
+    assert skipbo_agents.load(run).act(view) in view.legal_actions
+
+
 def test_kept_agents_are_the_runs_past_selves(tmp_path):
     then = {}
 
@@ -159,6 +166,7 @@ def test_kept_agents_are_the_runs_past_selves(tmp_path):
     ("recipe", "keys", "message"),
     [
         ("quick", {"match": True}, "must see the totals"),
+        ("baseline", {"match": True, "observation": "features"}, "features has none"),
         ("quick", {"policy": "plane"}, "set observation=planes"),
         ("quick", {"partner": "current"}, "needs a table with partners"),
         ("quick", {**TEAMS, "partner": "Past"}, "past is several"),

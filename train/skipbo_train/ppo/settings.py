@@ -29,6 +29,7 @@ from skipbo_train.run.settings import (
 
 POLICIES = ("move", "plane", "mlp")
 MAX_ROLLOUT = 2**20  # steps in one update
+_SEATLESS = ("moves", "features")  # these have one shape at every table, and no match totals
 
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=8192)]], Field(max_length=16)]
 
@@ -156,15 +157,15 @@ class Settings(Recipe):
                 "batch_size leaves a last batch of one step; use a divisor of "
                 f"n_envs * n_steps, {rollout}"
             )
-        by_size = self.observation != "moves" and ":" not in self.observation
+        by_size = self.observation not in _SEATLESS and ":" not in self.observation
         if by_size and len({rules.players for rules in tables}) > 1 and not self.pad_seats:
             raise RecipeError(
                 f"the {'stages and ' * bool(self.stages)}tables differ in size, which would change "
                 f"the shape of {self.observation}; set pad_seats=true"
             )
-        if self.match and self.observation == "moves":
+        if self.match and self.observation in _SEATLESS:
             raise RecipeError(
-                "in a match the policy must see the totals, and moves has none; "
+                f"in a match the policy must see the totals, and {self.observation} has none; "
                 "set observation=planes and policy=plane"
             )
         if self.partner and not any(rules.partners for rules in tables):
