@@ -20,11 +20,11 @@ from skipbo_train.run.settings import (
     Opponents,
     Recipe,
     RecipeError,
+    RuleChanges,
     Section,
     Share,
     Weight,
     agent_name,
-    rule_changes,
 )
 
 POLICIES = ("move", "plane", "mlp")
@@ -39,15 +39,9 @@ class Stage(Section):
 
     until: Count
     """Updates that begin before this many steps are in this stage, or in an earlier one."""
-    rules: dict[str, Any] = Field(default={})
+    rules: RuleChanges = Field(default={})
     """Changes to the rules of every table."""
     opponents: Opponents | None = None
-
-    @field_validator("rules", mode="before")
-    @classmethod
-    def _tidy_rules(cls, given: Any) -> Any:
-        given = given.to_dict() if isinstance(given, Rules) else given
-        return rule_changes(given, "stages.rules") if isinstance(given, dict) else given
 
 
 class Lesson(NamedTuple):

@@ -12,7 +12,6 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
-    field_validator,
     model_validator,
 )
 
@@ -124,6 +123,19 @@ Opponents = Annotated[dict[str, Weight], BeforeValidator(_weighted)]
 """Agents and their weights, from a name, a list of names or a table."""
 
 
+def _rule_changes(given: Any, about: Any) -> Any:
+    given = given.to_dict() if isinstance(given, Rules) else given
+    if not isinstance(given, dict):
+        return given
+    plain = {key: _tidy(object, value) for key, value in given.items()}
+    options = tidy_options(plain, about.field_name, RecipeError)
+    return {key: value for key, value in options.items() if value is not None}
+
+
+RuleChanges = Annotated[dict[str, Any], BeforeValidator(_rule_changes)]
+"""Only the options that are given, since the defaults depend on the table."""
+
+
 def _explain(fault: Any) -> str:
     cause = fault.get("ctx", {}).get("error")
     if isinstance(cause, SkipBoError):
@@ -175,23 +187,11 @@ class Recipe(Section):
     """Steps between checkpoints. There is also one at each evaluation, and on Ctrl-C."""
     keep_every: Annotated[int, Field(ge=0, le=10**15)] = 0
     """Steps between the agents that are kept as `kept/STEPS.safetensors`. 0 keeps none."""
-    rules: dict[str, Any] = Field(default={})
+    rules: RuleChanges = Field(default={})
     """A table of the rules' options, or a `preset`."""
-    tables: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=64)] = Field(
-        default=[{}]
-    )
+    tables: Annotated[list[RuleChanges], Field(min_length=1, max_length=64)] = Field(default=[{}])
     """Up to 64 changes to `rules`, as in `[{players = 2}, {players = 4}]`. They share the games."""
     evaluation: Evaluation = Evaluation()
-
-    @field_validator("rules")
-    @classmethod
-    def _tidy_rules(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return rule_changes(given, "rules")
-
-    @field_validator("tables")
-    @classmethod
-    def _tidy_tables(cls, given: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return [rule_changes(table, "tables") for table in given]
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
@@ -217,10 +217,3 @@ class Recipe(Section):
     def fixed_partner(self) -> str | None:
         """Who partners the agent in the evaluation, if it doesn't play both seats of its team."""
         return None
-
-
-def rule_changes(given: dict[str, Any], where: str) -> dict[str, Any]:
-    """Only the options that are given are kept, since the defaults depend on the table."""
-    plain = {key: _tidy(object, value) for key, value in given.items()}
-    options = tidy_options(plain, where, RecipeError)
-    return {key: value for key, value in options.items() if value is not None}
