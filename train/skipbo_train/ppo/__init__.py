@@ -1,16 +1,10 @@
 """The `ppo` algorithm: sb3-contrib's MaskablePPO on our batch. Its settings need no torch."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from skipbo_env.base.extras import require
-from skipbo_train.ppo.settings import Settings
-
-if TYPE_CHECKING:
-    from skipbo_train.ppo.agents import make_agent as make_agent
-    from skipbo_train.ppo.learner import Learner
-
-__all__ = ["Learner", "Settings"]
+from skipbo_train.ppo.settings import Settings as Settings
 
 _NEED_TORCH = {"Learner": "learner", "make_agent": "agents"}
 

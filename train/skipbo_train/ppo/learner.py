@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -48,6 +47,7 @@ class Learner:
                 "a PPO run uses one machine; `skipbo sweep` spreads runs on a cluster"
             )
         self._process = Process(settings.device, settings.threads)
+        self.working = self._process.borrowed
         self.settings, self._code = settings, OwnCode.of(settings)
         self._observation = plug_ins.observation(settings.observation, self._code)
         self._reward = plug_ins.reward(settings.reward, self._code)
@@ -93,9 +93,6 @@ class Learner:
             self.vec = self._make_vec()
             self.vec.seed(derived_seed(self.settings.seed, _DEALS, stage))
             self.model.set_env(self.vec)
-
-    def working(self) -> AbstractContextManager[None]:
-        return self._process.borrowed()
 
     def _make_model(self) -> MaskablePPO:
         settings, space = self.settings, self.vec.observation_space

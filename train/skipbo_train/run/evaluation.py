@@ -16,10 +16,17 @@ from skipbo_agents.bots.greedy import Greedy
 from skipbo_agents.loading.spec import parse
 from skipbo_env import Rules
 from skipbo_env.files import naming
-from skipbo_train.run import failures
 from skipbo_train.run.settings import Recipe
 
 _DEALS = "periodic"
+MOVE_TIME = 60  # seconds for a user's opponent. More than the arena's, since it ends a whole run
+
+
+def stopped_by(name: str, cause: str, detail: str) -> str:
+    return (
+        f"the opponent {name} stopped the training ({cause}: {detail}); "
+        "`skipbo eval` with --debug shows where an agent fails"
+    )
 
 
 def check_agent(name: str, tables: Iterable[Rules]) -> None:
@@ -35,14 +42,14 @@ def check_agent(name: str, tables: Iterable[Rules]) -> None:
 
 
 def _play(contest: Contest, entries: Sequence[Entry], opponent: str) -> Evaluation:
-    arena = Arena(entries, Options(debug=True), move_time=failures.MOVE_TIME, stacks=False)
+    arena = Arena(entries, Options(debug=True), move_time=MOVE_TIME, stacks=False)
     try:
         with arena:
             return arena.play([Pairing(contest, tuple(entries))])[0]
     except ForfeitError as error:
         if entries[forfeiter(contest, error.record)].name == opponent:
             notes = error.record.notes
-            error.args = (failures.stopped_by(opponent, notes["cause"], notes["detail"]),)
+            error.args = (stopped_by(opponent, notes["cause"], notes["detail"]),)
         raise
 
 

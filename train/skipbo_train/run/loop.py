@@ -124,7 +124,7 @@ class _Loop:
         self.cpu_zero = time.process_time() - last.get("time/cpu_seconds", 0)
 
     def run(self, callback: Callable[[Progress], bool | None] | None, caught: list[int]) -> Run:
-        learner, best = self.learner, None
+        learner = self.learner
         while learner.steps < self.recipe.steps and not caught:
             with getattr(learner, "working", nullcontext)():
                 progress = self._update()
@@ -137,8 +137,7 @@ class _Loop:
                 break
         if learner.steps > self.saved_at:
             self._save()
-        if self.history.best is not None:
-            best = self.history.best[1]["score"]
+        best = self.history.best[1]["score"] if self.history.best else None
         return Run(self.folder.path, learner.steps, learner.steps >= self.recipe.steps, best)
 
     def _update(self) -> Progress:

@@ -18,7 +18,7 @@ from skipbo_agents.programs.faults import Fault
 from skipbo_env import Game, GameBatch, IllegalMoveError, Rules
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels.state import Array, State
-from skipbo_train.run import failures
+from skipbo_train.run import evaluation
 from skipbo_train.run.settings import CURRENT
 from skipbo_train.value import luck
 from skipbo_train.value.examples import EXAMPLE, MOST_EXAMPLES, set_targets
@@ -86,11 +86,11 @@ def play_rounds(play: Play, deals: Sequence[Deal]) -> list[tuple[bytes, Array]]:
             fault = Fault.of_move(error)
         finally:
             sys.stderr.write(with_name(hired.name, hired.printed()))
-        raise AgentError(failures.stopped_by(opponent.name, fault.cause, fault.detail))
+        raise AgentError(evaluation.stopped_by(opponent.name, fault.cause, fault.detail))
 
 
 def _against_program(rounds: "_Against", hired: Hired) -> list[tuple[bytes, Array]]:
-    games, limit = rounds.games, failures.MOVE_TIME
+    games, limit = rounds.games, evaluation.MOVE_TIME
     if hired.load().together:
         lanes = np.maximum((~rounds.learns).cumsum(axis=1) - 1, 0)
         return rounds.play(ProgramBatch(hired, lanes, limit, games, _OPPONENT))
