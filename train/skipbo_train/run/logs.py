@@ -9,6 +9,7 @@ from pathlib import Path
 from skipbo_env.files import csv_cell, open_atomic, write_atomic
 
 Row = dict[str, float]  # `steps`, and the metrics of the update that ended there
+Curve = dict[float, float]  # the score, by steps
 SCORE = "score/"  # before an opponent's name
 
 
@@ -51,19 +52,26 @@ class Events:
         self._written = len(rows)
 
 
+def curves_in(rows: Sequence[Row]) -> dict[str, Curve]:
+    """By opponent."""
+    curves: dict[str, Curve] = {}
+    for row in rows:
+        for key in (key for key in row if key.startswith(SCORE)):
+            curves.setdefault(key.removeprefix(SCORE), {})[row["steps"]] = row[key]
+    return curves
+
+
 def write_curve(path: Path, rows: Sequence[Row], games: int) -> None:
     from matplotlib.figure import Figure
 
-    scored = [row for row in rows if any(key.startswith(SCORE) for key in row)]
-    if not scored:
+    if not (curves := curves_in(rows)):
         return
     figure = Figure(figsize=(7, 4), dpi=120)
     figure.subplots_adjust(0.1, 0.13, 0.97, 0.91)
     axes = figure.subplots()
-    for key in (key for key in scored[-1] if key.startswith(SCORE)):
-        label = "against " + key.removeprefix(SCORE).replace("$", r"\$")
-        points = [(row["steps"], 100 * row[key]) for row in scored if key in row]
-        axes.plot(*zip(*points, strict=True), marker="o", markersize=3, label=label)
+    for opponent, curve in curves.items():
+        label, won = "against " + opponent.replace("$", r"\$"), [100 * s for s in curve.values()]
+        axes.plot(list(curve), won, marker="o", markersize=3, label=label)
     axes.set(xlabel="steps", ylabel="games won (%)", xlim=(0, None), ylim=(0, 100))
     axes.set_title(f"Learning curve, {games:,} games a point", loc="left")
     axes.grid(alpha=0.3)

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from skipbo_train.run.folder import Folder
-from skipbo_train.run.logs import SCORE
+from skipbo_train.run.logs import Curve, curves_in
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Curve = dict[float, float]  # the score, by steps
 PANELS_ACROSS = 3
 DASHES = ("-", "--", ":", "-.")  # for each ten groups, as the colours come round again
 
@@ -25,7 +24,7 @@ def plot_curves(groups: Mapping[str, Sequence[Path]]) -> "Figure":
     panels: dict[str, dict[str, list[Curve]]] = {}
     for group, folders in groups.items():
         for folder in folders:
-            for opponent, curve in _curves(folder).items():
+            for opponent, curve in curves_in(Folder(folder).history().rows).items():
                 panels.setdefault(opponent, {}).setdefault(group, []).append(curve)
     across, down = min(len(panels), PANELS_ACROSS), math.ceil(len(panels) / PANELS_ACROSS)
     size = (3 + 4 * across, 0.6 + 3.4 * down + 0.2 * len(groups))
@@ -49,11 +48,3 @@ def plot_curves(groups: Mapping[str, Sequence[Path]]) -> "Figure":
     for text in legend.get_texts():
         text.set_parse_math(False)
     return figure
-
-
-def _curves(folder: Path) -> dict[str, Curve]:
-    curves: dict[str, Curve] = {}
-    for row in Folder(folder).history().rows:
-        for key in (key for key in row if key.startswith(SCORE)):
-            curves.setdefault(key.removeprefix(SCORE), {})[row["steps"]] = row[key]
-    return curves
