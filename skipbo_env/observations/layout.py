@@ -1,5 +1,6 @@
 """Describes a flat observation field by field, so that its space and docs have one source."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -10,6 +11,17 @@ class Field(NamedTuple):
     size: int
     high: int
     meaning: str
+
+
+class Numbering:
+    """Gives each group of features or columns the next free numbers."""
+
+    def __init__(self, first: int) -> None:
+        self.count = first
+
+    def __call__(self, *shape: int) -> int:
+        first, self.count = self.count, self.count + math.prod(shape)
+        return first
 
 
 def offsets(fields: Sequence[Field]) -> list[int]:

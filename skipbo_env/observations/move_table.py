@@ -8,6 +8,7 @@ import numpy as np
 from skipbo_env._numba.columns import ROWS, Column, filled, in_any_row, look_up, read, where, write
 from skipbo_env.kernels.jit import inline_kernel, kernel
 from skipbo_env.kernels.state import CARDS, NO_CARD, Array, State, unsigned
+from skipbo_env.observations.layout import Numbering
 from skipbo_env.observations.move_fields import FIELDS, STOCK_GAPS, STOCK_LACKING
 from skipbo_env.observations.reach import LAYERS, Piles, byte, listed
 from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, MAX_HAND, MAX_PLAYERS, WILD
@@ -22,15 +23,7 @@ FAR = 127  # more than any distance or percentage
 _COVERED, _BOTH = 8, 2 * MAX_DISCARDS  # the player's piles, and the partner's
 _PLACES = _BOTH  # from a pile's column in TOPS or _CLIMBED to that of its place
 
-_ends = [len(FIELDS)]
-
-
-def _columns(count: int) -> int:
-    """The first of so many new columns."""
-    _ends.append(_ends[-1] + count)
-    return _ends[-2]
-
-
+_columns = Numbering(len(FIELDS))
 HAND = _columns(MAX_HAND)
 _CARDS = _columns(_BOTH)
 TOPS = _columns(2 * _BOTH)
@@ -49,7 +42,7 @@ CHANCES = _columns(MAX_PLAYERS)  # for `look_up`, by height: one for each seat a
 RIVAL_LACKS = _columns(1)  # likewise
 RIVAL_RUNS = _columns(1)
 _SIZES = _columns(1)  # the rules' build piles, discard piles and hand, in its first rows
-TABLE_SIZE = _ends[-1] * ROWS
+TABLE_SIZE = _columns.count * ROWS
 
 ROW_NUMBERS = np.arange(ROWS, dtype=np.int8)
 _LISTED_LAYERS = np.full(ROWS, NOTHING, np.int8)

@@ -8,8 +8,6 @@ given by their distance to a stock card or to each other.
 These are the first encoding, which is frozen.
 """
 
-import math
-
 import numpy as np
 
 from skipbo_env.kernels.actions import FIRST_DISCARD
@@ -44,22 +42,11 @@ from skipbo_env.kernels.state import (
     top_place,
     unsigned,
 )
+from skipbo_env.observations.layout import Numbering
 from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, MAX_PLAYERS, WILD
 
 # What happens next. While the viewer is to move, a hidden card is about to show.
 WAITING, NEW_STOCK_CARD, DRAWING = range(3)
-
-
-class Numbering:
-    """Gives each group of features the next free numbers."""
-
-    def __init__(self, first: int) -> None:
-        self.count = first
-
-    def __call__(self, *shape: int) -> int:
-        first, self.count = self.count, self.count + math.prod(shape)
-        return first
-
 
 _group = Numbering(1)
 

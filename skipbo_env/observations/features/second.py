@@ -24,13 +24,8 @@ from skipbo_env.kernels.state import (
 )
 from skipbo_env.observations.features.first import FEATURE_SLOTS as FIRST_SLOTS
 from skipbo_env.observations.features.first import FEATURES as FIRST_FEATURES
-from skipbo_env.observations.features.first import (
-    WAITING,
-    Numbering,
-    on_the_way,
-    rival_stock,
-    step_below,
-)
+from skipbo_env.observations.features.first import WAITING, on_the_way, rival_stock, step_below
+from skipbo_env.observations.layout import Numbering
 from skipbo_env.rules import MAX_BUILDS, MAX_DISCARDS, WILD
 
 _group = Numbering(FIRST_FEATURES)

@@ -29,7 +29,8 @@ from skipbo_env.kernels.state import (
     stock_place,
     unsigned,
 )
-from skipbo_env.observations.features.first import Numbering, on_the_way, step_below
+from skipbo_env.observations.features.first import on_the_way, step_below
+from skipbo_env.observations.layout import Numbering
 from skipbo_env.rules import MAX_PLAYERS, WILD
 
 _group = Numbering(0)
