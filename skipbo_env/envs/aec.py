@@ -128,7 +128,7 @@ class SkipBoAEC(AECEnv):  # type: ignore[misc]
 
         Without a seed, the next deal follows from the last seed given.
         """
-        dealer, position = self._dealer, start_position(options, self.rules)
+        dealer, position = self._dealer, start_position(options)
         if position is not None:
             start_from(dealer, [position])
         if seed is not None:

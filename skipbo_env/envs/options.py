@@ -6,7 +6,6 @@ from typing import Any
 
 from skipbo_env.base.errors import SkipBoError, shorten, unknown
 from skipbo_env.game import Game, Match
-from skipbo_env.rules import Rules
 from skipbo_env.rules.options import OPTIONS
 
 CONSTRUCTOR_OPTIONS = (
@@ -16,7 +15,7 @@ CONSTRUCTOR_OPTIONS = (
 )
 
 
-def start_position(options: Mapping[str, Any] | None, rules: Rules) -> Game | Match | None:
+def start_position(options: Mapping[str, Any] | None) -> Game | Match | None:
     """The game that `options["position"]` gives, if any."""
     if options is None:
         return None

@@ -31,7 +31,7 @@ def dump_position(rules: Rules, game: States) -> dict[str, Any]:
         "completed": piles.read_completed(state),
         "seats": [
             {
-                "stock": piles.read_stock(game, seat),
+                "stock": piles.read_stock(state, seat),
                 "hand": piles.read_hand(state, seat),
                 "discards": list(map(list, discards[seat])),
             }

@@ -131,9 +131,10 @@ def read_hand(state: State, seat: int) -> list[int]:
     return _CARDS.repeat(state["hand"][seat, :CARDS]).tolist()
 
 
-def read_stock(game: States, seat: int) -> list[int]:
-    out = np.empty(MAX_CARDS, np.int8)
-    return out[: _list_stock(game, seat, out)].tolist()
+def read_stock(state: State, seat: int) -> list[int]:
+    bottom, left = 1 + seat * int(state["stock_size"]), int(state["stock_left"][seat])
+    face_down = state["card_at"][bottom : bottom + left - 1].tolist()  # see `stock_place`
+    return [*face_down, int(state["stock_top"][seat])] if left else []
 
 
 def read_discards(game: States, rules: Rules) -> tuple[tuple[Pile, ...], ...]:
@@ -215,16 +216,6 @@ def judge(game: States) -> None:
         block(state)
     elif state.turn == state.max_turns or state.idle_plays == MAX_IDLE_PLAYS:
         state.status = CUT_OFF
-
-
-@kernel
-def _list_stock(game: States, seat: int, out: Array) -> int:
-    state = game[0]
-    left = state.stock_left[seat]
-    for height in range(left):
-        face_down = state.card_at[stock_place(state, seat, height)]
-        out[height] = face_down if height < left - 1 else state.stock_top[seat]
-    return left
 
 
 @kernel

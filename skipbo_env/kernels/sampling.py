@@ -16,7 +16,6 @@ from skipbo_env.kernels.state import (
     Array,
     State,
     States,
-    counts_place,
     place_below,
     stock_place,
     top_place,
@@ -32,14 +31,6 @@ FITS, OWN_HAND, WRONG_SIZE, TOO_MANY, RESHUFFLE = range(5)
 
 
 @inline_kernel
-def _buried(view: State, seat: int) -> int:
-    count = 0
-    for pile in range(MAX_DISCARDS):  # a pile may be deeper than a signed byte counts
-        count += view.discard_counts[counts_place(seat, pile) + UNKNOWN] & 255
-    return count
-
-
-@inline_kernel
 def _count_hidden(dealer: Dealer, view: State) -> None:
     viewer, dealer.face_down = view.viewer, 0
     for card in range(CARDS):
@@ -50,7 +41,8 @@ def _count_hidden(dealer: Dealer, view: State) -> None:
         store(dealer.more_old[seat], 0, 0)
         store(dealer.more_fresh[seat], 0, 0)
         dealer.face_down += max(view.stock_left[seat] - 1, 0) + (view.stock_top[seat] == UNKNOWN)
-        dealer.buried[seat] = _buried(view, seat) if view.tops_only else 0
+        # A pile may be deeper than a signed byte counts, but all together fit an unsigned one.
+        dealer.buried[seat] = discarded(view, seat, UNKNOWN) & 255 if view.tops_only else 0
         view.kept[seat] = min(view.kept[seat], view.hand_size[seat])
         held, drawn = view.hand[seat, UNKNOWN], np.int64(view.drawn[seat])
         dealer.most_fresh[seat] = min(drawn, held + dealer.buried[seat])

@@ -115,7 +115,7 @@ class SkipBoEnv(SharedBatch, gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """With `options["position"]`, the learner takes the seat that is to move there."""
-        self.batch.begin(seed_for_deals(self, seed), [start_position(options, self.rules)])
+        self.batch.begin(seed_for_deals(self, seed), [start_position(options)])
         super().reset(seed=None if seed is None else int(seed))
         self._over = False
         observation, info = self._show(won=False)

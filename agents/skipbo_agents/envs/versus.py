@@ -110,13 +110,13 @@ class VersusBatch:
     def positions(self, options: Any) -> Positions:
         """Where each game starts, by a reset's `options`: one dict, or a list with one each."""
         if not isinstance(options, list | tuple):
-            return [start_position(options, self.rules)] * len(self)
+            return [start_position(options)] * len(self)
         if len(options) != len(self):
             raise SkipBoError(
                 f"there are {len(self)} games and {len(options)} sets of options; "
                 "give one dict for all, or a list with one for each"
             )
-        return [start_position(one, self.rules) for one in options]
+        return [start_position(one) for one in options]
 
     def start(
         self, seed: int | None = None, positions: Positions = (), games: Array | None = None
