@@ -19,7 +19,9 @@ AT_ONCE = 4096  # games, which bounds the memory that a network's observations t
 class Adviser:
     """An agent that can be asked about any games, as the mover of each would see it."""
 
+    name: str
     _seed: Seed
+    _driver: type[Driver]
 
     def advise(self, batch: GameBatch | BatchEnv) -> Array:
         """The agent's action in every row, or -1 in one that is over. Nothing is stepped.
@@ -53,7 +55,7 @@ class Adviser:
         return cast(Played, game_on(game.rules, states, is_match))
 
     def _played_out(self, games: GameBatch) -> GameBatch:
-        driver, count = self._driver(games), len(games)
+        driver, count = self._driver(self, games), len(games)
         seeds = self._seed.draw(driver.seated.size).reshape(driver.seated.shape)
         driver.sit_down(np.arange(count, dtype=np.int64), np.ones(seeds.shape, bool), seeds)
         while len(rows := driver.due()):
@@ -64,5 +66,5 @@ class Adviser:
     def _advice(self, rules: Rules, states: States, seeds: Array) -> Array:
         raise NotImplementedError
 
-    def _driver(self, games: GameBatch) -> Driver:
-        raise NotImplementedError
+    def __repr__(self) -> str:
+        return self.name

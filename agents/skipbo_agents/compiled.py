@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skipbo_agents.advice import Adviser
-from skipbo_agents.drivers import CompiledDriver, Driver
+from skipbo_agents.drivers import CompiledDriver
 from skipbo_agents.protocols import require_move
 from skipbo_agents.seeds import Seed
-from skipbo_env import GameBatch, Rules, View
+from skipbo_env import Rules, View
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels import plans
 from skipbo_env.kernels.actions import FIRST_DISCARD
@@ -53,8 +53,8 @@ class _KeptPlans:
 class CompiledAgent(Adviser):
     """A bot with a `plan` kernel. It gets a view, in Python and in compiled code alike."""
 
-    name: str
     _plan: plans.Plan
+    _driver = CompiledDriver
 
     def __init__(self) -> None:
         self._parameters = np.empty(0, np.float32)
@@ -80,14 +80,12 @@ class CompiledAgent(Adviser):
         return action
 
     def _new_plan(self, view: States) -> bytes:
-        planned = self._plans(view, np.array([self._seed.word])).tobytes()
-        return planned.rstrip(b"\xff")  # NO_ACTION
+        planned = self._plans(view, self._seed.word[None]).tobytes()
+        return planned.partition(b"\xff")[0]  # up to the first NO_ACTION
 
     def _plans(self, states: States, seeds: Array) -> Array:
-        planned, pointer = (
-            np.empty((len(states), MAX_PLAN), np.int8),
-            plans.plan_pointer(self._plan),
-        )
+        planned = np.empty((len(states), MAX_PLAN), np.int8)
+        pointer = plans.plan_pointer(self._plan)
         plans.advise_loop()(pointer, self._parameters, states, seeds, planned)
         return planned
 
@@ -97,12 +95,6 @@ class CompiledAgent(Adviser):
 
     def _advice(self, rules: Rules, states: States, seeds: Array) -> Array:
         return self._plans(states, seeds)[:, 0].astype(np.int64)
-
-    def _driver(self, games: GameBatch) -> Driver:
-        return CompiledDriver(self, games)
-
-    def __repr__(self) -> str:
-        return self.name
 
 
 @kernel

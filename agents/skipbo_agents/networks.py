@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from skipbo_agents.advice import AT_ONCE, Adviser
-from skipbo_agents.drivers import BatchDriver, Driver
+from skipbo_agents.drivers import BatchDriver
 from skipbo_agents.protocols import require_move
 from skipbo_agents.seeds import Seed
-from skipbo_env import GameBatch, Rules, SkipBoError, View, encode
+from skipbo_env import Rules, SkipBoError, View, encode
 from skipbo_env.base.checks import flag
 from skipbo_env.base.errors import shorten
 from skipbo_env.batch.rows import masks_of
@@ -33,6 +33,7 @@ class ScoringAgent(Adviser):
     observation: str
     pad_seats: bool
     metadata: Mapping[str, Any] = {}
+    _driver = BatchDriver
 
     def __init__(self, sample: bool = False) -> None:
         self.sample, self._seed = flag("sample", sample), Seed()
@@ -81,12 +82,6 @@ class ScoringAgent(Adviser):
             observations = encoder.many(states, rows, movers[rows].astype(np.int64))
             actions[rows] = self._choose(observations, masks_of(states, rows), seeds[rows])
         return actions
-
-    def _driver(self, games: GameBatch) -> Driver:
-        return BatchDriver(self, games)
-
-    def __repr__(self) -> str:
-        return self.name
 
 
 def sampled_actions(scores: Array, seeds: Array) -> Array:

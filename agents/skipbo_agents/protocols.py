@@ -15,7 +15,6 @@ from skipbo_env.base.errors import shorten
 from skipbo_env.batch.rows import one_for_each
 from skipbo_env.game.legality import Action
 from skipbo_env.kernel_access import states_of
-from skipbo_env.kernels.plans import Plan
 from skipbo_env.kernels.state import Array
 from skipbo_env.observations import Encoder
 from skipbo_env.rules import MAX_PLAYERS
@@ -54,16 +53,8 @@ class Recurrent(Protocol):
     def act_batch(self, observations: Any, masks: Array, state: Any) -> tuple[Any, Any]: ...
 
 
-class Compiled(Protocol):
-    """Its decisions are a kernel, so it moves inside compiled loops. See `CompiledAgent`."""
-
-    def act(self, view: View) -> int: ...
-
-    def compiled_plan(self) -> tuple[Plan, Array]: ...
-
-
-def is_compiled(agent: Any) -> TypeGuard[Compiled]:
-    """Whether its kernel may stand in for its methods: a user has replaced neither of them."""
+def is_compiled(agent: Any) -> bool:
+    """Whether it is a `CompiledAgent` of which a user has replaced neither `act` nor `reset`."""
     return hasattr(type(agent), "compiled_plan") and all(
         _depth(agent, name) and _is_ours(getattr(agent, name)) for name in ("act", "reset")
     )
@@ -187,11 +178,6 @@ class BatchAgent:
     @property
     def act_batch(self) -> Any:
         return self.batched.act_batch
-
-    @act_batch.setter
-    def act_batch(self, function: Any) -> None:
-        self.batched.act_batch = function
-        self._caller = BatchCaller(self.batched, MAX_PLAYERS)
 
     def check_rules(self, rules: Rules) -> None:
         check_table(self.batched, rules)
