@@ -216,7 +216,7 @@ def _seated(name: str, seat: int, record: Record) -> Agent:
         # A hash, so that the game repeats and yet the agent doesn't get the deal's seed.
         digest = hashlib.sha256(f"{seat} {record.to_json()}".encode()).digest()
         try:
-            agent.reset(int.from_bytes(digest[:4]))
+            awaited(agent.reset(int.from_bytes(digest[:4])))
         except (Exception, SystemExit) as error:
             raise AgentError(f"{name} failed to start: {describe(error)}") from error
     return agent
