@@ -148,7 +148,7 @@ def test_opponents_are_drawn_by_their_shares():
 def test_new_opponents_join_only_new_games():
     batch = VersusBatch(10, "greedy", seed=0, stock_size=2)
     batch.start()
-    batch.set_opponents("random")
+    batch.lineup.offer("random")
     met = Counter(name for step in run(batch, 200, reset=False) for name in step.opponents)
     assert met["greedy"] == 10
     assert met["random"] > 10

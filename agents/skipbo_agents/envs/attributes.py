@@ -15,7 +15,7 @@ from skipbo_env.kernels.state import Array
 from skipbo_env.rules import Rules
 
 _VALUES: dict[str, Callable[[VersusBatch, int], Any]] = {
-    "opponents": VersusBatch.offered,
+    "opponents": lambda batch, game: batch.lineup.offered(game),
     "seat": lambda batch, game: batch.seats.item(game),
     "game": lambda batch, game: batch.game(game).copy(),
     "observation_space": lambda batch, game: batch.observation_space,
@@ -36,11 +36,11 @@ class SharedBatch:
     @property
     def opponents(self) -> Any:
         """The first game's. New ones play in every game, from its next deal on."""
-        return self.batch.offered(0)
+        return self.batch.lineup.offered(0)
 
     @opponents.setter
     def opponents(self, opponents: Any) -> None:
-        self.batch.set_opponents(opponents)
+        self.batch.lineup.offer(opponents)
 
     @property
     def render_mode(self) -> str | None:
@@ -78,7 +78,7 @@ class RowAttributes:
     def set(self, rows: Array, name: str, value: Any) -> None:
         refuse_if_fixed(name)
         if name == "opponents":
-            self._batch.set_opponents(value, rows)
+            self._batch.lineup.offer(value, rows)
         elif len(np.unique(rows)) == len(self.all):
             setattr(self._owner, name, value)
         else:

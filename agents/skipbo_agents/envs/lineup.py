@@ -64,6 +64,7 @@ class Lineup:
         self._opponents = {n: one for n, one in self._opponents.items() if n in needed}
 
     def offered(self, game: int) -> Any:
+        """The `opponents` from which this game's next deal draws."""
         return self._pools[int(self._pool_of[game])].given
 
     def _field(self, choice: Any) -> list[int]:

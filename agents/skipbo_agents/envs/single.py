@@ -50,7 +50,7 @@ class _OneGame(VersusBatch):
             return self.play([action])[0].item(), self._step(NO_MOVE, self._paid)[1]
         while outcome >= 0:
             self._ready = False  # until the opponent has moved: it may raise
-            self._lineup.driver_at(0, outcome).move(self._all)
+            self.lineup.driver_at(0, outcome).move(self._all)
             self._ready = True
             reward, outcome = self._step(NO_MOVE, self._paid)
         return reward, outcome

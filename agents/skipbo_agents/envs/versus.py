@@ -74,7 +74,7 @@ class VersusBatch:
         # The caller still holds the last observations while the next are made.
         self._games = blank_batch(games, self.rules, match, 2 * size)
         self._states, self._all = states_of(self._games), np.arange(games, dtype=np.int64)
-        self._lineup = Lineup(opponents, self._games)
+        self.lineup = Lineup(opponents, self._games)
         self._paid = np.zeros(games)
         self._illegal = np.empty(games, bool)
         self._ready = self._warned = False
@@ -92,20 +92,12 @@ class VersusBatch:
         self._episodes = np.full(len(self), -1, np.int64)
         # For seats and agents' seeds. It is unrelated to the generator that deals.
         self._generator = np.random.Generator(np.random.SFC64(seed))
-        self._lineup.restart(int(self._generator.integers(SEEDS)))
+        self.lineup.restart(int(self._generator.integers(SEEDS)))
 
     @property
     def opponents(self) -> list[Any]:
         """By game: whom the learner is playing, as named in the constructor's `opponents`."""
-        return self._lineup.met.copy()
-
-    def set_opponents(self, opponents: Any, games: Array | None = None) -> None:
-        """Choose the opponents for the next deals of these games, or of all."""
-        self._lineup.offer(opponents, games)
-
-    def offered(self, game: int) -> Any:
-        """The `opponents` from which this game's next deal draws."""
-        return self._lineup.offered(game)
+        return self.lineup.met.copy()
 
     def positions(self, options: Any) -> Positions:
         """Where each game starts, by a reset's `options`: one dict, or a list with one each."""
@@ -148,7 +140,7 @@ class VersusBatch:
             self._refuse(self._illegal.nonzero()[0], actions, numbers)
         kernels.move(states, numbers)
         self._ready = False  # until the opponents have moved: one of them may raise
-        self._lineup.play()
+        self.lineup.play()
         self._ready = True
         rewards = np.empty(len(self), np.float32)
         terminated, truncated = np.empty((2, len(self)), bool)
@@ -178,13 +170,13 @@ class VersusBatch:
             lockstep.restart(self._states, games, self._seed, self._episodes)
             self._seat(games, self._generator.integers(self.rules.players, size=len(games)))
             self._paid[games] = 0
-            self._lineup.play()
+            self.lineup.play()
             games = games[self._games.is_over[games]]
         self._ready = True
 
     def _seat(self, games: Array, seats: Array) -> None:
         self.seats[games], self.lengths[games] = seats, 0
-        self._lineup.draw(games, seats, self._generator)
+        self.lineup.draw(games, seats, self._generator)
 
     def observe(self) -> Any:
         return self._typed(self._encoder.many(self._ready_states(), self._all, self.seats))
@@ -226,13 +218,13 @@ class VersusBatch:
         return {
             "layout": np.frombuffer(LAYOUT, np.uint8).copy(),
             "states": self._ready_states().view(np.uint8).copy(),
-            "seeds": np.array([self._seed[0], self._lineup.shared_seed], np.uint64),
+            "seeds": np.array([self._seed[0], self.lineup.shared_seed], np.uint64),
             "chance": np.array(words, np.uint64),
             "episodes": self._episodes.copy(),
             "seats": self.seats.copy(),
             "paid": self._paid.copy(),
-            "agent_seeds": self._lineup.seeds.copy(),
-            **self._lineup.memories(),
+            "agent_seeds": self.lineup.seeds.copy(),
+            **self.lineup.memories(),
         }
 
     def restore(self, snapshot: Mapping[str, Array], opponents: Sequence[Any]) -> None:
@@ -241,7 +233,7 @@ class VersusBatch:
         If another release wrote it with an unknown layout of the state, its games are dealt anew.
         """
         self._seed[0], self._episodes[:] = snapshot["seeds"][0], snapshot["episodes"]
-        self._lineup.restart(int(snapshot["seeds"][1]))
+        self.lineup.restart(int(snapshot["seeds"][1]))
         *words, has_half, half = snapshot["chance"].tolist()
         self._generator.bit_generator.state = {
             "bit_generator": "SFC64",
@@ -255,8 +247,8 @@ class VersusBatch:
             return
         self._states.view(np.uint8)[:] = states.view(np.uint8)
         self.seats[:], self._paid[:] = snapshot["seats"], snapshot["paid"]
-        self._lineup.restore(opponents, self.seats, snapshot["agent_seeds"])
-        self._lineup.restore_memories(snapshot)
+        self.lineup.restore(opponents, self.seats, snapshot["agent_seeds"])
+        self.lineup.restore_memories(snapshot)
         self._ready = True
 
     def _ready_states(self) -> States:
