@@ -6,35 +6,18 @@ from typing import TYPE_CHECKING, Any
 from skipbo_agents.loading import Agent, AgentError, as_agent, load
 
 if TYPE_CHECKING:
-    from skipbo_agents.arena.benchmark import benchmark
-    from skipbo_agents.arena.book import ForfeitError
-    from skipbo_agents.arena.evaluation import evaluate
-    from skipbo_agents.arena.reports.benchmark import Benchmark
-    from skipbo_agents.arena.reports.evaluation import AgentResult, Evaluation
-    from skipbo_agents.arena.reports.tournament import Tournament
-    from skipbo_agents.arena.tournament import tournament
-    from skipbo_agents.coach import analyse
-    from skipbo_agents.datasets import dataset
-    from skipbo_agents.search.turns import Turns, turns
-
-__all__ = [
-    "Agent",
-    "AgentError",
-    "AgentResult",
-    "Benchmark",
-    "Evaluation",
-    "ForfeitError",
-    "Tournament",
-    "Turns",
-    "analyse",
-    "as_agent",
-    "benchmark",
-    "dataset",
-    "evaluate",
-    "load",
-    "tournament",
-    "turns",
-]
+    from skipbo_agents.arena.benchmark import benchmark as benchmark
+    from skipbo_agents.arena.book import ForfeitError as ForfeitError
+    from skipbo_agents.arena.evaluation import evaluate as evaluate
+    from skipbo_agents.arena.reports.benchmark import Benchmark as Benchmark
+    from skipbo_agents.arena.reports.evaluation import AgentResult as AgentResult
+    from skipbo_agents.arena.reports.evaluation import Evaluation as Evaluation
+    from skipbo_agents.arena.reports.tournament import Tournament as Tournament
+    from skipbo_agents.arena.tournament import tournament as tournament
+    from skipbo_agents.coach import analyse as analyse
+    from skipbo_agents.datasets import dataset as dataset
+    from skipbo_agents.search.turns import Turns as Turns
+    from skipbo_agents.search.turns import turns as turns
 
 # Each name's module is imported when the name is first used, so that loading an agent stays quick.
 _LAZY = {
@@ -51,6 +34,7 @@ _LAZY = {
     "tournament": "arena.tournament",
     "turns": "search.turns",
 }
+__all__ = ["Agent", "AgentError", "as_agent", "load", *_LAZY]
 
 
 def __getattr__(name: str) -> Any:

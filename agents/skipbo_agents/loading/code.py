@@ -15,12 +15,10 @@ import cloudpickle
 
 from skipbo_agents.copies import is_library_file
 from skipbo_agents.errors import AgentError, describe
-from skipbo_agents.loading.sources import BOTS_FOLDERS, digests, home, loaded_files
+from skipbo_agents.loading.sources import BOTS_FOLDERS, home, loaded_files
 from skipbo_agents.loading.spec import Spec
 from skipbo_env.base.errors import unknown
 from skipbo_env.files import read_text
-
-__all__ = ["describe", "digests", "find", "loaded_files"]
 
 _ran: dict[tuple[Path, str], ModuleType] = {}  # by file and text
 

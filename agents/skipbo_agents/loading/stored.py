@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,15 +16,6 @@ from skipbo_agents.weights import MAX_WEIGHT, WeightsError, read_weights
 from skipbo_env.base.errors import SkipBoError, shorten, unknown
 from skipbo_env.base.extras import require
 from skipbo_env.kernels.state import Array
-
-
-class Kind(NamedTuple):
-    make: Callable[..., Any]
-    """Takes the file's path, and the arguments that the user wrote after it."""
-    runs_code: bool = False
-    """Whether it is a policy of the user's own, which may also keep counters in its tensors."""
-    has_bytes: bool = False
-    """Whether a layer may be kept as bytes, which its reader scales and checks."""
 
 
 def _network(kind: Callable[..., Any], path: Path, *args: Any, **options: Any) -> Any:
@@ -51,11 +42,13 @@ def _torch_policy(path: Path, **options: Any) -> Any:
     return torch_loader("torch_policy")(path, **options)
 
 
-KINDS = {
-    "network": Kind(partial(_network, Network)),
-    "plane_network": Kind(partial(_network, PlaneNetwork)),
-    "value": Kind(_value, has_bytes=True),
-    "torch_policy": Kind(_torch_policy, runs_code=True),
+_USERS_OWN = "torch_policy"
+# What makes the agent, from the file's path and the arguments that the user wrote after it.
+KINDS: dict[str, Callable[..., Any]] = {
+    "network": partial(_network, Network),
+    "plane_network": partial(_network, PlaneNetwork),
+    "value": _value,
+    _USERS_OWN: _torch_policy,
 }
 
 
@@ -63,8 +56,7 @@ def runs_code(spec: Spec) -> bool:
     """Whether loading the agent runs a user's code."""
     if spec.kind != "weights":
         return spec.kind not in ("shipped", "llm")
-    kind = KINDS.get(str(read_weights(spec.source)[1].get("kind")))
-    return kind is not None and kind.runs_code
+    return read_weights(spec.source)[1].get("kind") == _USERS_OWN
 
 
 def load_weights(path: Path, /, *args: Any, **options: Any) -> Any:
@@ -75,16 +67,17 @@ def load_weights(path: Path, /, *args: Any, **options: Any) -> Any:
     if not isinstance(name, str) or name not in KINDS:
         raise WeightsError(f"{path}: {unknown('kind of weights', name, KINDS)}")
     for layer, array in tensors.items():
-        if not _usable(array, KINDS[name]):
+        if not _usable(array, name):
             raise WeightsError(
                 f"{path}: {shorten(layer)} holds values that are not finite floats below "
                 f"{MAX_WEIGHT:,}; train again with a lower rate"
             )
-    return KINDS[name].make(path, *args, **options)
+    return KINDS[name](path, *args, **options)
 
 
-def _usable(array: Array, kind: Kind) -> bool:
-    if kind.runs_code or (kind.has_bytes and array.dtype == np.int8):
+def _usable(array: Array, kind: str) -> bool:
+    """A user's policy may keep counters. A champion's bytes are scaled and checked when read."""
+    if kind == _USERS_OWN or (kind == "value" and array.dtype == np.int8):
         return bool(np.isfinite(array).all())
     return array.dtype.kind == "f" and bool((np.abs(array) < np.float32(MAX_WEIGHT)).all())
 

@@ -6,6 +6,7 @@ Nothing that a program sends is trusted, and nothing that it does can make us wa
 import json
 import time
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -24,16 +25,15 @@ _HELLO = -1  # in place of a game's number
 Message = dict[str, Any]
 
 
+@dataclass(slots=True, eq=False)
 class Question:
     """A reply that is awaited. `seconds` is how long it has been."""
 
-    __slots__ = ("limit", "looked", "program", "reply", "seconds")
-
-    def __init__(
-        self, program: "Program | None", limit: float, reply: Message | Fault | None = None
-    ) -> None:
-        self.program, self.limit, self.reply, self.seconds = program, limit, reply, 0.0
-        self.looked = time.perf_counter()
+    program: "Program | None"
+    limit: float
+    reply: Message | Fault | None = None
+    seconds: float = 0.0
+    looked: float = field(default_factory=time.perf_counter)
 
     @property
     def is_late(self) -> bool:
@@ -154,9 +154,8 @@ class Program(Process):
         if game == _HELLO:
             advice = "a program must print its reply on a line of its own, and flush it"
             self._fail(Fault("timeout", f"it was not ready within {question.limit:g} s; {advice}"))
-        elif (
-            self._last_reply > question.looked - question.seconds and len(self.games) > 1
-        ):  # the others go on
+        elif self._last_reply > question.looked - question.seconds and len(self.games) > 1:
+            # It has answered for other games meanwhile, so they go on.
             self._asked.pop(game).reply = Fault.timeout(question.limit)
             self._given_up.add(game)
             self.takes_games = False

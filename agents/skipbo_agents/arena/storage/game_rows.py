@@ -26,14 +26,10 @@ class GameRows:
 
     def __iter__(self) -> Iterator[tuple[int, Array]]:
         """Blocks of rows, each with the number of its first game."""
-        first = 0
-        while True:
-            self._file.seek(first * self._row.itemsize)
-            rows = np.frombuffer(self._file.read(BLOCK * self._row.itemsize), self._row)
-            if not len(rows):
-                return
-            yield first, rows
-            first += len(rows)
+        size = self._row.itemsize
+        for first in range(0, self._file.seek(0, io.SEEK_END) // size, BLOCK):
+            self._file.seek(first * size)
+            yield first, np.frombuffer(self._file.read(BLOCK * size), self._row)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return GameRows, (self._row, b"".join(rows.tobytes() for _, rows in self))
