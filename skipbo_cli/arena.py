@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skipbo_cli.options import Json, Scheduler, Workers, positive_option, whole_option
-from skipbo_cli.output import progress, stderr, stdout
+from skipbo_cli.output import RESUME, progress, stderr, stdout
 from skipbo_cli.rule_flags import Command, spliced
 
 if TYPE_CHECKING:
@@ -92,15 +92,10 @@ def play(function: str, agents: object, flags: Flags, **own: Any) -> Any:
 
     options = {name: value for name, value in vars(flags).items() if name != "as_json"} | own
     given = {name: value for name, value in options.items() if value is not None}
-    go_on = "with --out DIR a run can resume"
-    if "out" in given:
-        go_on = "add --resume to the same command to go on"
+    go_on = RESUME if "out" in given else "with --out DIR a run can resume"
     try:
-        with progress("Playing") as update:
+        with progress("Playing", go_on=go_on) as update:
             return getattr(skipbo_agents, function)(agents, progress=update, **given)
-    except KeyboardInterrupt:
-        stderr.print(f"Stopped; {go_on}.")
-        raise typer.Exit(130) from None
     except ServerError as error:
         raise ServerError(f"{error}\nThat cost no game; {go_on}.") from None
 

@@ -56,4 +56,18 @@ Scheduler = Annotated[
         help="Run on this Dask cluster, such as tcp://127.0.0.1:8786.",
     ),
 ]
+Recipe = Annotated[
+    str,
+    typer.Argument(
+        metavar="RECIPE", help="A shipped recipe, such as value, quick or selfplay, or a TOML file."
+    ),
+]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a key of the recipe, as in steps=1e6 or rules.players=3. May be repeated.",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
 SECONDS_BETWEEN_LINES = 15  # of progress, where there is no terminal to draw a bar in
+RESUME = "add --resume to the same command to go on"
 
 
 def fail(message: str) -> NoReturn:
@@ -52,10 +54,13 @@ def command_line(*words: object) -> str:
 
 
 @contextmanager
-def progress(title: str, total: float | None = None) -> Iterator[Callable[..., None]]:
+def progress(
+    title: str, total: float | None = None, go_on: str = ""
+) -> Iterator[Callable[..., None]]:
     """Show progress, as a bar in a terminal and as an occasional line in a log.
 
-    Yields `update(done, total=None, note="")`, where `done` counts from the start.
+    Yields `update(done, total=None, note="")`, where `done` counts from the start. `go_on` tells
+    a user who stops the work how to take it up again.
     """
     bar = bars.Progress(
         bars.TextColumn("{task.description}", markup=False),
@@ -81,5 +86,11 @@ def progress(title: str, total: float | None = None) -> Iterator[Callable[..., N
             count = f"{done:,.0f} of {goal:,.0f}" if goal else f"{done:,.0f}"
             stderr.print(f"{title}: {count}  {note}".rstrip())
 
-    with bar if stderr.is_interactive else nullcontext():
-        yield update
+    try:
+        with bar if stderr.is_interactive else nullcontext():
+            yield update
+    except KeyboardInterrupt as stop:
+        if not go_on:
+            raise
+        stderr.print(f"Stopped; {go_on}.")
+        raise SystemExit(128 + getattr(stop, "signal", signal.SIGINT)) from None

@@ -5,14 +5,12 @@ from typing import Annotated
 
 import typer
 
-from skipbo_cli.options import Scheduler, Workers, whole_option
-from skipbo_cli.output import fail, progress, stderr, stdout
+from skipbo_cli.options import Changes, Recipe, Scheduler, Workers, whole_option
+from skipbo_cli.output import RESUME, fail, progress, stderr, stdout
 
 
 def sweep(
-    recipe: Annotated[
-        str, typer.Argument(metavar="RECIPE", help="A shipped recipe's name, or a TOML file.")
-    ],
+    recipe: Recipe,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for all the runs.")],
     seeds: Annotated[str, typer.Option(metavar="LIST", help="As in 1-5 or 1,2,7.")] = "1-3",
     grid: Annotated[
@@ -21,10 +19,7 @@ def sweep(
             metavar="KEY=A,B", help="Values to try for a key. Repeat it for all combinations."
         ),
     ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a key in every run."),
-    ] = None,
+    settings: Changes = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     resume: Annotated[
@@ -42,23 +37,19 @@ def sweep(
     from skipbo_train.sweeps.process import OUTPUT
     from skipbo_train.sweeps.sweep import CURVES
 
-    try:
-        with progress("Sweep") as update:
-            result = skipbo_train.sweep(
-                recipe,
-                out,
-                parse_seeds(seeds),
-                parse_grid(grid or ()),
-                parse_settings(settings or ()),
-                workers=workers or 1,
-                scheduler=scheduler,
-                resume=resume,
-                games=games,
-                progress=update,
-            )
-    except KeyboardInterrupt:
-        stderr.print("Stopped. The same command with --resume goes on from here.")
-        raise
+    with progress("Sweep", go_on=RESUME) as update:
+        result = skipbo_train.sweep(
+            recipe,
+            out,
+            parse_seeds(seeds),
+            parse_grid(grid or ()),
+            parse_settings(settings or ()),
+            workers=workers or 1,
+            scheduler=scheduler,
+            resume=resume,
+            games=games,
+            progress=update,
+        )
     stderr.print(printable(f"The learning curves are in {result.folder / CURVES}"))
     stdout.print(str(result))
     if result.failures:

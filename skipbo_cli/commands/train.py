@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skipbo_cli.options import Scheduler, Seed
+from skipbo_cli.options import Changes, Recipe, Scheduler, Seed
 from skipbo_cli.output import command_line, fail, progress, say, stderr
 
 if TYPE_CHECKING:
@@ -14,23 +14,10 @@ if TYPE_CHECKING:
 
 
 def train(
-    recipe: Annotated[
-        str,
-        typer.Argument(
-            metavar="RECIPE",
-            help="A shipped recipe, such as value, quick or selfplay, or your own TOML file.",
-        ),
-    ],
+    recipe: Recipe,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder.")],
     seed: Seed = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="KEY=VALUE",
-            help="Change a key of the recipe, as in steps=1e6 or rules.players=3. May be repeated.",
-        ),
-    ] = None,
+    settings: Changes = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on from the folder's checkpoint, if it has one.")
     ] = False,
