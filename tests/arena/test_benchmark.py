@@ -116,7 +116,7 @@ def test_a_network_for_two_forfeits_at_larger_tables_which_eval_refuses(
     (tmp_path / "wrapped.py").write_text(code)
     forfeited = {row["test"] for row in benchmark(given, games=1).rows() if row["forfeits"]}
     assert forfeited == {"four-players", "six-players", "partners"}
-    with pytest.raises(SkipBoError, match="trained for 2 players"):
+    with pytest.raises(SkipBoError, match=f"{given}: .*trained for 2 players"):
         evaluate([given, "greedy"], 2, rules=Rules(players=3))
 
 

@@ -35,6 +35,7 @@ from skipbo_agents.programs.program import Message, Question, fault_in, wait
 from skipbo_agents.protocols import check_table, for_one_seat, is_async, is_compiled
 from skipbo_env import SkipBoError, View
 from skipbo_env.batch.game_batch import blank_batch
+from skipbo_env.files import naming
 from skipbo_env.game.legality import action_number, legal_number
 from skipbo_env.kernel_access import states_of
 from skipbo_env.kernels import many
@@ -59,7 +60,8 @@ def try_out(task: Task, site: Site) -> Iterator[tuple[Traits | SkipBoError, News
             else:
                 found = Traits.of(agent := entry.agent_at(site))
                 if task.refuses_misfits:
-                    check_table(agent, contest.rules)
+                    with naming(entry.name):
+                        check_table(agent, contest.rules)
         except SkipBoError as error:
             found = error
         news = hired.news()
