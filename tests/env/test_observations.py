@@ -187,7 +187,9 @@ def test_features_stay_in_their_space_and_end_when_a_side_goes_out(rules):
     assert not encode(won.view(1), "features").any()
 
 
-@pytest.mark.parametrize(("dtype", "given"), [(None, "int32"), ("float32", "float32")])
+@pytest.mark.parametrize(
+    ("dtype", "given"), [(None, "int32"), ("int32", "int32"), ("float32", "float32")]
+)
 def test_gymnasium_gives_features_as_an_embedding_takes_them(dtype, given):
     single = gymnasium.make("SkipBo-v0", observation="features", dtype=dtype)
     assert single.reset(seed=0)[0].dtype == given

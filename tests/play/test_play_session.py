@@ -100,8 +100,10 @@ def test_an_agents_fault_is_named_and_changes_nothing(tmp_path, body, message):
     assert session.record.actions == ()
 
 
-def test_an_agent_gets_a_repeatable_seed_that_is_not_the_deals(tmp_path, capsys):
-    (tmp_path / "bot.py").write_text("class Bot:\n    act = reset = staticmethod(print)\n")
+@pytest.mark.parametrize("define", ["def", "async def"])
+def test_an_agent_gets_a_repeatable_seed_that_is_not_the_deals(tmp_path, capsys, define):
+    source = f"class Bot:\n    {define} reset(self, seed): print(seed)\n    act = reset\n"
+    (tmp_path / "bot.py").write_text(source)
     for _ in range(2):
         PlaySession(Record(Rules(3), (), seed=5), 0, [f"{tmp_path / 'bot.py'}:Bot"])
     seeds = capsys.readouterr().out.split()

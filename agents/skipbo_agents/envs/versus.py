@@ -27,7 +27,7 @@ from skipbo_env.observations import Encoder, Observation
 from skipbo_env.rules import Rules, resolve_rules
 
 Positions = Sequence[Game | Match | None]  # by game; None stands for a new deal
-DTYPES = ("float32", "int8", "int16")
+DTYPES = ("float32", "int8", "int16", "int32")
 _NO_LIMIT = (None, -1)  # as `gymnasium.make` spells it
 
 
@@ -265,7 +265,7 @@ def typed_space(encoder: Encoder, dtype: Any) -> Space[Any]:
             raise SkipBoError("your own observation has the type of its space; leave out dtype")
         return space
     assert isinstance(space, Box)
-    usual = "int8" if encoder.observation == "features" else "float32"  # an embedding takes ints
+    usual = "int32" if encoder.observation == "features" else "float32"  # an embedding takes ints
     name = usual if dtype is None else getattr(dtype, "__name__", str(dtype))
     kind = np.dtype(one_of("dtype", name, DTYPES))
     if name != "float32":
