@@ -1,4 +1,4 @@
-"""Each example runs. With `make test-examples`, the slower ones must also learn."""
+"""Each example runs. With `make test-examples`, each must also learn."""
 
 import re
 import runpy
@@ -11,7 +11,7 @@ import skipbo_agents
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "train" / "examples"
-SLOW = {"self_play": 120_000, "own_loop": 120_000, "imitation": 100}
+STEPS = {"maskable_ppo": 200_000, "self_play": 120_000, "own_loop": 120_000, "imitation": 100}
 
 
 @pytest.fixture
@@ -31,18 +31,13 @@ def margin_after(tmp_path, monkeypatch, capsys):
     return run
 
 
-@pytest.mark.parametrize("name", SLOW)
+@pytest.mark.parametrize("name", STEPS)
 def test_after_one_update_an_example_is_far_behind(name, margin_after):
     assert margin_after(name, 1) < -18
 
 
-@pytest.mark.parametrize(
-    ("name", "steps"),
-    [
-        ("maskable_ppo", 200_000),
-        *(pytest.param(*case, marks=pytest.mark.examples) for case in SLOW.items()),
-    ],
-)
+@pytest.mark.examples
+@pytest.mark.parametrize(("name", "steps"), STEPS.items())
 def test_an_example_learns(name, steps, margin_after):
     assert margin_after(name, steps) > -18
 

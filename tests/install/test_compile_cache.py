@@ -15,7 +15,6 @@ import numba
 import pytest
 from numba.core.bytecode import FunctionIdentity
 
-import skipbo_env
 from skipbo_env._numba import cache, cache_key, decorators
 from skipbo_env.kernels.jit import kernel
 
@@ -137,7 +136,7 @@ def test_the_order_of_fields_counts_in_a_tuple_within_a_tuple():
     assert len({cache_key.cache_key(first, (kind,)) for kind in kinds}) == 2
 
 
-@pytest.mark.parametrize("name", ["bits", "columns", "decorators", "floats", "linking", "memory"])
+@pytest.mark.parametrize("name", ["columns", "decorators", "floats", "linking", "memory"])
 def test_an_edit_to_our_additions_to_the_compiler_takes_effect(name, tmp_path, monkeypatch):
     folder = shutil.copytree(Path(cache_key.__file__).parent, tmp_path / "copy")
     monkeypatch.setattr(cache_key, "__file__", folder / "cache_key.py")
@@ -215,12 +214,14 @@ def test_code_for_another_processor_is_not_used(run, monkeypatch):
 
 def test_kernels_compile_and_run_though_the_users_own_jit_is_disabled(tmp_path):
     script = (
-        "import numba, skipbo_env; print(skipbo_env.Game(seed=0).to_dict()['seats']); "
+        "import numba, numpy; from skipbo_env.kernels.generator import shuffle; "
+        "from skipbo_env.kernels.jit import kernel; cards = numpy.arange(4); "
+        "print(kernel(lambda c: (shuffle(c, 4, numpy.uint64(0)), c.sum())[1])(cards)); "
         "assert not hasattr(numba.njit(lambda: 0), 'py_func')"
     )
     settings = {"NUMBA_DISABLE_JIT": "1", "SKIPBO_CACHE_DIR": str(tmp_path)}
     shown = subprocess.check_output([sys.executable, "-c", script], env=os.environ | settings)
-    assert shown.decode().strip() == str(skipbo_env.Game(seed=0).to_dict()["seats"])
+    assert shown.decode().strip() == "6"
 
 
 EVERY_KERNEL = """
