@@ -4,7 +4,7 @@ import json
 import warnings
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ from skipbo_env.rules.lenient import (
 )
 
 VERSION = 1
+_ACTIONS = frozenset(range(PASS + 1))
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,7 @@ def _read_record(values: Any) -> Record:
         if key not in values:
             raise RecordError(f"the record lacks the key {key!r}; add it")
     record = Record(
-        rules=tidy_rules(values["rules"]),
+        rules=_rules(json.dumps(values["rules"])),
         actions=values["actions"],
         seed=tidy_number(values.get("seed")),
         position=values.get("position"),
@@ -213,6 +214,12 @@ def _read_record(values: Any) -> Record:
             f"{replayed or 'an unfinished game'}; mend the actions, or remove 'result'"
         )
     return record
+
+
+@lru_cache(maxsize=16)
+def _rules(text: str) -> Rules:
+    """A file's games mostly share theirs, and checking them takes longer than a replay."""
+    return tidy_rules(json.loads(text))
 
 
 def _write_result(result: Result | None) -> dict[str, Any] | None:
@@ -237,11 +244,12 @@ def _listed(name: str, value: Any) -> tuple[Any, ...]:
 
 
 def _actions(value: Any) -> tuple[int, ...]:
+    given = _listed("actions", value)
+    if set(map(type, given)) == {int} and _ACTIONS.issuperset(given):
+        return given
     return tuple(
-        action
-        if type(action) is int and 0 <= action <= PASS
-        else whole_number(f"actions[{index}]", tidy_number(action), 0, PASS, RecordError)
-        for index, action in enumerate(_listed("actions", value))
+        whole_number(f"actions[{index}]", tidy_number(action), 0, PASS, RecordError)
+        for index, action in enumerate(given)
     )
 
 
