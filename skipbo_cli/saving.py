@@ -88,7 +88,7 @@ def read_game(path: Path, number: int | None = None) -> tuple[Record, bool]:
             if found == number:
                 try:
                     return record, number == 1 and next(records, None) is None
-                except RecordError:  # a fault further on doesn't spoil this game
+                except SkipBoError:  # a fault further on doesn't spoil this game
                     return record, False
     advice = f"use --game {found} or less" if found else "give a record, as skipbo play saves"
     raise RecordError(f"{path} holds {found or 'no'} game{'s' * (found != 1)}; {advice}")

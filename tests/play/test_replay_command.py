@@ -78,6 +78,14 @@ def test_no_file_is_overwritten(skipbo, command):
     assert mine.read_text() == "mine"
 
 
+@pytest.mark.parametrize("fault", ['"players":', '"players":9', '"players":2,"players":2'])
+def test_a_fault_on_a_later_line_does_not_spoil_a_game(skipbo, record, fault):
+    line = record.to_json()
+    Path("games.jsonl").write_text("\n".join([line, line.replace('"players":2', fault), line]))
+    assert skipbo("replay", "games.jsonl", "--no-coach", "--out", "1.txt").status == 0
+    assert "line 2" in skipbo("replay", "games.jsonl", "--game", 2, "--out", "2.txt").stderr
+
+
 def test_other_hands_show_only_when_asked_for_by_name(skipbo):
     for more, hidden in (([], True), (["--all-seeing"], False)):
         out = Path(f"{hidden}.txt")
