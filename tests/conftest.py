@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 
 # The networks are small, and threads that wait for a busy core make them many times slower.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # With torch and Numba loaded there are millions of objects, and a full collection takes a while.
 gc.set_threshold(10_000)

@@ -144,7 +144,7 @@ def test_a_cluster_needs_a_worker_and_each_needs_our_version(own_cluster, tmp_pa
     (older / "METADATA").write_text("Metadata-Version: 2.1\nName: skipbo\nVersion: 0.0.1\n")
     with (
         pytest.raises(ClusterError, match="has no workers"),
-        connect(own_cluster.address, None, 1),
+        connect(own_cluster.address, None, 2),
     ):
         pass
     own_cluster.add_worker()
